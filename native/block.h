@@ -1,0 +1,122 @@
+/*
+ * The layout of a game's block, and all else that the two sides agree on. Code in host/
+ * runs on the caller's stack. Code in game/ runs on the block's own stack, and finds the
+ * block by masking its frame address.
+ *
+ *     0              struct control   the host's; never part of a snapshot
+ *     GUARD_START    no access        catches stack overflows
+ *     STACK_START    the stack        grows down from STACK_START + stack_size
+ *     STATE_START    struct state
+ *     GLOBALS_START  every mutable global of game/ and NetHack, placed by the build
+ *                    the heap, up to state.used
+ *
+ * The build reads the plain numbers below.
+ */
+#ifndef BLOCK_H
+#define BLOCK_H
+
+#include "nlectl.h"
+
+#define BLOCK_SIZE 0x1000000
+#define GUARD_START 0x10000 /* a multiple of every page size */
+#define STACK_START 0x40000
+#define STATE_START 0x140000
+#define GLOBALS_START 0x144800
+#define HEAP_END 0xff0000
+
+/* Where the pointers in the globals' initial values suppose the block to be. */
+#define TEMPLATE_BASE 0x1dfefd000000
+
+enum {
+    MAP_ROWS = 21,
+    MAP_COLUMNS = 79,
+    TERMINAL_ROWS = 24,
+    TERMINAL_COLUMNS = 80,
+    INVENTORY_SLOTS = 55,
+    TEXT_WIDTH = 80,
+    MESSAGE_SIZE = 256,
+    PROGRAM_STATE_SIZE = 6,
+    INTERNAL_SIZE = 9,
+    MISC_SIZE = 3,
+};
+
+enum blstat {
+    NLE_BL_X, NLE_BL_Y, NLE_BL_STR25, NLE_BL_STR125, NLE_BL_DEX, NLE_BL_CON, NLE_BL_INT,
+    NLE_BL_WIS, NLE_BL_CHA, NLE_BL_SCORE, NLE_BL_HP, NLE_BL_HPMAX, NLE_BL_DEPTH, NLE_BL_GOLD,
+    NLE_BL_ENE, NLE_BL_ENEMAX, NLE_BL_AC, NLE_BL_HD, NLE_BL_XP, NLE_BL_EXP, NLE_BL_TIME,
+    NLE_BL_HUNGER, NLE_BL_CAP, NLE_BL_DNUM, NLE_BL_DLEVEL, NLE_BL_CONDITION, NLE_BL_ALIGN,
+    BLSTATS_SIZE
+};
+
+#define WANT(observation) (1u << (observation))
+#define WANT_TERMINAL (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
+
+/* What the player can see. The game keeps it current, and the host copies it out. */
+struct frame {
+    bool in_play; /* false before the dungeon exists and after its windows have closed */
+    int16_t blank_glyph;
+    uint32_t descriptions_start; /* an offset into the block: only games that ask have them */
+    int32_t program_state[PROGRAM_STATE_SIZE];
+    int32_t internal[INTERNAL_SIZE];
+    int32_t misc[MISC_SIZE];
+    int64_t blstats[BLSTATS_SIZE];
+    uint8_t message[MESSAGE_SIZE];
+    int16_t glyphs[MAP_ROWS][MAP_COLUMNS];
+    uint8_t chars[MAP_ROWS][MAP_COLUMNS];
+    uint8_t colors[MAP_ROWS][MAP_COLUMNS];
+    uint8_t specials[MAP_ROWS][MAP_COLUMNS];
+    int16_t inv_glyphs[INVENTORY_SLOTS];
+    uint8_t inv_letters[INVENTORY_SLOTS];
+    uint8_t inv_oclasses[INVENTORY_SLOTS];
+    uint8_t inv_strs[INVENTORY_SLOTS][TEXT_WIDTH];
+    uint8_t tty_chars[TERMINAL_ROWS][TERMINAL_COLUMNS];
+    int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
+    uint8_t tty_cursor[2];
+};
+
+typedef char description_grid[MAP_ROWS][MAP_COLUMNS][TEXT_WIDTH];
+
+/* The part of a game's state that the host reads or writes too. */
+struct state {
+    int64_t budget; /* first, because the build's loop pass counts it down at STATE_START */
+    void *game_sp;
+    size_t used;      /* the end of the heap; every byte from here on is zero */
+    uint32_t wanted;  /* WANT bits */
+    bool reseed;      /* the seeds have changed since the game last ran */
+    nlectl_seeds seeds;
+    struct frame frame;
+};
+
+/* The host's side of a run. The game must keep no pointer from here across a yield. */
+struct control {
+    void *host_sp;
+    const nlectl_settings *settings;
+    int key;
+    nlectl_status status;
+    nlectl_crash crash;
+    uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */
+    uintptr_t crash_return;       /* the caller of a function that has no frame of its own */
+};
+
+_Static_assert(STATE_START - STACK_START == NLECTL_MAX_STACK_SIZE, "the stack's place");
+_Static_assert(STATE_START + sizeof(struct state) <= GLOBALS_START, "the state's place");
+
+/* A global that does not start as zeros. */
+struct initial_value {
+    uint64_t offset, size;
+    const void *bytes;
+};
+
+/* Written by the build. */
+extern const struct globals_layout {
+    size_t end;
+    size_t undo_size; /* the globals that a description may write come first */
+    const struct initial_value *const *modules; /* both levels end with a zero entry */
+} globals_layout;
+
+/* Saves the running context's stack pointer and resumes another. */
+void switch_stack(void **save, void *resume);
+
+_Noreturn void game_main(void);
+
+#endif

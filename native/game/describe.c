@@ -1,0 +1,108 @@
+/*
+ * screen_descriptions: what the far-look command says of each square as it is drawn.
+ *
+ * Looking changes the game: it rolls dice, makes objects and marks things as seen. So each
+ * look is undone. The build places every global that a look may write at the start of the
+ * globals (UNDONE in passes/placement.py); what it may write in the heap lies on the square.
+ */
+#include "game.h"
+#include "hack.h"
+
+enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16 };
+
+struct workspace {
+    description_grid text;
+    char scratch[SCRATCH_SIZE];
+    /* In nle a look from nearby goes on to show in later descriptions. One bit for each id. */
+    uint8_t seen_close[REMEMBERED_IDS / 8];
+    char saved_globals[];
+};
+
+bool describing;
+static struct workspace *workspace;
+
+void start_descriptions(void)
+{
+    if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)))
+        return;
+    workspace = reserve(sizeof *workspace + globals_layout.undo_size);
+    game_frame()->descriptions_start = (char *) workspace->text - block();
+}
+
+void clear_descriptions(void)
+{
+    if (workspace)
+        memset(workspace->text, 0, sizeof workspace->text);
+}
+
+/* Remembers `id` if `seen`, and says whether it has ever been. */
+static bool seen_close(unsigned id, bool seen)
+{
+    uint8_t *byte = &workspace->seen_close[id % REMEMBERED_IDS / 8];
+    *byte |= seen << id % 8;
+    return *byte >> id % 8 & 1;
+}
+
+/* The object that far-look will name, if the glyph shows a real one. */
+static struct obj *object_shown(int glyph, int x, int y)
+{
+    if (!glyph_is_object(glyph))
+        return NULL;
+    int type = glyph_to_obj(glyph);
+    struct obj *object = sobj_at(type, x, y);
+    for (struct obj *buried = level.buriedobjlist; buried && !object; buried = buried->nobj)
+        if (buried->ox == x && buried->oy == y && buried->otyp == type)
+            object = buried;
+    return object;
+}
+
+static void look(int x, int y)
+{
+    char *globals = block() + GLOBALS_START, whole_answer[BUFSZ];
+    const char *name = "unknown";
+    memcpy(workspace->saved_globals, globals, globals_layout.undo_size);
+    divert_heap(workspace->scratch, sizeof workspace->scratch);
+    describing = true;
+    bool found = do_screen_description((coord) {x, y}, TRUE, 0, whole_answer, &name, NULL);
+    describing = false;
+    strncpy(workspace->text[y][x - 1], found ? name : "", TEXT_WIDTH);
+    memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
+}
+
+void describe_square(int x, int y)
+{
+    if (!workspace || describing)
+        return;
+    struct monst *monster = m_at(x, y), monster_before;
+    /* A hiding monster's description names the object that the hero remembers there. */
+    int glyph = glyph_is_object(glyph_at(x, y)) || !level.flags.hero_memory || (x == u.ux && y == u.uy)
+                    ? glyph_at(x, y)
+                    : levl[x][y].glyph;
+    struct obj *object = object_shown(glyph, x, y), object_before;
+    struct trap *trap = monster && monster->mtrapped ? t_at(monster->mx, monster->my) : NULL, trap_before;
+
+    if (monster) {
+        monster_before = *monster;
+        if (M_AP_TYPE(monster) == M_AP_OBJECT && seen_close(monster->m_id, false))
+            monster->m_ap_type |= M_AP_F_DKNOWN;
+    }
+    if (object) {
+        object_before = *object;
+        object->dknown |= seen_close(object->o_id, false);
+    }
+    if (trap)
+        trap_before = *trap;
+
+    look(x, y);
+
+    if (monster) {
+        seen_close(monster->m_id, monster->m_ap_type != monster_before.m_ap_type);
+        *monster = monster_before;
+    }
+    if (object) {
+        seen_close(object->o_id, object->dknown && !object_before.dknown);
+        *object = object_before;
+    }
+    if (trap)
+        *trap = trap_before;
+}

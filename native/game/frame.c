@@ -1,0 +1,176 @@
+/* Fills the frame with what nle would report, at the moments when nle would read it. */
+#include "game.h"
+#include "hack.h"
+#include "wintty.h"
+
+_Static_assert(MAP_ROWS == ROWNO && MAP_COLUMNS == COLNO - 1, "the map's size");
+
+#define BLANK_GLYPH cmap_to_glyph(S_stone)
+#define WANT_CELLS (WANT(NLECTL_CHARS) | WANT(NLECTL_COLORS) | WANT(NLECTL_SPECIALS))
+enum { LARGEST_SHOWN = 9999 };
+
+extern boolean xwaitingforspace;
+
+bool asking_for_key, asking_for_line;
+static char last_message[MESSAGE_SIZE];
+static bool has_last_message;
+
+/* An object's glyph names its appearance, so that it gives away no unidentified item. */
+static int disguised(int glyph)
+{
+    return glyph_is_normal_object(glyph) ? GLYPH_OBJ_OFF + objects[glyph - GLYPH_OBJ_OFF].oc_descr_idx : glyph;
+}
+
+static void clear_inventory_from(int slot)
+{
+    struct frame *frame = game_frame();
+    for (; slot < INVENTORY_SLOTS && frame->inv_glyphs[slot] != NO_GLYPH; slot++) {
+        frame->inv_glyphs[slot] = NO_GLYPH;
+        frame->inv_letters[slot] = 0;
+        frame->inv_oclasses[slot] = MAXOCLASSES;
+        memset(frame->inv_strs[slot], 0, TEXT_WIDTH);
+    }
+}
+
+void start_frame(void)
+{
+    game_frame()->blank_glyph = BLANK_GLYPH;
+    clear_inventory_from(0);
+}
+
+void clear_map(void)
+{
+    struct frame *frame = game_frame();
+    for (int column = 0; column < MAP_COLUMNS; column++)
+        frame->glyphs[0][column] = BLANK_GLYPH;
+    for (int row = 1; row < MAP_ROWS; row++)
+        memcpy(frame->glyphs[row], frame->glyphs[0], sizeof frame->glyphs[0]);
+    if (wanted(WANT_CELLS)) {
+        memset(frame->chars, ' ', sizeof frame->chars);
+        memset(frame->colors, 0, sizeof frame->colors);
+        memset(frame->specials, 0, sizeof frame->specials);
+    }
+    clear_descriptions();
+}
+
+void show_on_map(int x, int y, int glyph)
+{
+    struct frame *frame = game_frame();
+    if (!isok(x, y))
+        return;
+    frame->glyphs[y][x - 1] = disguised(glyph);
+    if (wanted(WANT_CELLS)) {
+        int symbol, color;
+        unsigned special;
+        mapglyph(glyph, &symbol, &color, &special, x, y, 0);
+        if (color == CLR_BLACK && glyph != BLANK_GLYPH) /* as the terminal shows it */
+            color = iflags.wc2_darkgray ? CLR_BLACK | BRIGHT : CLR_BLUE;
+        frame->chars[y][x - 1] = symbol;
+        frame->colors[y][x - 1] = color;
+        frame->specials[y][x - 1] = special;
+    }
+    describe_square(x, y);
+}
+
+/* The text last put in the message window; NULL when the window is cleared. */
+void note_message(const char *text)
+{
+    has_last_message = text != NULL;
+    if (text && wanted(WANT(NLECTL_MESSAGE)))
+        strncpy(last_message, text, sizeof last_message);
+}
+
+/* Naming an item changes the game (it is seen, and dice may roll), so this always runs. */
+void note_inventory(void)
+{
+    struct frame *frame = game_frame();
+    int slot = 0;
+    for (struct obj *item = invent; item; item = item->nobj) {
+        int glyph = disguised(obj_to_glyph(item, rn2_on_display_rng));
+        const char *name = doname(item);
+        if (slot == INVENTORY_SLOTS)
+            continue;
+        frame->inv_glyphs[slot] = glyph;
+        frame->inv_letters[slot] = item->invlet;
+        frame->inv_oclasses[slot] = item->oclass;
+        if (wanted(WANT(NLECTL_INV_STRS)))
+            strncpy((char *) frame->inv_strs[slot], name, TEXT_WIDTH);
+        slot++;
+    }
+    clear_inventory_from(slot);
+}
+
+static void note_place_and_time(void)
+{
+    int64_t *stats = game_frame()->blstats;
+    stats[NLE_BL_X] = u.ux - 1;
+    stats[NLE_BL_Y] = u.uy;
+    stats[NLE_BL_TIME] = moves;
+}
+
+/* near_capacity leaves a value behind that the game reads later, so this always runs too. */
+void note_status(void)
+{
+    int64_t *stats = game_frame()->blstats;
+    int health = Upolyd ? u.mh : u.uhp, most_health = Upolyd ? u.mhmax : u.uhpmax;
+    note_place_and_time();
+    stats[NLE_BL_STR25] = acurrstr();
+    stats[NLE_BL_STR125] = acurr(A_STR);
+    stats[NLE_BL_DEX] = acurr(A_DEX);
+    stats[NLE_BL_CON] = acurr(A_CON);
+    stats[NLE_BL_INT] = acurr(A_INT);
+    stats[NLE_BL_WIS] = acurr(A_WIS);
+    stats[NLE_BL_CHA] = acurr(A_CHA);
+    stats[NLE_BL_SCORE] = botl_score();
+    stats[NLE_BL_HP] = health < 0 ? 0 : min(health, LARGEST_SHOWN);
+    stats[NLE_BL_HPMAX] = min(most_health, LARGEST_SHOWN);
+    stats[NLE_BL_DEPTH] = depth(&u.uz);
+    stats[NLE_BL_GOLD] = money_cnt(invent);
+    stats[NLE_BL_ENE] = min(u.uen, LARGEST_SHOWN);
+    stats[NLE_BL_ENEMAX] = min(u.uenmax, LARGEST_SHOWN);
+    stats[NLE_BL_AC] = u.uac;
+    stats[NLE_BL_HD] = Upolyd ? mons[u.umonnum].mlevel : 0;
+    stats[NLE_BL_XP] = u.ulevel;
+    stats[NLE_BL_EXP] = u.uexp;
+    stats[NLE_BL_HUNGER] = u.uhs;
+    stats[NLE_BL_CAP] = near_capacity();
+    stats[NLE_BL_DNUM] = u.uz.dnum;
+    stats[NLE_BL_DLEVEL] = u.uz.dlevel;
+    stats[NLE_BL_ALIGN] = u.ualign.type;
+}
+
+static bool on_stairs_down(void)
+{
+    bool on_branch_stairs = u.ux == sstairs.sx && u.uy == sstairs.sy;
+    return (u.ux == xdnstair && u.uy == ydnstair) || (on_branch_stairs && !sstairs.up);
+}
+
+static const char *current_message(void)
+{
+    if (asking_for_key && has_last_message) /* a question reaches toplines only once answered */
+        return last_message;
+    return ttyDisplay->toplin ? toplines : "";
+}
+
+#define FILL(array, ...) memcpy(array, (int32_t[SIZE(array)]) {__VA_ARGS__}, sizeof array)
+
+/* Completes the frame just before the game waits for a key. */
+void finish_frame(void)
+{
+    struct frame *frame = game_frame();
+    const struct sinfo *now = &program_state;
+    FILL(frame->program_state, now->gameover, now->panicking, now->exiting, now->in_moveloop,
+         now->in_impossible, now->something_worth_saving);
+    FILL(frame->misc, asking_for_key, asking_for_line, xwaitingforspace);
+    if (wanted(WANT(NLECTL_INTERNAL)))
+        FILL(frame->internal, deepest_lev_reached(FALSE), asking_for_key, asking_for_line,
+             xwaitingforspace, on_stairs_down(), 0, 0, u.uhunger, u.urexp);
+
+    frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
+    if (!frame->in_play)
+        return;
+    if (wanted(WANT(NLECTL_MESSAGE)))
+        strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);
+    if (!u.dz) /* on the stairs, the hero already has a place on a level not yet shown */
+        note_place_and_time();
+}

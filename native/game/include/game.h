@@ -1,0 +1,61 @@
+/* What the files in game/ share. All of it must run on the game's own stack. */
+#ifndef GAME_H
+#define GAME_H
+
+#include "block.h"
+#include "libc.h"
+
+static inline char *block(void)
+{
+    return (char *) ((uintptr_t) __builtin_frame_address(0) & ~(uintptr_t) (BLOCK_SIZE - 1));
+}
+
+static inline struct control *control(void) { return (struct control *) block(); }
+static inline struct state *game_state(void) { return (struct state *) (block() + STATE_START); }
+static inline struct frame *game_frame(void) { return &game_state()->frame; }
+static inline const nlectl_settings *game_settings(void) { return control()->settings; }
+static inline bool wanted(uint32_t observations) { return game_state()->wanted & observations; }
+
+/* yield.c */
+int wait_for_key(void);
+_Noreturn void crash(nlectl_crash_kind kind, const char *format, ...) FORMATS(__printf__, 2, 3);
+_Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2);
+
+/* dice.c */
+void start_dice(void);
+void apply_new_seeds(void);
+
+/* setup.c */
+void apply_settings(void);
+void finish_setup(void);
+void check_question_allowed(void);
+
+/* frame.c */
+void start_frame(void);
+void finish_frame(void);
+void clear_map(void);
+void show_on_map(int x, int y, int glyph);
+void note_message(const char *text);
+void note_status(void);
+void note_inventory(void);
+extern bool asking_for_key, asking_for_line;
+
+/* describe.c */
+void start_descriptions(void);
+void clear_descriptions(void);
+void describe_square(int x, int y);
+extern bool describing;
+
+/* terminal.c */
+void start_terminal(void);
+
+/* libc/heap.c */
+void *reserve(size_t size);
+void divert_heap(char *scratch, size_t size);
+void mark_heap_start(void);
+size_t heap_offset(const void *pointer);
+
+/* libc/files.c */
+const char *unread_bytes(int descriptor, size_t *size);
+
+#endif

@@ -1,0 +1,116 @@
+/*
+ * The game's allocator. NetHack reads some memory after freeing it and some before writing
+ * it, so freed bytes stay as they were and new ones are zero: each read has one answer.
+ */
+#include "game.h"
+
+enum { GRAIN = 16, SMALL_LIMIT = 1024, SMALL_CLASSES = SMALL_LIMIT / GRAIN, STEPS = 4 };
+enum { CLASS_COUNT = SMALL_CLASSES + 14 * STEPS };
+static const uint32_t IN_USE = UINT32_MAX;
+
+struct header {
+    uint32_t size; /* with this header */
+    uint32_t next; /* IN_USE, or the offset of the next free chunk of this size */
+};
+
+static uint32_t free_chunks[CLASS_COUNT];
+static size_t heap_start;
+static char *scratch_next, *scratch_end;
+
+/* Rounds a chunk's size up to its class: every 16 bytes, then four classes to a doubling. */
+static size_t size_class(size_t *size)
+{
+    if (*size <= SMALL_LIMIT) {
+        *size = (*size + GRAIN - 1) & ~(size_t) (GRAIN - 1);
+        return *size / GRAIN - 1;
+    }
+    int doubling = 63 - __builtin_clzl(*size - 1);
+    size_t step = ((size_t) 1 << doubling) / STEPS;
+    *size = (*size + step - 1) & ~(step - 1);
+    return SMALL_CLASSES + (doubling - __builtin_ctz(SMALL_LIMIT)) * STEPS + *size / step - STEPS - 1;
+}
+
+/* Zeroed memory that is never freed. */
+void *reserve(size_t size)
+{
+    struct state *state = game_state();
+    size = (size + GRAIN - 1) & ~(size_t) (GRAIN - 1);
+    if (size > HEAP_END - state->used)
+        return NULL;
+    state->used += size;
+    return block() + state->used - size;
+}
+
+/* What was reserved before this depends on the observations asked for. Nothing after does. */
+void mark_heap_start(void)
+{
+    heap_start = game_state()->used;
+    game_state()->used += GRAIN - sizeof(struct header); /* so that payloads are aligned */
+}
+
+size_t heap_offset(const void *pointer)
+{
+    size_t offset = (uintptr_t) pointer - (uintptr_t) block() - heap_start;
+    return offset < BLOCK_SIZE ? offset : 0;
+}
+
+/* Serves allocations from `scratch` and ignores frees, until this file's globals are put back. */
+void divert_heap(char *scratch, size_t size)
+{
+    scratch_next = scratch + GRAIN - sizeof(struct header);
+    scratch_end = scratch + size;
+}
+
+void *malloc(size_t wanted_size)
+{
+    if (wanted_size >= BLOCK_SIZE - GRAIN)
+        return NULL;
+    size_t size = wanted_size + sizeof(struct header);
+    uint32_t *first_free = &free_chunks[size_class(&size)];
+    struct header *chunk;
+    if (scratch_next) {
+        if (size > (size_t) (scratch_end - scratch_next))
+            return NULL;
+        chunk = memset(scratch_next, 0, size);
+        scratch_next += size;
+    } else if (*first_free) {
+        chunk = (struct header *) (block() + *first_free);
+        *first_free = chunk->next;
+        memset(chunk, 0, size);
+    } else if (!(chunk = reserve(size))) {
+        return NULL;
+    }
+    *chunk = (struct header) {size, IN_USE};
+    return chunk + 1;
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return __builtin_mul_overflow(count, size, &size) ? NULL : malloc(size);
+}
+
+void free(void *pointer)
+{
+    if (!pointer || scratch_next)
+        return;
+    struct header *chunk = (struct header *) pointer - 1;
+    if (!heap_offset(pointer) || chunk->next != IN_USE || chunk->size - GRAIN >= BLOCK_SIZE - GRAIN)
+        crash(NLECTL_FAULT, "free of memory that is not allocated");
+    size_t size = chunk->size;
+    uint32_t *first_free = &free_chunks[size_class(&size)];
+    chunk->next = *first_free;
+    *first_free = (char *) chunk - block();
+}
+
+void *realloc(void *pointer, size_t size)
+{
+    size_t room = pointer ? ((struct header *) pointer - 1)->size - sizeof(struct header) : 0;
+    if (pointer && size <= room)
+        return pointer;
+    void *larger = malloc(size);
+    if (larger && pointer) {
+        memcpy(larger, pointer, room);
+        free(pointer);
+    }
+    return larger;
+}

@@ -1,0 +1,78 @@
+/* Starts NetHack, and answers what it asks of a Unix port. */
+#include "game.h"
+#include "hack.h"
+
+_Noreturn void game_main(void)
+{
+    start_frame();
+    start_terminal();
+    start_descriptions();
+    mark_heap_start();
+    start_dice();
+
+    /* A fresh game folder has these, empty. */
+    static const char *const logs[] = {HLOCK, RECORD, LOGFILE, XLOGFILE};
+    for (int i = 0; i < SIZE(logs); i++)
+        close(creat(logs[i], FCMASK));
+
+    sys_early_init();
+    hname = "nethack";
+    hackpid = 1;
+    choose_windows(DEFAULT_WINDOW_SYS);
+    apply_settings();
+    u.uhp = 1; /* alive, should the game end before it begins */
+
+    int argc = 0;
+    init_nhwindows(&argc, NULL);
+    vision_init();
+    display_gamewindows();
+    player_selection();
+    finish_setup();
+    newgame();
+    if (discover)
+        You("are in non-scoring explore/discovery mode.");
+    moveloop(FALSE);
+    abort();
+}
+
+boolean authorize_wizard_mode(void) { return TRUE; }
+boolean check_user_string(char *users) { return users != NULL; }
+char *get_login_name(void) { return "player"; }
+void sethanguphandler(void (*handler)(int)) { (void) handler; }
+void getlock(void) {}
+
+int dosuspend(void)
+{
+    pline("Sorry, it seems we have no SIGTSTP here.  Try ! or S.");
+    return 0;
+}
+
+void regularize(char *file_name)
+{
+    for (; *file_name; file_name++)
+        if (strchr("./ ", *file_name))
+            *file_name = '_';
+}
+
+void append_slash(char *folder)
+{
+    if (*folder && eos(folder)[-1] != '/')
+        strcat(folder, "/");
+}
+
+/* Wizard mode prints addresses. Offsets read the same in every block and on every machine. */
+char *fmt_ptr(const void *pointer)
+{
+    static char texts[4][16];
+    static unsigned next;
+    char *text = texts[next++ % SIZE(texts)];
+    sprintf(text, "0x%06zx", heap_offset(pointer));
+    return text;
+}
+
+/* nle's hooks in the game's code. */
+int nle_spawn_monsters(void) { return game_settings()->spawn_monsters; }
+char *nle_getenv(const char *name) { return getenv(name); }
+char *nle_ttyrecname(void) { return ""; }
+FILE *nle_fopen_wizkit_file(void) { return fopen("wizkit", "r"); }
+void nle_done(int how) { (void) how; }

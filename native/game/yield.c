@@ -1,0 +1,98 @@
+/* Every way in which a game hands control back to its host. */
+#include "game.h"
+#include "hack.h"
+
+/* A step may go on while the game's clock runs, up to three times the largest repeat count. */
+enum { MOST_TURNS_IN_A_STEP = 100000 };
+
+static long step_began_at, budget_renewed_at;
+
+static void yield(nlectl_status status)
+{
+    control()->status = status;
+    switch_stack(&game_state()->game_sp, control()->host_sp);
+}
+
+int wait_for_key(void)
+{
+    yield(NLECTL_OK);
+    step_began_at = budget_renewed_at = moves;
+    if (game_state()->reseed)
+        apply_new_seeds();
+    return control()->key;
+}
+
+static _Noreturn void stop(nlectl_status status, const char *format, va_list arguments)
+{
+    game_state()->budget = INT64_MAX;
+    vsnprintf(control()->crash.message, sizeof control()->crash.message, format, arguments);
+    yield(status);
+    __builtin_trap();
+}
+
+__attribute__((noinline)) _Noreturn void crash(nlectl_crash_kind kind, const char *format, ...)
+{
+    control()->crash.kind = kind;
+    control()->crash_pc = control()->crash_return = 0;
+    control()->crash_fp = (uintptr_t) __builtin_frame_address(0);
+    va_list arguments;
+    va_start(arguments, format);
+    stop(NLECTL_CRASHED, format, arguments);
+}
+
+_Noreturn void refuse_settings(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop(NLECTL_BAD_SETTINGS, format, arguments);
+}
+
+/* The build's loop pass calls this when a step has used up its budget. */
+void budget_spent(void)
+{
+    if (moves == budget_renewed_at)
+        crash(NLECTL_HANG, "an endless loop on turn %ld", moves);
+    if (moves - step_began_at > MOST_TURNS_IN_A_STEP)
+        crash(NLECTL_HANG, "no key was asked for in %d turns", MOST_TURNS_IN_A_STEP);
+    budget_renewed_at = moves;
+    game_state()->budget = game_settings()->hang_budget;
+}
+
+_Noreturn void nethack_exit(int status)
+{
+    if (status != EXIT_SUCCESS)
+        exit(status);
+    yield(NLECTL_DONE);
+    __builtin_trap();
+}
+
+#define FORMAT_ARGUMENTS(text, format) \
+    char text[BUFSZ]; \
+    va_list arguments; \
+    va_start(arguments, format); \
+    vsnprintf(text, sizeof text, format, arguments); \
+    va_end(arguments)
+
+void panic(const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text, format);
+    crash(NLECTL_PANIC, "%s", text);
+}
+
+void error(const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text, format);
+    crash(NLECTL_PANIC, "%s", text);
+}
+
+void stock_impossible(const char *format, ...);
+
+void impossible(const char *format, ...)
+{
+    if (describing) /* the player asked for nothing, so is told nothing */
+        return;
+    FORMAT_ARGUMENTS(text, format);
+    if (game_settings()->strict)
+        crash(NLECTL_IMPOSSIBLE, "%s", text);
+    stock_impossible("%s", text);
+}

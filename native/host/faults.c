@@ -1,0 +1,208 @@
+/* Turns a game's hardware faults into crashes, and passes on everybody else's. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ucontext.h>
+
+#include "host.h"
+
+#if defined(__APPLE__)
+#define PC(context) ((context)->uc_mcontext->__ss.__pc)
+#define SP(context) ((context)->uc_mcontext->__ss.__sp)
+#define FP(context) ((context)->uc_mcontext->__ss.__fp)
+#define LEAF_RETURN(context) ((context)->uc_mcontext->__ss.__lr)
+#elif defined(__aarch64__)
+#define PC(context) ((context)->uc_mcontext.pc)
+#define SP(context) ((context)->uc_mcontext.sp)
+#define FP(context) ((context)->uc_mcontext.regs[29])
+#define LEAF_RETURN(context) ((context)->uc_mcontext.regs[30])
+#else
+#define PC(context) ((context)->uc_mcontext.gregs[REG_RIP])
+#define SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
+#define FP(context) ((context)->uc_mcontext.gregs[REG_RBP])
+#define LEAF_RETURN(context) (*(uintptr_t *) SP(context))
+#endif
+
+enum { SIGNAL_COUNT = 5, LINK_COUNT = 8, SIGNAL_STACK_SIZE = 128 * 1024 };
+
+static const struct {
+    int number;
+    const char *name;
+} signals[SIGNAL_COUNT] = {
+    {SIGSEGV, "segmentation fault"}, {SIGBUS, "bus error"}, {SIGFPE, "arithmetic error"},
+    {SIGILL, "illegal instruction"}, {SIGTRAP, "trap"},
+};
+
+/*
+ * Others, such as Python's faulthandler, install handlers over ours, remember ours as the
+ * one to fall back on, and put it back when they leave. We go on top again before each
+ * run, through a different entry point (a link) for each handler that we displace. A link
+ * always passes faults on to the same handler, so the chain has no cycle and no stale part.
+ */
+static struct sigaction displaced[SIGNAL_COUNT][LINK_COUNT];
+static size_t links_used[SIGNAL_COUNT];
+static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
+
+/* Keys rather than thread-locals, whose first use in a signal handler may allocate. */
+static pthread_key_t running_game, signal_stack;
+static pthread_once_t keys_made = PTHREAD_ONCE_INIT;
+
+static void abandon(nlectl_game *game, const char *name, const siginfo_t *info, ucontext_t *context)
+{
+    struct control *control = &game->control;
+    uintptr_t offset = (uintptr_t) info->si_addr - (uintptr_t) game;
+    uintptr_t sp_offset = (uintptr_t) SP(context) - (uintptr_t) game;
+    bool overflow = offset >= GUARD_START && offset < STACK_START && sp_offset < STACK_START + 4096;
+
+    control->status = NLECTL_CRASHED;
+    control->crash.kind = overflow ? NLECTL_STACK_OVERFLOW : NLECTL_FAULT;
+    if (overflow)
+        snprintf(control->crash.message, sizeof control->crash.message,
+                 "the stack of %zu bytes is full", control->settings->stack_size);
+    else
+        snprintf(control->crash.message, sizeof control->crash.message, "%s", name);
+    control->crash_pc = PC(context);
+    control->crash_fp = FP(context);
+    control->crash_return = sp_offset >= STACK_START && sp_offset < STATE_START ? LEAF_RETURN(context) : 0;
+
+    /* Leave by returning, so that the kernel sees the handler and its stack end. */
+    SP(context) = (uintptr_t) control->host_sp;
+    PC(context) = (uintptr_t) resume_stack;
+}
+
+static bool was_sent(const siginfo_t *info)
+{
+#ifdef __APPLE__
+    return info->si_code == SI_USER || info->si_code == SI_QUEUE;
+#else
+    return info->si_code <= 0;
+#endif
+}
+
+static void pass_on(const struct sigaction *next, int number, siginfo_t *info, void *context)
+{
+    if (next->sa_handler == SIG_IGN && was_sent(info))
+        return;
+    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    if (next->sa_flags & SA_RESETHAND)
+        signal(number, SIG_DFL);
+    if (next->sa_flags & SA_SIGINFO)
+        next->sa_sigaction(number, info, context);
+    else
+        next->sa_handler(number);
+}
+
+static void on_fault(size_t link, int number, siginfo_t *info, void *context)
+{
+    size_t which = 0;
+    while (signals[which].number != number)
+        which++;
+    nlectl_game *game = pthread_getspecific(running_game);
+    if (game && !was_sent(info))
+        abandon(game, signals[which].name, info, context);
+    else
+        pass_on(&displaced[which][link], number, info, context);
+}
+
+#define LINK(n) \
+    static void link_##n(int number, siginfo_t *info, void *context) { on_fault(n, number, info, context); }
+LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
+
+static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
+    link_0, link_1, link_2, link_3, link_4, link_5, link_6, link_7,
+};
+
+static bool on_top(int number, struct sigaction *current)
+{
+    sigaction(number, NULL, current);
+    for (size_t link = 0; link < LINK_COUNT; link++)
+        if (current->sa_sigaction == links[link])
+            return true;
+    return false;
+}
+
+static void install(size_t which)
+{
+    struct sigaction current;
+    if (on_top(signals[which].number, &current))
+        return;
+    size_t link = 0;
+    while (link < links_used[which] && displaced[which][link].sa_handler != current.sa_handler)
+        link++;
+    if (link == LINK_COUNT)
+        link--;
+    else if (link == links_used[which])
+        links_used[which]++;
+    displaced[which][link] = current;
+
+    struct sigaction ours = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    ours.sa_sigaction = links[link];
+    sigemptyset(&ours.sa_mask);
+    sigaction(signals[which].number, &ours, NULL);
+}
+
+static void free_signal_stack(void *memory)
+{
+    stack_t current, none = {.ss_flags = SS_DISABLE, .ss_size = SIGNAL_STACK_SIZE};
+    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == memory)
+        sigaltstack(&none, NULL);
+    free(memory);
+}
+
+static void lock(void) { pthread_mutex_lock(&installing); }
+static void unlock(void) { pthread_mutex_unlock(&installing); }
+
+static void after_fork_in_child(void)
+{
+    unlock();
+    /* Linux hands the signal stack down to a child; macOS does not. */
+    stack_t stack = {.ss_sp = pthread_getspecific(signal_stack), .ss_size = SIGNAL_STACK_SIZE};
+    if (stack.ss_sp)
+        sigaltstack(&stack, NULL);
+}
+
+static void make_keys(void)
+{
+    pthread_key_create(&running_game, NULL);
+    pthread_key_create(&signal_stack, free_signal_stack);
+    pthread_atfork(lock, unlock, after_fork_in_child);
+}
+
+/* A handler for stack overflows needs a stack of its own, one for each thread. */
+static bool provide_signal_stack(void)
+{
+    if (pthread_getspecific(signal_stack))
+        return true;
+    stack_t stack = {.ss_sp = malloc(SIGNAL_STACK_SIZE), .ss_size = SIGNAL_STACK_SIZE};
+    if (!stack.ss_sp)
+        return false;
+    sigaltstack(&stack, NULL);
+    pthread_setspecific(signal_stack, stack.ss_sp);
+    return true;
+}
+
+bool watch_faults(nlectl_game *game)
+{
+    pthread_once(&keys_made, make_keys);
+    if (!provide_signal_stack())
+        return false;
+    /* Crash handlers take these signals together, so one system call a run is enough. */
+    struct sigaction current;
+    if (!on_top(signals[0].number, &current)) {
+        lock();
+        for (size_t which = SIGNAL_COUNT; which-- > 0;)
+            install(which);
+        unlock();
+    }
+    return pthread_setspecific(running_game, game) == 0;
+}
+
+void stop_watching_faults(void)
+{
+    pthread_setspecific(running_game, NULL);
+}

@@ -1,0 +1,106 @@
+/* A game's life: create, reset, step, destroy. */
+#include "host.h"
+
+const char *nlectl_header_hash(void)
+{
+    return HEADER_HASH;
+}
+
+nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers)
+{
+    if (settings->stack_size < NLECTL_MIN_STACK_SIZE || settings->stack_size > NLECTL_MAX_STACK_SIZE)
+        return NULL;
+    nlectl_game *game = map_block();
+    if (!game)
+        return NULL;
+    game->control.settings = settings;
+    game->control.status = NLECTL_NOT_RUNNING;
+    for (size_t i = 0; i < NLECTL_OBSERVATION_COUNT; i++) {
+        game->buffers[i] = buffers[i];
+        game->wanted |= buffers[i] ? WANT(i) : 0;
+    }
+    return game;
+}
+
+void nlectl_destroy(nlectl_game *game)
+{
+    nlectl_release_history(game->history);
+    unmap_block(game);
+}
+
+nlectl_status nlectl_state(const nlectl_game *game)
+{
+    return game->control.status;
+}
+
+/* Runs the game until it asks for a key, ends or crashes. */
+static void run(nlectl_game *game)
+{
+    if (!watch_faults(game)) {
+        game->control.status = NLECTL_NO_MEMORY;
+        return;
+    }
+    state_of(game)->budget = game->control.settings->hang_budget;
+    switch_stack(&game->control.host_sp, state_of(game)->game_sp);
+    stop_watching_faults();
+}
+
+nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
+{
+    if (!claim(game))
+        return NLECTL_BUSY;
+    nlectl_history *history = NULL;
+    if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
+        nlectl_release_history(history);
+        return release(game, NLECTL_NO_MEMORY);
+    }
+    nlectl_release_history(game->history);
+    game->history = history;
+
+    struct state *state = state_of(game);
+    state->wanted = game->wanted;
+    state->seeds = *seeds;
+    state->game_sp = prepare_stack(stack_top(game));
+    game->control.status = NLECTL_OK;
+    run(game);
+    clear_observations(game);
+    copy_observations(game);
+    return release(game, game->control.status);
+}
+
+nlectl_status nlectl_step(nlectl_game *game, int key)
+{
+    if (key < 0 || key > UINT8_MAX)
+        return NLECTL_BAD_KEY;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    if (game->control.status != NLECTL_OK)
+        return release(game, NLECTL_NOT_RUNNING);
+    if (!log_key(&game->history, key))
+        return release(game, NLECTL_NO_MEMORY);
+    game->control.key = key;
+    run(game);
+    copy_observations(game);
+    return release(game, game->control.status);
+}
+
+nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)
+{
+    if (!claim(game))
+        return NLECTL_BUSY;
+    if (game->control.status != NLECTL_OK)
+        return release(game, NLECTL_NOT_RUNNING);
+    if (!log_seeds(&game->history, seeds))
+        return release(game, NLECTL_NO_MEMORY);
+
+    /* The game takes them when it next runs. A level seed that is still waiting stays. */
+    struct state *state = state_of(game);
+    if (state->reseed && !seeds->use_lgen) {
+        state->seeds.core = seeds->core;
+        state->seeds.disp = seeds->disp;
+    } else {
+        state->seeds = *seeds;
+    }
+    state->reseed = true;
+    return release(game, NLECTL_OK);
+}

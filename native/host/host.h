@@ -1,0 +1,69 @@
+/* What the files in host/ share. */
+#ifndef HOST_H
+#define HOST_H
+
+#include <stdatomic.h>
+
+#include "block.h"
+
+/* Lies at the start of its own block. */
+struct nlectl_game {
+    struct control control;
+    atomic_flag busy;
+    uint32_t wanted;
+    bool stack_painted;
+    nlectl_history *history;
+    void *buffers[NLECTL_OBSERVATION_COUNT];
+};
+
+static inline char *block_at(const nlectl_game *game, size_t offset)
+{
+    return (char *) game + offset;
+}
+
+static inline struct state *state_of(const nlectl_game *game)
+{
+    return (struct state *) block_at(game, STATE_START);
+}
+
+static inline char *stack_top(const nlectl_game *game)
+{
+    return block_at(game, STACK_START + (game->control.settings->stack_size & ~(size_t) 15));
+}
+
+static inline bool claim(nlectl_game *game)
+{
+    return !atomic_flag_test_and_set_explicit(&game->busy, memory_order_acquire);
+}
+
+static inline nlectl_status release(nlectl_game *game, nlectl_status status)
+{
+    atomic_flag_clear_explicit(&game->busy, memory_order_release);
+    return status;
+}
+
+/* memory.c */
+void *map_block(void);
+void unmap_block(void *block);
+bool load_initial_state(nlectl_game *game);
+void shrink_heap(nlectl_game *game, size_t used);
+void copy_relocated(void *to, const void *from, size_t size, uintptr_t old_base, uintptr_t new_base);
+
+/* switch.c */
+void *prepare_stack(char *top);
+void resume_stack(void); /* the second half of switch_stack; never called from C */
+
+/* faults.c */
+bool watch_faults(nlectl_game *game);
+void stop_watching_faults(void);
+
+/* history.c */
+nlectl_history *retain_history(nlectl_history *history);
+bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds);
+bool log_key(nlectl_history **history, uint8_t key);
+
+/* observe.c */
+void clear_observations(nlectl_game *game);
+void copy_observations(nlectl_game *game);
+
+#endif

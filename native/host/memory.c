@@ -1,0 +1,138 @@
+/* Blocks: where they are mapped, what they start with, and how their contents move. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "host.h"
+
+#define BLOCK_MASK (~(uintptr_t) (BLOCK_SIZE - 1))
+#define SEARCH_SPAN ((uintptr_t) 1 << 39)
+#define LOWEST_BLOCK ((uintptr_t) 1 << 32)
+#define KEPT_RESIDENT 0x200000 /* memory past this offset goes back to the system at a reset */
+
+static uintptr_t ceiling;
+static atomic_uintptr_t search_offset;
+static char *initial_globals;
+static uint32_t *initial_pointers; /* offsets of the globals that point into the block */
+static size_t initial_pointer_count;
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+
+static void *map_near(uintptr_t address)
+{
+    return mmap((void *) address, BLOCK_SIZE, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+static void prepare_initial_globals(void)
+{
+    size_t size = globals_layout.end - GLOBALS_START;
+    uintptr_t *words = calloc(size, 1);
+    initial_pointers = malloc(size / sizeof *words * sizeof *initial_pointers);
+    if (!words || !initial_pointers)
+        return;
+    for (const struct initial_value *const *module = globals_layout.modules; *module; module++)
+        for (const struct initial_value *value = *module; value->size; value++)
+            memcpy((char *) words + value->offset - GLOBALS_START, value->bytes, value->size);
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        if ((words[i] & BLOCK_MASK) == TEMPLATE_BASE)
+            initial_pointers[initial_pointer_count++] = GLOBALS_START + i * sizeof *words;
+    initial_globals = (char *) words;
+}
+
+static void prepare(void)
+{
+    prepare_initial_globals();
+    /* Some arm64 kernels have a small address space. Their own choice shows where it ends. */
+    void *probe = map_near(0);
+    ceiling = TEMPLATE_BASE;
+    if (probe != MAP_FAILED) {
+        if ((uintptr_t) probe < ceiling && (uintptr_t) probe > 64 * LOWEST_BLOCK)
+            ceiling = (uintptr_t) probe & BLOCK_MASK;
+        munmap(probe, BLOCK_SIZE);
+    }
+}
+
+/*
+ * copy_relocated takes any word whose top five bytes are the block's for a pointer. So a
+ * block must lie where neither text nor a small number, written over the low half of a
+ * stale pointer, can look like one.
+ */
+static bool unlike_data(uintptr_t address)
+{
+    uint8_t fourth = address >> 24, fifth = address >> 32;
+    return fourth >= 0x80 && fourth < 0xfe && fifth > 0 && fifth < 0xfe;
+}
+
+void *map_block(void)
+{
+    pthread_once(&prepared, prepare);
+    uintptr_t span = ceiling - LOWEST_BLOCK < SEARCH_SPAN ? ceiling - LOWEST_BLOCK : SEARCH_SPAN;
+    for (size_t tries = span / BLOCK_SIZE; tries > 0; tries--) {
+        uintptr_t address = ceiling - BLOCK_SIZE - atomic_fetch_add(&search_offset, BLOCK_SIZE) % span;
+        if (!unlike_data(address))
+            continue;
+        char *block = map_near(address);
+        if (block == MAP_FAILED)
+            return NULL;
+        if ((uintptr_t) block != address) {
+            munmap(block, BLOCK_SIZE);
+            continue;
+        }
+#ifdef MADV_NOHUGEPAGE
+        madvise(block, BLOCK_SIZE, MADV_NOHUGEPAGE); /* or 300 KB in use would cost 2 MiB */
+#endif
+        if (mprotect(block + GUARD_START, STACK_START - GUARD_START, PROT_NONE) == 0)
+            return block;
+        munmap(block, BLOCK_SIZE);
+        return NULL;
+    }
+    return NULL;
+}
+
+void unmap_block(void *block)
+{
+    munmap(block, BLOCK_SIZE);
+}
+
+/* Zeroes what lies past `used`, so that no earlier game's bytes can decide a later one. */
+void shrink_heap(nlectl_game *game, size_t used)
+{
+    size_t old = state_of(game)->used;
+    if (old > BLOCK_SIZE) /* a crashed game may have written anything here */
+        old = BLOCK_SIZE;
+#ifdef MADV_NOHUGEPAGE /* Linux, where MADV_DONTNEED leaves zeros */
+    if (used <= KEPT_RESIDENT && old > KEPT_RESIDENT
+        && madvise(block_at(game, KEPT_RESIDENT), BLOCK_SIZE - KEPT_RESIDENT, MADV_DONTNEED) == 0)
+        old = KEPT_RESIDENT;
+#endif
+    if (old > used)
+        memset(block_at(game, used), 0, old - used);
+}
+
+bool load_initial_state(nlectl_game *game)
+{
+    if (!initial_globals)
+        return false;
+    shrink_heap(game, globals_layout.end);
+    memset(state_of(game), 0, GLOBALS_START - STATE_START);
+    state_of(game)->used = globals_layout.end;
+    memcpy(block_at(game, GLOBALS_START), initial_globals, globals_layout.end - GLOBALS_START);
+    for (size_t i = 0; i < initial_pointer_count; i++)
+        *(uintptr_t *) block_at(game, initial_pointers[i]) += (uintptr_t) game - TEMPLATE_BASE;
+    return true;
+}
+
+void copy_relocated(void *to, const void *from, size_t size, uintptr_t old_base, uintptr_t new_base)
+{
+    memcpy(to, from, size);
+    if (old_base == new_base)
+        return;
+    for (uintptr_t *word = to, *end = word + size / sizeof *word; word < end; word++) {
+        if (__builtin_expect(*word - old_base < BLOCK_SIZE, false))
+            *word += new_base - old_base;
+        /* The optimiser may compute `p - array` as `p + -array`, and keep -array in a register. */
+        else if (__builtin_expect(-*word - old_base < BLOCK_SIZE, false))
+            *word -= new_base - old_base;
+    }
+}

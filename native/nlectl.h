@@ -1,0 +1,247 @@
+/*
+ * The engine's public interface. cffi reads its declarations from this file, so keep
+ * it to plain C: no function-like macros and no conditionals.
+ *
+ * A game is one block of memory that holds NetHack's globals, heap, files and stack.
+ * Games share nothing but constants, so any thread may run any game. A call on a game
+ * that another thread is running does nothing and returns NLECTL_BUSY.
+ *
+ *     game = nlectl_create(&settings, buffers);
+ *     status = nlectl_reset(game, &seeds);
+ *     while (status == NLECTL_OK)
+ *         status = nlectl_step(game, choose_key(buffers));
+ *     nlectl_destroy(game);
+ */
+#ifndef NLECTL_H
+#define NLECTL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(default)
+
+/* The SHA-256, in hex, of the copy of this file that the library was built from. */
+const char *nlectl_header_hash(void);
+
+/* ---- Observations ---- */
+
+typedef enum {
+    NLECTL_GLYPHS,
+    NLECTL_CHARS,
+    NLECTL_COLORS,
+    NLECTL_SPECIALS,
+    NLECTL_BLSTATS,
+    NLECTL_MESSAGE,
+    NLECTL_PROGRAM_STATE,
+    NLECTL_INTERNAL,
+    NLECTL_INV_GLYPHS,
+    NLECTL_INV_LETTERS,
+    NLECTL_INV_OCLASSES,
+    NLECTL_INV_STRS,
+    NLECTL_SCREEN_DESCRIPTIONS,
+    NLECTL_TTY_CHARS,
+    NLECTL_TTY_COLORS,
+    NLECTL_TTY_CURSOR,
+    NLECTL_MISC,
+    NLECTL_OBSERVATION_COUNT
+} nlectl_observation;
+
+typedef struct {
+    const char *name;
+    const char *dtype; /* as numpy spells it */
+    size_t shape[3];   /* unused dimensions are 0 */
+} nlectl_layout;
+
+const nlectl_layout *nlectl_observation_layout(nlectl_observation observation);
+
+/* ---- Games ---- */
+
+#define NLECTL_MIN_STACK_SIZE 1024
+#define NLECTL_MAX_STACK_SIZE 1048576
+#define NLECTL_UNNAMED -1 /* a part of the character that is left to the options, else to chance */
+#define NLECTL_RANDOM -2  /* one that is left to chance */
+
+typedef struct {
+    const char *name;
+    const char *bytes;
+    size_t size;
+} nlectl_file;
+
+/* The caller keeps this, and all that it points to, alive and unchanged while the game lives. */
+typedef struct {
+    int role, race, gender, alignment; /* indices into nlectl_character_part's tables */
+    const char *player_name;           /* NULL: the options' name, else "Agent" */
+    const char *const *options;        /* ends with NULL; the first of two that clash wins */
+    const nlectl_file *files;          /* game data, and "rc" and "wizkit" if there are any */
+    size_t file_count;
+    bool wizard_mode;
+    bool spawn_monsters;
+    bool strict;          /* treat NetHack's impossible() warnings as crashes */
+    size_t stack_size;    /* bytes; rounded down to a multiple of 16 */
+    int64_t hang_budget;  /* loop iterations that may pass while the game's clock stands still */
+} nlectl_settings;
+
+typedef struct {
+    uint64_t core; /* the game's dice; at a reset, also its date and hour */
+    uint64_t disp; /* what a hallucinating hero sees */
+    uint64_t lgen; /* level creation, if use_lgen */
+    bool use_lgen;
+} nlectl_seeds;
+
+typedef enum {
+    NLECTL_OK,           /* the game waits for a key */
+    NLECTL_DONE,         /* this call ended the game */
+    NLECTL_CRASHED,      /* this call crashed the game: see nlectl_last_crash */
+    NLECTL_BAD_SETTINGS, /* NetHack refused a setting: the crash's message says which */
+    NLECTL_NOT_RUNNING,  /* the game needs a reset or a restore first */
+    NLECTL_BAD_KEY,
+    NLECTL_BUSY,
+    NLECTL_NO_MEMORY,
+    NLECTL_NO_IMAGE      /* the snapshot cannot be copied into this game: replay its history */
+} nlectl_status;
+
+typedef struct nlectl_game nlectl_game;
+
+/*
+ * buffers[i] receives observation i after every reset, step and restore. An observation
+ * whose buffer is NULL is not computed. Returns NULL when no memory can be mapped.
+ */
+nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers);
+void nlectl_destroy(nlectl_game *game);
+
+nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
+nlectl_status nlectl_step(nlectl_game *game, int key);
+
+/* New dice from here on. The level streams are replaced only if seeds->use_lgen. */
+nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds);
+
+/* NLECTL_NOT_RUNNING before the first reset, then the outcome of the last run. */
+nlectl_status nlectl_state(const nlectl_game *game);
+
+/* ---- History and snapshots ---- */
+
+/*
+ * What was done to a game, newest part first. With the settings it determines the game.
+ * The oldest part holds the reset's seeds; any other part with seeds is a reseed.
+ */
+typedef struct nlectl_history {
+    struct nlectl_history *earlier;
+    bool has_seeds;
+    nlectl_seeds seeds; /* applied before the keys */
+    size_t key_count;
+    uint8_t *keys;
+} nlectl_history;
+
+/* Gives an immutable history (NULL before the first reset), which the caller must release. */
+nlectl_status nlectl_take_history(nlectl_game *game, nlectl_history **history);
+void nlectl_release_history(nlectl_history *history);
+
+/* A game's used memory and its history. It is valid in this process only. */
+typedef struct nlectl_snapshot nlectl_snapshot;
+
+nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **snapshot);
+void nlectl_free_snapshot(nlectl_snapshot *snapshot);
+const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot);
+
+/* The game must have the settings of the one that the snapshot was taken from. */
+nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot);
+
+/* ---- Diagnostics ---- */
+
+typedef enum {
+    NLECTL_STACK_OVERFLOW,
+    NLECTL_FAULT,
+    NLECTL_PANIC,
+    NLECTL_HANG,
+    NLECTL_IMPOSSIBLE
+} nlectl_crash_kind;
+
+typedef struct {
+    nlectl_crash_kind kind;
+    char message[512];
+} nlectl_crash;
+
+const nlectl_crash *nlectl_last_crash(const nlectl_game *game);
+
+/*
+ * A crashed game's calls, innermost first, as offsets from the library's load address.
+ * Each lies inside the instruction that was running. Returns how many were written.
+ */
+size_t nlectl_backtrace(const nlectl_game *game, uint64_t *offsets, size_t capacity);
+
+/* nlectl_stack_peak gives the most stack, in bytes, used since nlectl_mark_stack. */
+nlectl_status nlectl_mark_stack(nlectl_game *game);
+size_t nlectl_stack_peak(const nlectl_game *game);
+
+/* ---- Tables. Each call fills in one row, and returns false past the last. ---- */
+
+typedef struct {
+    const char *group;
+    const char *name;
+    int64_t value;
+} nlectl_constant_row;
+
+typedef struct {
+    int method, effect, dice, sides;
+} nlectl_attack;
+
+typedef struct {
+    const char *name;
+    int monster_class, level, speed, armor_class, magic_resistance, alignment;
+    int generation, weight, nutrition, sound, size, resistances, conveys, difficulty, color;
+    uint64_t flags1, flags2, flags3;
+    nlectl_attack attacks[6];
+} nlectl_monster_row;
+
+typedef struct {
+    const char *name;
+    const char *appearance;
+    int object_class, material, conveys, delay, color, probability, weight, cost;
+    int damage_small, damage_large, hit_bonus, armor_bonus, nutrition;
+    bool magic, two_handed;
+} nlectl_object_row;
+
+typedef enum {
+    NLECTL_MAP_SYMBOLS,
+    NLECTL_MONSTER_CLASSES,
+    NLECTL_OBJECT_CLASSES,
+    NLECTL_WARNINGS
+} nlectl_symbol_table;
+
+typedef struct {
+    const char *name;
+    const char *explanation;
+    char symbol;
+    int color;
+} nlectl_symbol_row;
+
+typedef struct {
+    const char *name;
+    const char *description;
+    int key;
+    bool wizard_only;
+} nlectl_command_row;
+
+typedef enum { NLECTL_ROLE, NLECTL_RACE, NLECTL_GENDER, NLECTL_ALIGNMENT } nlectl_part;
+
+typedef struct {
+    const char *code;
+    const char *name;
+    const char *other_name;
+} nlectl_part_row;
+
+bool nlectl_constant(size_t index, nlectl_constant_row *row);
+bool nlectl_monster(size_t index, nlectl_monster_row *row);
+bool nlectl_object(size_t index, nlectl_object_row *row);
+bool nlectl_symbol(nlectl_symbol_table table, size_t index, nlectl_symbol_row *row);
+bool nlectl_command(size_t index, nlectl_command_row *row);
+bool nlectl_character_part(nlectl_part part, size_t index, nlectl_part_row *row);
+bool nlectl_character_exists(int role, int race, int gender, int alignment);
+
+/* The tile that shows each glyph. */
+const int16_t *nlectl_glyph_tiles(void);
+
+#pragma GCC visibility pop
+
+#endif

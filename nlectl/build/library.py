@@ -1,0 +1,143 @@
+"""Compiles the library: preprocess, fix the argument order, emit IR, rewrite it, optimise, link."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from nlectl.build import native
+from nlectl.build.game_data import CONFIGURATION
+from nlectl.build.passes.argument_order import fix_argument_order
+from nlectl.build.passes.ir import Module
+from nlectl.build.passes.linkage import check_self_contained, replace_functions
+from nlectl.build.passes.loop_budget import add_loop_budget
+from nlectl.build.passes.per_game import layout_source, make_per_game
+from nlectl.build.passes.placement import place_globals
+from nlectl.build.targets import Target
+from nlectl.build.toolchain import Toolchain, zig_folder
+
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+#: For all code in the library.
+COMMON_FLAGS = (
+    *("-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector"),
+    *("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"),  # backtraces follow them
+    *("-gdwarf-4", "-gline-tables-only", "-fdebug-compilation-dir=."),
+)
+
+#: These give one meaning, on every target, to what C leaves open and NetHack relies on.
+#: Run the parity corpus after any change: with -fno-finite-loops and no noundef analysis, LLVM
+#: 20 to 22 drop a loop's exit in selection_do_grow.
+GAME_FLAGS = (
+    *("-fsigned-char", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off"),
+    *("-fno-delete-null-pointer-checks", "-ftrivial-auto-var-init=zero"),
+)
+
+# The game is preprocessed as for x86-64 Linux, whatever the target: on macOS it would differ.
+_PREPROCESSOR_FLAGS = (
+    *("-target", "x86_64-linux-gnu", "-std=gnu11", "-nostdinc", *CONFIGURATION),
+    *("-Inative", "-Inative/game/include", "-Inative/game/libc/include", "-Iheader-names"),
+    *("-isystem", "nethack/include", "-isystem", "compiler-headers", "-D__STDC_HOSTED__=0"),
+    "-Wno-builtin-macro-redefined",
+)
+_HEADER_NAMES = (
+    "assert ctype errno fcntl locale_impl signal stdio stdlib string strings sys/stat sys/types "
+    "sys/wait time unistd wchar wctype"
+)
+_COMPILER_HEADERS = ("limits.h", "std[abdi]*.h", "__std*.h")
+_NOT_COMPILED = {"nle.c", "nlernd.c", "dlb.c"}  # native/game/ does their jobs
+
+
+@dataclass(frozen=True)
+class _Unit:
+    name: str
+    path: str
+    flags: tuple[str, ...] = ()
+    is_ours: bool = False
+
+
+def build_library(toolchain: Toolchain, target: Target) -> Path:
+    folder = toolchain.folder
+    _lay_out_headers(folder)
+    (folder / "objects").mkdir()
+    block = native.block_layout()
+
+    def translate(unit: _Unit) -> Module:
+        module = replace_functions(_emit_ir(toolchain, unit, target))
+        return add_loop_budget(module, block)
+
+    modules = toolchain.each("Translating NetHack", translate, _game_units(folder))
+    check_self_contained(modules)
+    placement = place_globals(modules, block["GLOBALS_START"])
+    layout = layout_source((module.name for module in modules), placement)
+    (folder / "objects/layout.c").write_text(layout, "utf-8")
+
+    def compile_module(module: Module) -> str:
+        return _optimise(toolchain, module.name, make_per_game(module, placement, block), target)
+
+    objects = toolchain.each("Compiling", compile_module, modules)
+    tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), target)
+    objects.append(_optimise(toolchain, tables.name, tables.text, target))
+    toolchain.each("Linking", lambda files: _link(toolchain, files, target), [objects])
+    return folder / target.library_name
+
+
+def _lay_out_headers(folder: Path) -> None:
+    """Copy in what the build takes from the toolchain, so that no path of this machine is used."""
+    for name in _HEADER_NAMES.split():
+        alias = folder / "header-names" / f"{name}.h"
+        alias.parent.mkdir(parents=True, exist_ok=True)
+        alias.write_text('#include "libc.h"\n', "utf-8")
+    (folder / "compiler-headers").mkdir()
+    for pattern in _COMPILER_HEADERS:
+        for path in (zig_folder() / "lib/include").glob(pattern):
+            shutil.copyfile(path, folder / "compiler-headers" / path.name)
+    shutil.copytree(zig_folder() / "lib/libc/musl/src/regex", folder / "musl")
+
+
+def _game_units(folder: Path) -> list[_Unit]:
+    def paths(*patterns: str) -> list[Path]:
+        found = (path for pattern in patterns for path in folder.glob(pattern))
+        return sorted(path.relative_to(folder) for path in found)
+
+    def long_name(path: Path) -> str:
+        return re.sub(r"\W", "_", str(path.with_suffix(""))).removeprefix("native_")
+
+    nethack = paths("nethack/src/*.c", "nethack/win/tty/*.c", "nethack/sys/share/posixregex.c")
+    matcher = paths("musl/reg*.c", "musl/tre-mem.c")
+    return [
+        *(_Unit(path.stem, str(path)) for path in nethack if path.name not in _NOT_COMPILED),
+        *(_Unit(long_name(path), str(path), ("-DBUILDING_MATCHER",)) for path in matcher),
+        *(_Unit(long_name(path), str(path), is_ours=True) for path in paths("native/game/**/*.c")),
+    ]
+
+
+def _emit_ir(toolchain: Toolchain, unit: _Unit, target: Target) -> Module:
+    source, ir = f"objects/{unit.name}.i", f"objects/{unit.name}.ll"
+    if unit.is_ours:
+        toolchain.clang(*_PREPROCESSOR_FLAGS, *WARNINGS, "-fsyntax-only", unit.path)
+    toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, "-w", "-E", unit.path, "-o", source)
+    if unit.path.startswith("nethack/"):
+        path = toolchain.folder / source
+        path.write_bytes(fix_argument_order(path.read_bytes(), unit.path))
+    toolchain.clang(
+        *("-target", target.llvm_triple, *COMMON_FLAGS, *GAME_FLAGS, "-w"),
+        *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", ir),
+    )
+    return Module(unit.name, (toolchain.folder / ir).read_text("utf-8"))
+
+
+def _optimise(toolchain: Toolchain, name: str, ir: str, target: Target) -> str:
+    source, result = f"objects/{name}.final.ll", f"objects/{name}.o"
+    (toolchain.folder / source).write_text(ir, "utf-8")
+    toolchain.clang("-target", target.llvm_triple, *COMMON_FLAGS, "-w", "-c", source, "-o", result)
+    return result
+
+
+def _link(toolchain: Toolchain, objects: list[str], target: Target) -> None:
+    host = sorted(f"native/host/{path.name}" for path in native.FOLDER.glob("host/*.c"))
+    toolchain.cc(
+        *("-target", target.zig_triple, *COMMON_FLAGS, *WARNINGS, "-fno-sanitize=undefined"),
+        *("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"', "-Inative", "-shared"),
+        *(*host, "objects/layout.c", *objects, "-o", target.library_name),
+    )

@@ -1,0 +1,22 @@
+"""Our C sources, which lie inside an installed package and beside it in a checkout."""
+
+import hashlib
+import re
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+FOLDER = _PACKAGE / "native" if (_PACKAGE / "native").is_dir() else _PACKAGE.parent / "native"
+
+
+def header() -> str:
+    return (FOLDER / "nlectl.h").read_text("utf-8")
+
+
+def header_hash() -> str:
+    return hashlib.sha256(header().encode()).hexdigest()
+
+
+def block_layout() -> dict[str, int]:
+    """The numbers that block.h defines."""
+    text = (FOLDER / "block.h").read_text("utf-8")
+    return {name: int(value, 16) for name, value in re.findall(r"#define (\w+) (0x\w+)", text)}

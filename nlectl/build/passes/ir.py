@@ -1,0 +1,98 @@
+"""Reads as much of clang's unoptimised LLVM IR as the passes need."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from nlectl.errors import BuildError
+
+#: A reference to a global. String constants match too, so that no text is taken for a name.
+REFERENCE = re.compile(r'c"[^"]*"|@(?P<name>[\w.$]+)')
+
+_GLOBAL = re.compile(
+    r"^@(?P<name>[\w.$]+) = (?P<qualities>[a-z_ ]*?)(?P<kind>global|constant) (?P<rest>.*)$",
+    re.MULTILINE,
+)
+_NAMED_TYPE = re.compile(r"^(%[\w.]+) = type (.*)$", re.MULTILINE)
+_FUNCTION = re.compile(r'^(define|declare) [^@]*@"?(?:\\01)?([\w.$]+)"?\(', re.MULTILINE)
+_TYPE_TOKEN = re.compile(r"\s*(<\{|\}>|[\[\]{},]|%?[\w.]+)")
+_SCALAR_SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "ptr": 8, "float": 4, "double": 8}
+
+
+@dataclass(frozen=True)
+class Global:
+    name: str
+    is_local: bool
+    is_constant: bool
+    definition: str  # the type, then the initial value
+
+    @property
+    def references(self) -> set[str]:
+        return set(REFERENCE.findall(self.definition)) - {""}
+
+    @property
+    def starts_as_zeros(self) -> bool:
+        return bool(re.search(r" (zeroinitializer|null|0), align \d+(, !.*)?$", self.definition))
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    text: str
+
+    @cached_property
+    def globals(self) -> dict[str, Global]:
+        """The variables that this module defines."""
+        return {
+            line["name"]: Global(
+                line["name"],
+                is_local=line["qualities"].startswith(("internal", "private")),
+                is_constant=line["kind"] == "constant",
+                definition=line["rest"],
+            )
+            for line in _GLOBAL.finditer(self.text)
+            if not line["qualities"].startswith(("external", "appending"))
+        }
+
+    def functions(self, keyword: str) -> set[str]:
+        """The functions that this module "define"s, or only "declare"s."""
+        return {name for found, name in _FUNCTION.findall(self.text) if found == keyword}
+
+    def size_of(self, variable: Global) -> int:
+        return self._measure(variable.definition, 0)[0]
+
+    @cached_property
+    def _named_types(self) -> dict[str, str]:
+        return dict(_NAMED_TYPE.findall(self.text))
+
+    def _measure(self, text: str, position: int) -> tuple[int, int, int]:
+        """The size and alignment of the type at `position`, and where its text ends."""
+        token, position = _next_token(text, position)
+        if token in _SCALAR_SIZES:
+            return _SCALAR_SIZES[token], _SCALAR_SIZES[token], position
+        if token in self._named_types:
+            return *self._measure(self._named_types[token], 0)[:2], position
+        if token == "[":
+            count, position = _next_token(text, position)
+            size, alignment, position = self._measure(text, _next_token(text, position)[1])
+            return int(count) * size, alignment, _next_token(text, position)[1]
+        if token not in ("{", "<{"):
+            raise BuildError(f"cannot measure the type {token!r} in {self.name}")
+        is_packed, total, widest = token == "<{", 0, 1
+        while token not in ("}", "}>"):
+            size, alignment, position = self._measure(text, position)
+            alignment = 1 if is_packed else alignment
+            total, widest = aligned(total, alignment) + size, max(widest, alignment)
+            token, position = _next_token(text, position)
+        return aligned(total, widest), widest, position
+
+
+def _next_token(text: str, position: int) -> tuple[str, int]:
+    token = _TYPE_TOKEN.match(text, position)
+    if not token:
+        raise BuildError(f"cannot read the type {text[:60]!r}")
+    return token[1], token.end()
+
+
+def aligned(offset: int, alignment: int) -> int:
+    return -(-offset // alignment) * alignment

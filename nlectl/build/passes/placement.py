@@ -1,0 +1,83 @@
+"""Decides where each mutable global lies in a game's block."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from nlectl.build.passes.ir import Global, Module, aligned
+from nlectl.errors import BuildError
+
+#: What a screen description may write, and native/game/describe.c puts back: all the
+#: globals of these modules, and these single ones.
+UNDONE_MODULES = frozenset(
+    "do_name hacklib light makemon mapglyph mkobj objnam pager rnd rumors shk shknam timeout "
+    "game_libc_files game_libc_heap".split()
+)
+UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
+
+#: A module's name and a static variable's, or "" and an external one's.
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Placement:
+    offsets: dict[Key, int]
+    undo_size: int
+    end: int
+
+    def offsets_seen_from(self, module: Module) -> dict[str, int]:
+        shadowed = {name for name, variable in module.globals.items() if variable.is_local}
+        return {
+            name: offset
+            for (owner, name), offset in self.offsets.items()
+            if owner == module.name or (not owner and name not in shadowed)
+        }
+
+
+def place_globals(modules: Sequence[Module], start: int) -> Placement:
+    missing = UNDONE_MODULES - {module.name for module in modules}
+    missing |= UNDONE_GLOBALS - {name for module in modules for name in module.globals}
+    if missing:
+        raise BuildError(f"the game's source no longer has {', '.join(sorted(missing))}")
+
+    variables = _per_game_variables(modules)
+    undone = [
+        (module, variable)
+        for module, variable in variables
+        if module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
+    ]
+    offsets: dict[Key, int] = {}
+    undo_end = _place(undone, start, offsets)
+    end = _place(variables, undo_end, offsets)
+    return Placement(offsets, undo_size=undo_end - start, end=end)
+
+
+_UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
+
+
+def _key(module: Module, name: str) -> Key:
+    variable = module.globals.get(name)
+    return (module.name if variable and variable.is_local else "", name)
+
+
+def _per_game_variables(modules: Sequence[Module]) -> list[tuple[Module, Global]]:
+    """The mutable globals, and the constants that point at them, however indirectly."""
+    every = [(module, variable) for module in modules for variable in module.globals.values()]
+    per_game = {_key(module, v.name) for module, v in every if not v.is_constant}
+    pointers = {
+        _key(module, v.name): {_key(module, name) for name in v.references}
+        for module, v in every
+        if v.is_constant and "@" in v.definition
+    }
+    while more := {key for key, targets in pointers.items() if targets & per_game} - per_game:
+        per_game |= more
+    return [(module, v) for module, v in every if _key(module, v.name) in per_game]
+
+
+def _place(variables: Iterable[tuple[Module, Global]], end: int, offsets: dict[Key, int]) -> int:
+    for module, variable in variables:
+        key, size = _key(module, variable.name), module.size_of(variable)
+        if key not in offsets:
+            # Aligned by size alone, so that the layout is the same on every target.
+            offsets[key] = aligned(end, min(16, 1 << max(size, 1).bit_length() - 1))
+            end = offsets[key] + size
+    return aligned(end, 16)

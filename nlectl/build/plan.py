@@ -1,0 +1,45 @@
+"""One whole build, from the source package to an artifact's folder."""
+
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+from nlectl.build import native, sources
+from nlectl.build.artifact import write_manifest
+from nlectl.build.game_data import DATA, build_game_data
+from nlectl.build.library import COMMON_FLAGS, GAME_FLAGS, build_library
+from nlectl.build.targets import Target, host_target
+from nlectl.build.toolchain import Toolchain, zig_folder
+
+
+def build(archive: Path, target: Target, toolchain: Toolchain) -> Path:
+    """Work in the toolchain's empty folder, and return the artifact's folder inside it."""
+    work = toolchain.folder
+    sources.unpack(archive, work / "nethack")
+    shutil.copytree(native.FOLDER, work / "native", copy_function=shutil.copyfile)
+    build_game_data(toolchain, host_target())
+    library = build_library(toolchain, target)
+
+    contents = {
+        library.name: library,
+        "nhdat": work / DATA / "nhdat",
+        "symbols": work / DATA / "symbols",
+        "LICENSE": work / "nethack/LICENSE",
+        "LICENSE.musl": zig_folder() / "lib/libc/musl/COPYRIGHT",
+        "NOTICE": work / "native/NOTICE",
+    }
+    folder = work / "artifact"
+    folder.mkdir()
+    for name, path in contents.items():
+        shutil.copyfile(path, folder / name)
+    write_manifest(
+        folder,
+        {
+            "target": target.name,
+            "source": {"file": sources.FILE_NAME, "sha256": sources.SHA256},
+            "toolchain": {"ziglang": version("ziglang")},
+            "flags": [*COMMON_FLAGS, *GAME_FLAGS],
+            "header_sha256": native.header_hash(),
+        },
+    )
+    return folder

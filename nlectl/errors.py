@@ -1,0 +1,76 @@
+"""Every error that nlectl raises on purpose, with the exit code that a command gives for it."""
+
+from typing import Any
+
+EXIT_FAILED = 1
+EXIT_USAGE = 2
+EXIT_FINDING = 3
+EXIT_INTERRUPTED = 130
+
+
+class NlectlError(Exception):
+    """The base of nlectl's errors. `hint` says what to try."""
+
+    exit_code = EXIT_FAILED
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.hint}" if self.hint else self.message
+
+
+class BuildError(NlectlError):
+    """The library could not be built or loaded."""
+
+
+class SettingsError(NlectlError, ValueError):
+    """A character, option, seed or other setting is not valid."""
+
+    exit_code = EXIT_USAGE
+
+
+class LevelError(NlectlError, ValueError):
+    """A level is misnamed, or cannot be reached."""
+
+    exit_code = EXIT_USAGE
+
+
+class ActionError(NlectlError, ValueError):
+    """A key or an action is not valid."""
+
+    exit_code = EXIT_USAGE
+
+
+class StateError(NlectlError, RuntimeError):
+    """The game cannot do that now: it is over, not begun, closed or running on another thread."""
+
+
+class FormatError(NlectlError, ValueError):
+    """A stored reproducer or game is damaged, foreign or from a newer nlectl."""
+
+
+class RecordingError(NlectlError):
+    """A recording cannot be read or written."""
+
+
+class GameCrashed(NlectlError):
+    """NetHack panicked, faulted, overflowed its stack or hung. The next reset works."""
+
+    exit_code = EXIT_FINDING
+
+    def __init__(
+        self, kind: str, detail: str, reproducer: dict[str, Any], addresses: tuple[int, ...] = ()
+    ) -> None:
+        super().__init__(f"the game crashed ({kind}): {detail}")
+        self.kind = kind
+        self.detail = detail
+        #: The crash's reproducer, ready for `json.dumps` or `nlectl.save_reproducer`.
+        self.reproducer = reproducer
+        #: The calls in progress, innermost first, as offsets into the library.
+        self.addresses = addresses
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.kind, self.detail, self.reproducer, self.addresses)

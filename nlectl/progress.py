@@ -1,0 +1,45 @@
+"""Progress, as long jobs report it and as a terminal shows it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+#: Called with a stage's name, how much of it is done, and its size.
+Progress = Callable[[str, int, int], None]
+
+
+def silently(stage: str, done: int, total: int) -> None:
+    """The progress of a job that nobody watches."""
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal's stderr, or one line for each stage anywhere else."""
+    from rich import progress as widgets
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    bar = widgets.Progress(
+        widgets.TextColumn("{task.description}", markup=False),
+        widgets.BarColumn(),
+        widgets.TaskProgressColumn(),
+        widgets.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    stages: dict[str, widgets.TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            bar.start()
+            stages[stage] = bar.add_task(stage)
+            if bar.disable:
+                console.out(f"{stage}...", highlight=False)
+        bar.update(stages[stage], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if stages and not bar.disable:
+            bar.stop()
