@@ -1,0 +1,42 @@
+"""The `nlectl` command. Each module parses one command's flags, calls the library and prints."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from nlectl.cli import build
+from nlectl.errors import EXIT_INTERRUPTED, NlectlError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("build")(build.command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nlectl {version('nlectl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Build, play and stress-test NetHack: exactly nle's games, reproducibly and fast."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="nlectl")
+    except NlectlError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)

@@ -1,0 +1,1 @@
+"""Games, and the tables that describe them. No other package touches cffi."""

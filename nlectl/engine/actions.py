@@ -1,0 +1,87 @@
+"""Keys by name, and nle's action sets in nle's order. Any member can go to `Game.step`.
+
+`tables.commands()` has the game's own list of commands, with what each one does.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+
+def control(letter: str) -> int:
+    return ord(letter) & 0x1F
+
+
+def meta(letter: str) -> int:
+    return ord(letter) | 0x80
+
+
+def _keys(name: str, table: str) -> Any:
+    """An IntEnum from entries such as `EAT=e`, `KICK=C-d`, `PRAY=M-p` and `SPACE=0x20`."""
+
+    def code(key: str) -> int:
+        if len(key) == 1:
+            return ord(key)
+        return int(key, 16) if key[0] == "0" else {"C": control, "M": meta}[key[0]](key[2])
+
+    entries = (entry.split("=", 1) for entry in table.split())
+    return IntEnum(name, {member: code(key) for member, key in entries}, module=__name__)
+
+
+CompassDirection = _keys("CompassDirection", "N=k E=l S=j W=h NE=u SE=n SW=b NW=y")
+CompassDirectionLonger = _keys("CompassDirectionLonger", "N=K E=L S=J W=H NE=U SE=N SW=B NW=Y")
+MiscDirection = _keys("MiscDirection", "UP=< DOWN=> WAIT=.")
+MiscAction = _keys("MiscAction", "MORE=C-m")
+Command = _keys(
+    "Command",
+    r"""
+    EXTCMD=# EXTLIST=M-? ADJUST=M-a ANNOTATE=M-A APPLY=a ATTRIBUTES=C-x AUTOPICKUP=@ CALL=C CAST=Z
+    CHAT=M-c CLOSE=c CONDUCT=M-C DIP=M-d DROP=d DROPTYPE=D EAT=e ENGRAVE=E ENHANCE=M-e ESC=C-[
+    FIGHT=F FIRE=f FORCE=M-f GLANCE=; HISTORY=V INVENTORY=i INVENTTYPE=I INVOKE=M-i JUMP=M-j
+    KICK=C-d KNOWN=\ KNOWNCLASS=` LOOK=: LOOT=M-l MONSTER=M-m MOVE=m MOVEFAR=M OFFER=M-o OPEN=o
+    OPTIONS=O OVERVIEW=C-o PAY=p PICKUP=, PRAY=M-p PUTON=P QUAFF=q QUIT=M-q QUIVER=Q READ=r
+    REDRAW=C-r REMOVE=R RIDE=M-R RUB=M-r RUSH=g RUSH2=G SAVE=S SEARCH=s SEEALL=* SEEAMULET="
+    SEEARMOR=[ SEEGOLD=$ SEERINGS== SEESPELLS=+ SEETOOLS=( SEETRAP=^ SEEWEAPON=) SHELL=! SIT=M-s
+    SWAP=x TAKEOFF=T TAKEOFFALL=A TELEPORT=C-t THROW=t TIP=M-T TRAVEL=_ TURN=M-t TWOWEAPON=X
+    UNTRAP=M-u VERSION=M-v VERSIONSHORT=v WEAR=W WHATDOES=& WHATIS=/ WIELD=w WIPE=M-w ZAP=z
+    """,
+)
+TextCharacters = _keys(
+    "TextCharacters",
+    "PLUS=+ MINUS=- SPACE=0x20 APOS=' QUOTE=\" "
+    + " ".join(f"NUM_{digit}={digit}" for digit in range(10))
+    + " DOLLAR=$",
+)
+WizardCommand = _keys(
+    "WizardCommand",
+    "WIZDETECT=C-e WIZGENESIS=C-g WIZIDENTIFY=C-i WIZLEVELPORT=C-v WIZMAP=C-f WIZWHERE=C-o "
+    "WIZWISH=C-w",
+)
+UnsafeActions = _keys("UnsafeActions", "HELP=? PREVMSG=C-p")
+
+_MOVES = (*CompassDirection, *CompassDirectionLonger, *MiscDirection)
+
+#: NetHackChallenge's 121 actions. Three keys occur twice.
+ACTIONS: tuple[IntEnum, ...] = (*_MOVES, *MiscAction, *Command, *TextCharacters)
+
+#: Commands that are of no use to an agent.
+NON_RL_ACTIONS: tuple[IntEnum, ...] = tuple(
+    Command[name]
+    for name in "ANNOTATE AUTOPICKUP CONDUCT EXTCMD EXTLIST GLANCE HISTORY KNOWN KNOWNCLASS "
+    "OPTIONS OVERVIEW TELEPORT QUIT REDRAW SAVE SEEALL TRAVEL VERSION WHATDOES WHATIS".split()
+)
+_TYPED = tuple(TextCharacters[name] for name in ("PLUS", "QUOTE", "DOLLAR", "SPACE"))
+
+#: NetHack-v0's 86 actions.
+USEFUL_ACTIONS: tuple[IntEnum, ...] = (
+    *_MOVES,
+    *MiscAction,
+    *(command for command in Command if command not in (*NON_RL_ACTIONS, *_TYPED)),
+    *_TYPED,
+)
+
+#: The 23 actions of the other tasks.
+TASK_ACTIONS: tuple[IntEnum, ...] = (
+    *MiscAction,
+    *_MOVES,
+    *(Command[name] for name in ("KICK", "EAT", "SEARCH")),
+)

@@ -1,0 +1,257 @@
+"""One game of NetHack, played a key at a time."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, SupportsIndex, TypeVar
+
+from nlectl.engine import observations
+from nlectl.engine.block import new_block, refusal
+from nlectl.engine.history import History, Seeds, read_history
+from nlectl.engine.loader import library
+from nlectl.engine.observations import DEFAULT_KEYS, Observation
+from nlectl.engine.reproducer import (
+    Reproducer,
+    history_from_json,
+    load_reproducer,
+    settings_from_json,
+    to_json,
+)
+from nlectl.engine.settings import (
+    DEFAULT_CHARACTER,
+    DEFAULT_HANG_BUDGET,
+    DEFAULT_STACK_SIZE,
+    DataFiles,
+    Settings,
+    check_settings,
+)
+from nlectl.engine.snapshot import Snapshot
+from nlectl.errors import ActionError, GameCrashed, SettingsError, StateError
+
+AnyGame = TypeVar("AnyGame", bound="Game")
+
+_BACKTRACE_LIMIT = 4096
+
+
+class Game:
+    """The raw game. Nothing is answered for you, and the same seed and keys give the same game.
+
+    `reset`, `step` and `restore` return one dict of arrays, which the next call rewrites.
+    docs/game.md describes each setting.
+    """
+
+    __module__ = "nlectl"  # pickles then name it by its public name
+
+    def __init__(
+        self,
+        character: str | None = DEFAULT_CHARACTER,
+        observation_keys: Iterable[str] = DEFAULT_KEYS,
+        options: Iterable[str] | None = None,
+        wizard: bool = False,
+        wizkit: Iterable[str] = (),
+        spawn_monsters: bool = True,
+        *,
+        player_name: str | None = None,
+        data_files: DataFiles | None = None,
+        stack_size: int = DEFAULT_STACK_SIZE,
+        strict: bool = False,
+        hang_budget: int = DEFAULT_HANG_BUDGET,
+    ) -> None:
+        settings = check_settings(
+            character=character,
+            options=options,
+            wizard=wizard,
+            wizkit=wizkit,
+            spawn_monsters=spawn_monsters,
+            player_name=player_name,
+            data_files=data_files,
+            stack_size=stack_size,
+            strict=strict,
+            hang_budget=hang_budget,
+        )
+        self._open(settings, observation_keys)
+
+    def _open(self, settings: Settings, observation_keys: Iterable[str]) -> None:
+        self.settings = settings
+        self.observation_keys = observations.check_keys(observation_keys)
+        self.observation = observations.allocate(self.observation_keys)
+        self._ffi, self._c = library().ffi, library().c
+        self._step = self._c.nlectl_step
+        self._block = new_block(settings, self.observation)
+
+    @classmethod
+    def from_settings(
+        cls: type[AnyGame], settings: Settings, observation_keys: Iterable[str] = DEFAULT_KEYS
+    ) -> AnyGame:
+        """A new game with the `settings` of another game or of a snapshot."""
+        game = cls.__new__(cls)
+        game._open(settings, observation_keys)
+        return game
+
+    @classmethod
+    def from_reproducer(
+        cls: type[AnyGame],
+        reproducer: Mapping[str, Any] | str | os.PathLike[str],
+        observation_keys: Iterable[str] = DEFAULT_KEYS,
+    ) -> AnyGame:
+        """Play a reproducer, or the one in a file, to its end. A crash raises `GameCrashed`."""
+        document = reproducer if isinstance(reproducer, Mapping) else load_reproducer(reproducer)
+        game = cls.from_settings(settings_from_json(document), observation_keys)
+        game.replay(history_from_json(document))
+        return game
+
+    def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
+        """Begin a new game. With no seed, it draws one from the operating system."""
+        self._check(self._c.nlectl_reset(self._live_block(), Seeds.of(seed).to_native()))
+        return self.observation
+
+    def step(self, key: int) -> Observation:
+        """Press one key, a number from 0 to 255, and run until the game wants another."""
+        try:
+            status = self._step(self._block, key)
+        except (TypeError, OverflowError):
+            self._live_block()
+            status = self._c.NLECTL_BAD_KEY
+        if status:
+            if status == self._c.NLECTL_BAD_KEY:
+                raise ActionError(f"a key is a number from 0 to 255, such as ord('j'), not {key!r}")
+            self._check(status)
+        return self.observation
+
+    def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
+        """Roll new dice from here on. The date stays, and so do levels from `lgen` unless given."""
+        self._check(self._c.nlectl_reseed(self._live_block(), Seeds.of(seed).to_native()))
+
+    def replay(self, history: History) -> Observation:
+        """Reset, and do again what was done. Keys after the game's end are left out."""
+        self.reset(history.seeds)
+        start = 0
+        for end, seeds in (*history.reseeds, (len(history.keys), None)):
+            for key in history.keys[start:end]:
+                if self.done:
+                    return self.observation
+                self.step(key)
+            if seeds and not self.done:
+                self.reseed(seeds)
+            start = end
+        return self.observation
+
+    @property
+    def done(self) -> bool:
+        """Whether the game has ended or crashed, so that only a reset or a restore goes on."""
+        state = self._c.nlectl_state(self._live_block())
+        return bool(state) and state != self._c.NLECTL_NOT_RUNNING
+
+    @property
+    def history(self) -> History | None:
+        """The seeds and keys since the last reset; None before the first."""
+        newest = self._ffi.new("nlectl_history **")
+        self._check(self._c.nlectl_take_history(self._live_block(), newest))
+        with self._ffi.gc(newest[0], self._c.nlectl_release_history) as held:
+            return read_history(held) if held else None
+
+    def reproducer(self) -> Reproducer:
+        """The game so far, as a dict that is ready for JSON."""
+        history = self.history
+        if not history:
+            raise self._not_running()
+        return to_json(self.settings, history)
+
+    def snapshot(self) -> Snapshot:
+        image = self._ffi.new("nlectl_snapshot **")
+        self._check(self._c.nlectl_take_snapshot(self._live_block(), image))
+        return Snapshot(self.settings, self._ffi.gc(image[0], self._c.nlectl_free_snapshot))
+
+    def restore(self, snapshot: Snapshot) -> Observation:
+        """Go to a snapshot of this game, or of any other with the same settings."""
+        if not isinstance(snapshot, Snapshot):
+            raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
+        if snapshot.settings is not self.settings and snapshot.settings != self.settings:
+            theirs, ours = vars(snapshot.settings), vars(self.settings)
+            names = ", ".join(name for name in ours if theirs[name] != ours[name])
+            raise SettingsError(f"the snapshot is of a game with other settings: {names}")
+        if snapshot.image:
+            status = self._c.nlectl_restore(self._live_block(), snapshot.image)
+            if status != self._c.NLECTL_NO_IMAGE:
+                self._check(status)
+                return self.observation
+        with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
+            self.replay(snapshot.history)
+        snapshot.image = snapshot.image or self.snapshot().image
+        return self.observation
+
+    def mark_stack(self) -> None:
+        """Begin to measure `stack_peak`."""
+        self._check(self._c.nlectl_mark_stack(self._live_block()))
+
+    @property
+    def stack_peak(self) -> int:
+        """The most stack, in bytes, that the game has used since `mark_stack`."""
+        return int(self._c.nlectl_stack_peak(self._live_block()))
+
+    def close(self) -> None:
+        """Free the game's memory now, rather than when it is collected."""
+        self._block = None
+
+    def __enter__(self: AnyGame) -> AnyGame:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __copy__(self: AnyGame) -> AnyGame:
+        twin = self.from_settings(self.settings, self.observation_keys)
+        if self._c.nlectl_state(self._live_block()) != self._c.NLECTL_NOT_RUNNING:
+            twin.restore(self.snapshot())
+        return twin
+
+    def __deepcopy__(self: AnyGame, memo: dict[int, Any]) -> AnyGame:
+        return self.__copy__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = to_json(self.settings, self.history)
+        return {**state, "observation_keys": list(self.observation_keys)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._open(settings_from_json(state), state["observation_keys"])
+        if "seed" in state:
+            with suppress(GameCrashed):
+                self.replay(history_from_json(state))
+
+    def _live_block(self) -> Any:
+        block = self._block
+        if block is None:
+            raise StateError("the game is closed")
+        return block
+
+    def _check(self, status: int) -> None:
+        c = self._c
+        if status in (c.NLECTL_OK, c.NLECTL_DONE):
+            return
+        if status == c.NLECTL_CRASHED:
+            raise self._crash()
+        if status == c.NLECTL_BAD_SETTINGS:
+            raise refusal(self._live_block())
+        if status == c.NLECTL_BUSY:
+            raise StateError("another thread is running this game", "Give each thread its own.")
+        if status == c.NLECTL_NO_MEMORY:
+            raise MemoryError("no memory is left for the game")
+        raise self._not_running()
+
+    def _not_running(self) -> StateError:
+        return StateError(
+            "the game is over" if self.done else "the game has not begun", "Reset it."
+        )
+
+    def _crash(self) -> GameCrashed:
+        block = self._live_block()
+        crash = self._c.nlectl_last_crash(block)
+        kind = library().string(self._ffi.cast("nlectl_crash_kind", crash.kind))
+        addresses = self._ffi.new("uint64_t[]", _BACKTRACE_LIMIT)
+        count = self._c.nlectl_backtrace(block, addresses, _BACKTRACE_LIMIT)
+        return GameCrashed(
+            kind.removeprefix("NLECTL_").lower().replace("_", "-"),
+            library().string(crash.message),
+            self.reproducer(),
+            tuple(addresses[0:count]),
+        )

@@ -1,0 +1,165 @@
+"""Reproducers: a game's settings, seeds and keys, as JSON. Pickles hold the same fields."""
+
+import base64
+import dataclasses
+import json
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nlectl.engine.history import History, Seeds
+from nlectl.engine.settings import Settings, check_settings
+from nlectl.errors import FormatError
+from nlectl.files import read_limited, write_atomically
+
+FORMAT = 1
+SIZE_LIMIT = 64 << 20
+
+Reproducer = dict[str, Any]
+Value = TypeVar("Value")
+
+_JSON_TYPES: dict[str, type] = {
+    "character": str,
+    "wizard": bool,
+    "options": list,
+    "rc": str,
+    "wizkit": list,
+    "spawn_monsters": bool,
+    "player_name": str,
+    "data_files": dict,
+    "stack_size": int,
+    "strict": bool,
+    "hang_budget": int,
+}
+_TYPE_NAMES = {
+    str: "text",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+    int: "a whole number",
+}
+_ALWAYS_WRITTEN = ("character", "wizard")
+
+
+def to_json(settings: Settings, history: History | None) -> Reproducer:
+    """Settings at their defaults are left out. With no history, so are the seed and keys."""
+    document: Reproducer = {"format": FORMAT}
+    if history:
+        document["seed"] = _seeds_to_json(history.seeds)
+    for field in dataclasses.fields(settings):
+        value = getattr(settings, field.name)
+        if value != field.default or field.name in _ALWAYS_WRITTEN:
+            document[field.name] = list(value) if isinstance(value, tuple) else value
+    if settings.data_files:
+        document["data_files"] = {n: base64.b64encode(b).decode() for n, b in settings.data_files}
+    if history:
+        if history.reseeds:
+            document["reseeds"] = [
+                {"at": at, "seed": _seeds_to_json(s)} for at, s in history.reseeds
+            ]
+        document["keys"] = history.keys.hex()
+    return document
+
+
+def settings_from_json(document: Any) -> Settings:
+    """Fields that describe the game rather than set it up, such as `kind`, are ignored."""
+    if not isinstance(document, Mapping) or "format" not in document:
+        raise FormatError('this is not an nlectl reproducer: it has no field "format"')
+    if _field(document, "format", lambda value: _typed(value, int)) != FORMAT:
+        raise FormatError(
+            f'the field "format" is {document["format"]}, and this nlectl reads format {FORMAT}',
+            "A newer nlectl may read it.",
+        )
+    given = {
+        name: _field(document, name, partial(_setting, name))
+        for name in _JSON_TYPES
+        if document.get(name) is not None
+    }
+    if given.get("wizkit") and not given.get("wizard"):
+        raise FormatError('the field "wizkit" needs the field "wizard" to be true')
+    return check_settings(**given)
+
+
+def history_from_json(document: Mapping[str, Any]) -> History:
+    seeds = _field(document, "seed", _seeds_from_json)
+    keys = _field(document, "keys", lambda value: bytes.fromhex(_typed(value, str)))
+
+    def read_reseeds(entries: Any) -> tuple[tuple[int, Seeds], ...]:
+        reseeds = tuple(
+            (_typed(_typed(entry, dict).get("at"), int), _seeds_from_json(entry.get("seed")))
+            for entry in _typed(entries, list)
+        )
+        places = [0, *(at for at, _ in reseeds), len(keys)]
+        if places != sorted(places):
+            raise ValueError('each "at" must be in order, from 0 to the number of keys')
+        return reseeds
+
+    has_reseeds = document.get("reseeds") is not None
+    return History(seeds, keys, _field(document, "reseeds", read_reseeds) if has_reseeds else ())
+
+
+def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
+    """Read a reproducer's file, and check every field."""
+    try:
+        document: Reproducer = json.loads(read_limited(path, SIZE_LIMIT, FormatError))
+    except FormatError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{path} is not JSON: {error}") from error
+    try:
+        settings_from_json(document)
+        history_from_json(document)
+    except FormatError as error:
+        raise FormatError(f"{path}: {error.message}", error.hint) from error
+    return document
+
+
+def save_reproducer(reproducer: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    write_atomically(Path(path), json.dumps(reproducer, indent=1).encode() + b"\n")
+
+
+def _field(document: Mapping[str, Any], name: str, read: Callable[[Any], Value]) -> Value:
+    if name not in document:
+        raise FormatError(f'the field "{name}" is missing')
+    try:
+        return read(document[name])
+    except ValueError as error:
+        raise FormatError(f'the field "{name}" is not valid: {error}') from error
+
+
+def _setting(name: str, value: Any) -> Any:
+    """Checked alone, so that an error names the field at fault."""
+    _typed(value, _JSON_TYPES[name])
+    if name == "data_files":
+        value = _decode_files(value)
+    if name == "options" and any(str(option).strip().startswith("@") for option in value):
+        raise ValueError('it names a file; put the file\'s text in the field "rc"')
+    alone: dict[str, Any] = {"wizard": True, name: value}
+    check_settings(**alone)
+    return value
+
+
+def _typed(value: Any, kind: type[Value]) -> Value:
+    if type(value) is not kind:
+        raise ValueError(f"expected {_TYPE_NAMES[kind]}, not {value!r:.60}")
+    return value
+
+
+def _decode_files(files: dict[str, Any]) -> dict[str, bytes]:
+    return {
+        name: base64.b64decode(_typed(text, str), validate=True) for name, text in files.items()
+    }
+
+
+def _seeds_to_json(seeds: Seeds) -> int | dict[str, int | None]:
+    return seeds.core if seeds == Seeds.of(seeds.core) else dataclasses.asdict(seeds)
+
+
+def _seeds_from_json(value: Any) -> Seeds:
+    if isinstance(value, dict):
+        return Seeds(
+            _typed(value.get("core"), int), _typed(value.get("disp"), int), value.get("lgen")
+        )
+    return Seeds.of(_typed(value, int))

@@ -1,0 +1,164 @@
+"""A game's settings: checked, and in one spelling, so that equal ones give equal games."""
+
+import operator
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+from nlectl.engine import character as characters
+from nlectl.engine.loader import library
+from nlectl.errors import SettingsError
+from nlectl.files import read_limited
+
+#: nle's options.
+DEFAULT_OPTIONS = tuple(
+    "autopickup,color,disclose:+i +a +v +g +c +o,mention_walls,nobones,nocmdassist,nolegacy,"
+    "nosparkle,pickup_burden:unencumbered,pickup_types:$?!/,runmode:teleport,showexp,showscore,"
+    "time".split(",")
+)
+DEFAULT_CHARACTER = "mon-hum-neu-mal"
+DEFAULT_STACK_SIZE = 1 << 20
+DEFAULT_HANG_BUDGET = 100_000_000
+
+OPTION_LIMIT = 10_000
+WIZKIT_LIMIT = 1_000
+RC_SIZE_LIMIT = 1 << 18
+DATA_SIZE_LIMIT = 1 << 24
+NAME_SIZE_LIMIT = 31
+
+DataFiles = Mapping[str, bytes | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Make one with `check_settings`."""
+
+    character: str = DEFAULT_CHARACTER
+    wizard: bool = False
+    options: tuple[str, ...] = DEFAULT_OPTIONS
+    rc: str = ""
+    wizkit: tuple[str, ...] = ()
+    spawn_monsters: bool = True
+    player_name: str | None = None
+    data_files: tuple[tuple[str, bytes], ...] = ()
+    stack_size: int = DEFAULT_STACK_SIZE
+    strict: bool = False
+    hang_budget: int = DEFAULT_HANG_BUDGET
+
+
+def check_settings(
+    *,
+    character: str | None = DEFAULT_CHARACTER,
+    wizard: bool = False,
+    options: Iterable[str] | None = None,
+    rc: str = "",
+    wizkit: Iterable[str] = (),
+    spawn_monsters: bool = True,
+    player_name: str | None = None,
+    data_files: DataFiles | None = None,
+    stack_size: int = DEFAULT_STACK_SIZE,
+    strict: bool = False,
+    hang_budget: int = DEFAULT_HANG_BUDGET,
+) -> Settings:
+    """All the checks that need no running game. NetHack itself judges each option later."""
+    c = library().c
+    listed = _lines("options", DEFAULT_OPTIONS if options is None else options, OPTION_LIMIT)
+    rc = "\n".join([rc, *(_read_rc(line[1:]) for line in listed if line.startswith("@"))][not rc :])
+    # A list in one string becomes its options: NetHack would recurse once for each comma.
+    split = [part for line in listed if not line.startswith("@") for part in line.split(",")]
+    kit = _lines("wizkit", wizkit, WIZKIT_LIMIT)
+    if kit and not wizard:
+        raise SettingsError("a wizkit needs wizard mode", "Pass wizard=True.")
+    named = _line("character", "" if character is None else character)
+    return Settings(
+        character=characters.spell(characters.parse(named)),
+        wizard=bool(wizard),
+        options=_lines("options", split, OPTION_LIMIT),
+        rc=_check_rc(rc),
+        wizkit=kit,
+        spawn_monsters=bool(spawn_monsters),
+        player_name=None if player_name is None else _check_name(player_name),
+        data_files=_read_data_files(data_files or {}),
+        stack_size=_number(
+            "stack_size", stack_size, c.NLECTL_MIN_STACK_SIZE, c.NLECTL_MAX_STACK_SIZE
+        ),
+        strict=bool(strict),
+        hang_budget=_number("hang_budget", hang_budget, 1, 1 << 62),
+    )
+
+
+def encode(text: str) -> bytes:
+    """Text as the game gets it. Bytes of an rc file that were not UTF-8 come back unchanged."""
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise SettingsError(f"the settings hold text that is not valid Unicode: {error}") from error
+
+
+def _line(setting: str, value: Any) -> str:
+    if not isinstance(value, str) or len(value) > RC_SIZE_LIMIT:
+        raise SettingsError(f"{setting} takes lines of text, not {value!r:.80}")
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value.strip()):
+        raise SettingsError(f"{setting} cannot hold a control character, as {value!r:.80} does")
+    return value.strip()
+
+
+def _lines(setting: str, values: Any, limit: int) -> tuple[str, ...]:
+    values = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
+    lines = tuple(_line(setting, value) for value, _ in zip(values, range(limit + 1), strict=False))
+    if len(lines) > limit:
+        raise SettingsError(f"{setting} has more than the limit of {limit:,} entries")
+    return tuple(filter(None, lines))
+
+
+def _number(setting: str, value: Any, least: int, most: int) -> int:
+    if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
+        raise SettingsError(
+            f"{setting} is a whole number from {least:,} to {most:,}, not {value!r}"
+        )
+    return operator.index(value)
+
+
+def _read_rc(path: str) -> str:
+    content = read_limited(Path(path).expanduser(), RC_SIZE_LIMIT, SettingsError)
+    return content.decode("utf-8-sig", "surrogateescape")
+
+
+def _check_rc(rc: str) -> str:
+    if len(rc) > RC_SIZE_LIMIT:
+        raise SettingsError(f"the rc file is larger than the limit of {RC_SIZE_LIMIT:,} bytes")
+    if "\0" in rc:
+        raise SettingsError("the rc file holds zero bytes", "Save it as UTF-8 rather than UTF-16.")
+    return re.sub(r"\r\n?", "\n", rc)
+
+
+def _check_name(name: str) -> str:
+    name = _line("player_name", name)
+    if not 0 < len(encode(name)) <= NAME_SIZE_LIMIT or re.search(r"[,\t]", name):
+        raise SettingsError(
+            f"player_name takes 1 to {NAME_SIZE_LIMIT} bytes and no comma or tab, not {name!r:.80}"
+        )
+    return name
+
+
+def _read_data_files(files: DataFiles) -> tuple[tuple[str, bytes], ...]:
+    if not isinstance(files, Mapping):
+        raise SettingsError("data_files maps each file's name to its bytes or its Path")
+    contents: dict[str, bytes] = {}
+    size = 0
+    for name, source in files.items():
+        if not re.fullmatch(r"[!-~]{1,255}", _line("data_files", name)) or name in ("rc", "wizkit"):
+            raise SettingsError(f"a data file cannot be named {name!r}")
+        if isinstance(source, os.PathLike):
+            contents[name] = read_limited(source, DATA_SIZE_LIMIT, SettingsError)
+        elif isinstance(source, bytes | bytearray):
+            contents[name] = bytes(source)
+        else:
+            raise SettingsError(f"the data file {name!r} must be bytes or a Path")
+        size += len(name) + len(contents[name])
+        if size > DATA_SIZE_LIMIT:
+            raise SettingsError(f"data_files is larger than the limit of {DATA_SIZE_LIMIT:,} bytes")
+    return tuple(sorted(contents.items()))
