@@ -1,0 +1,41 @@
+# Every target sets up what it needs in .venv. Choose the interpreter with PYTHON=...
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: stress build test bench clean
+
+stress: build ## The main job: build, teleport to levels 10-12, report on this machine
+	$(BIN)/nlectl stress --levels 10-12
+	$(BIN)/nlectl env-report
+
+build: $(VENV)/installed
+	$(BIN)/nlectl build
+
+test: $(VENV)/installed-tox
+	$(BIN)/tox
+
+bench: $(VENV)/installed ## Speed and memory beside nle
+	$(BIN)/python -m pip install --quiet nle==1.3.0
+	$(BIN)/nlectl bench
+
+clean:
+	rm -rf $(VENV) .tox dist
+
+$(VENV)/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10))' || { \
+	  echo "nlectl needs Python 3.10 or later, and '$(PYTHON)' is older or missing."; \
+	  echo "Get one with 'conda create -n nlectl python=3.12', 'uv python install 3.12' or"; \
+	  echo "'pyenv install 3.12', then run: make $(MAKECMDGOALS) PYTHON=/path/to/python3.12"; \
+	  exit 1; } >&2
+	@$(PYTHON) -m venv --clear $(VENV) || { \
+	  echo "On Debian and Ubuntu, 'apt install python3-venv' adds what is missing." >&2; exit 1; }
+	@touch $@
+
+$(VENV)/installed: $(VENV)/created pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/installed-tox: $(VENV)/created
+	$(BIN)/python -m pip install --quiet 'tox>=4.22'
+	@touch $@
