@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlectl.build import native
+from nlectl.build import line_table, native
 from nlectl.build.game_data import CONFIGURATION
 from nlectl.build.passes.argument_order import fix_argument_order
 from nlectl.build.passes.ir import Module
@@ -23,6 +23,7 @@ COMMON_FLAGS = (
     *("-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector"),
     *("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"),  # backtraces follow them
     *("-gdwarf-4", "-gline-tables-only", "-fdebug-compilation-dir=."),
+    "-fdebug-info-for-profiling",  # names every function, for the line table
 )
 
 #: These give one meaning, on every target, to what C leaves open and NetHack relies on.
@@ -79,7 +80,13 @@ def build_library(toolchain: Toolchain, target: Target) -> Path:
     tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), target)
     objects.append(_optimise(toolchain, tables.name, tables.text, target))
     toolchain.each("Linking", lambda files: _link(toolchain, files, target), [objects])
-    return folder / target.library_name
+    library = folder / target.library_name
+    (folder / line_table.FILE_NAME).write_bytes(
+        line_table.from_mach_o(library, [folder / name for name in objects])
+        if target.system == "Darwin"
+        else line_table.from_elf(library)
+    )
+    return library
 
 
 def _lay_out_headers(folder: Path) -> None:

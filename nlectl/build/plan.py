@@ -4,7 +4,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from nlectl.build import native, sources
+from nlectl.build import line_table, native, sources
 from nlectl.build.artifact import write_manifest
 from nlectl.build.game_data import DATA, build_game_data
 from nlectl.build.library import COMMON_FLAGS, GAME_FLAGS, build_library
@@ -22,6 +22,7 @@ def build(archive: Path, target: Target, toolchain: Toolchain) -> Path:
 
     contents = {
         library.name: library,
+        line_table.FILE_NAME: work / line_table.FILE_NAME,
         "nhdat": work / DATA / "nhdat",
         "symbols": work / DATA / "symbols",
         "LICENSE": work / "nethack/LICENSE",
