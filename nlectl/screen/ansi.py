@@ -1,0 +1,53 @@
+"""A screen as text. No control character on the screen is ever part of the result."""
+
+import numpy as np
+
+from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, Cursor, Grid, styles, symbols
+
+RESET = "\033[0m"
+
+
+def _sequence(style: int) -> str:
+    hue = style % BRIGHT
+    color = f";{90 + hue}" if style & BRIGHT else "" if hue == GRAY else f";{30 + hue}"
+    return f"\033[0{color}{';7' if style & REVERSE else ''}m"
+
+
+_SEQUENCES = tuple(map(_sequence, range(2 * REVERSE)))
+
+
+def to_text(chars: Grid) -> str:
+    """One line for each row, without the blanks at its end."""
+    return "\n".join(row.tobytes().decode("utf-32-le").rstrip(" ") for row in symbols(chars))
+
+
+def to_ansi(chars: Grid, colors: Grid, cursor: Cursor = None) -> str:
+    """`to_text` in colour. `colors` are nle's: 0 to 15, plus 16 for reverse video.
+
+    The cell under `cursor`, a row and a column, is shown reversed.
+    """
+    return "\n".join(ansi_rows(chars, colors, cursor))
+
+
+def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:
+    """The lines of `to_ansi`. Each begins and ends in the terminal's own colours."""
+    codes = symbols(chars)
+    shown = styles(codes, colors, cursor)
+    shown[(codes == ord(" ")) & (shown < REVERSE)] = GRAY
+    rows = []
+    for row_codes, row_styles in zip(codes, shown, strict=True):
+        text = row_codes.tobytes().decode("utf-32-le")
+        parts: list[str] = []
+        start = 0
+        for change in np.flatnonzero(np.diff(row_styles, prepend=GRAY, append=GRAY)).tolist():
+            style = row_styles[change] if change < len(text) else GRAY
+            parts += text[start:change], _SEQUENCES[style]
+            start = change
+        rows.append("".join(parts) + text[start:].rstrip(" "))
+    return rows
+
+
+def printable(text: str) -> str:
+    """A line of any text, with a question mark for each character that a screen would not show."""
+    codes = np.array([list(map(ord, text))], np.uint32)
+    return symbols(codes).tobytes().decode("utf-32-le")

@@ -1,0 +1,80 @@
+"""A screen as a picture, in Cascadia Mono."""
+
+import io
+import os
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+import pymupdf_fonts
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from nlectl.files import write_atomically
+from nlectl.screen.cells import REVERSE, Cursor, Grid, styles, symbols
+
+CELL_HEIGHT, CELL_WIDTH = 18, 9
+
+_FONT_SIZE = 15
+_BASELINE = 14
+_SHADES = 16
+_COLORS = np.frombuffer(
+    bytes.fromhex(
+        "000000 d23c3c 2fb344 b5742a 4468e8 c04fc8 22b0b8 c4c4c4"
+        "787878 ff8c3a 5af06a f8ec4c 7ea2ff ff7cf8 62f2f2 ffffff"
+    ),
+    np.uint8,
+).reshape(-1, 1, 3)
+
+#: Each colour in each of its shades, from black up: what `to_indexed` counts in.
+PALETTE = (_COLORS * np.linspace(0, 1, _SHADES)[:, None]).round().astype(np.uint8).reshape(-1, 3)
+
+
+def to_picture(chars: Grid, colors: Grid, cursor: Cursor = None) -> NDArray[np.uint8]:
+    """An RGB array, with CELL_HEIGHT by CELL_WIDTH pixels for each cell.
+
+    The arguments are those of `nlectl.screen.ansi.to_ansi`.
+    """
+    tiles, choice = _tiles(chars, colors, cursor)
+    return _assemble(PALETTE[tiles], choice)
+
+
+def to_indexed(chars: Grid, colors: Grid, cursor: Cursor = None) -> NDArray[np.uint8]:
+    """`to_picture`, with an index into PALETTE for each pixel."""
+    return _assemble(*_tiles(chars, colors, cursor))
+
+
+def save_png(picture: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
+    content = io.BytesIO()
+    Image.fromarray(picture).save(content, "PNG")
+    write_atomically(Path(path), content.getvalue())
+
+
+def _tiles(chars: Grid, colors: Grid, cursor: Cursor) -> tuple[NDArray[np.uint8], Grid]:
+    """A tile for each different cell, and the tile that each cell takes."""
+    codes = symbols(chars)
+    cells, choice = np.unique(codes << 8 | styles(codes, colors, cursor), return_inverse=True)
+    tiles = np.stack([_tile(cell >> 8, cell & 0xFF) for cell in cells.tolist()])
+    return tiles, choice.reshape(chars.shape)
+
+
+def _assemble(tiles: NDArray[np.uint8], choice: Grid) -> NDArray[np.uint8]:
+    rows, columns = choice.shape
+    pixels = tiles[choice].swapaxes(1, 2)
+    return pixels.reshape(rows * CELL_HEIGHT, columns * CELL_WIDTH, *tiles.shape[3:])
+
+
+@lru_cache(maxsize=8192)
+def _tile(code: int, style: int) -> NDArray[np.uint8]:
+    image = Image.new("L", (CELL_WIDTH, CELL_HEIGHT))
+    ImageDraw.Draw(image).text((0, _BASELINE), chr(code), 255, _font(), anchor="ls")
+    shades = np.asarray(image) // (256 // _SHADES)
+    if style & REVERSE:
+        shades = _SHADES - 1 - shades
+    return np.where(shades, style % REVERSE * _SHADES + shades, 0).astype(np.uint8)
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    source = io.BytesIO(pymupdf_fonts.myfont("cascadia"))
+    return ImageFont.truetype(source, _FONT_SIZE, layout_engine=ImageFont.Layout.BASIC)
