@@ -96,6 +96,8 @@ struct control {
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */
     uintptr_t crash_return;       /* the caller of a function that has no frame of its own */
+    size_t undefined_count;
+    nlectl_undefined undefined[NLECTL_MAX_UNDEFINED]; /* with absolute addresses */
 };
 
 _Static_assert(STATE_START - STACK_START == NLECTL_MAX_STACK_SIZE, "the stack's place");

@@ -170,6 +170,17 @@ const nlectl_crash *nlectl_last_crash(const nlectl_game *game);
  */
 size_t nlectl_backtrace(const nlectl_game *game, uint64_t *offsets, size_t capacity);
 
+#define NLECTL_MAX_UNDEFINED 128
+
+typedef struct {
+    const char *what;
+    uint64_t address; /* as in a backtrace */
+} nlectl_undefined;
+
+/* Each place where a ubsan build has met undefined behaviour since the reset. Returns how many. */
+size_t nlectl_undefined_behaviour(const nlectl_game *game,
+                                  nlectl_undefined notes[NLECTL_MAX_UNDEFINED]);
+
 /* nlectl_stack_peak gives the most stack, in bytes, used since nlectl_mark_stack. */
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);

@@ -41,6 +41,16 @@ size_t nlectl_backtrace(const nlectl_game *game, uint64_t *offsets, size_t capac
     return count;
 }
 
+size_t nlectl_undefined_behaviour(const nlectl_game *game,
+                                  nlectl_undefined notes[NLECTL_MAX_UNDEFINED])
+{
+    for (size_t i = 0; i < game->control.undefined_count; i++) {
+        notes[i] = game->control.undefined[i];
+        notes[i].address -= library_holding((uintptr_t) game_main);
+    }
+    return game->control.undefined_count;
+}
+
 static uint64_t *lowest_use(const nlectl_game *game)
 {
     uint64_t *bottom = (uint64_t *) block_at(game, STACK_START);

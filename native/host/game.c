@@ -62,6 +62,7 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     state->seeds = *seeds;
     state->game_sp = prepare_stack(stack_top(game));
     game->control.status = NLECTL_OK;
+    game->control.undefined_count = 0;
     run(game);
     clear_observations(game);
     copy_observations(game);

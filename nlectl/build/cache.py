@@ -11,6 +11,7 @@ import platformdirs
 
 from nlectl.build import native, sources
 from nlectl.build.artifact import Artifact, open_artifact
+from nlectl.build.profiles import RELEASE, Profile
 from nlectl.build.targets import Target
 from nlectl.errors import BuildError
 from nlectl.machine import usable_cores
@@ -24,7 +25,7 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
-def entry_folder(target: Target) -> Path:
+def entry_folder(target: Target, profile: Profile = RELEASE) -> Path:
     """Named after every input: the tools, our C, and the build's code, which holds the pins."""
     key = hashlib.sha256(repr([version(tool) for tool in _TOOLS]).encode())
     for root, pattern in ((native.FOLDER, "*"), (Path(__file__).parent, "*.py")):
@@ -32,19 +33,20 @@ def entry_folder(target: Target) -> Path:
             if path.is_file():
                 key.update(path.relative_to(root).as_posix().encode())
                 key.update(hashlib.sha256(path.read_bytes()).digest())
-    return cache_folder() / "builds" / f"{target.name}-{key.hexdigest()[:16]}"
+    return cache_folder() / "builds" / f"{target.name}-{profile.name}-{key.hexdigest()[:16]}"
 
 
-def find_built(target: Target) -> Artifact | None:
+def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
     """The cached build, unless it is missing or damaged."""
     try:
-        return open_artifact(entry_folder(target))
+        return open_artifact(entry_folder(target, profile))
     except BuildError:
         return None
 
 
 def ensure_built(
     target: Target,
+    profile: Profile = RELEASE,
     *,
     source: Path | None = None,
     force: bool = False,
@@ -52,10 +54,10 @@ def ensure_built(
 ) -> Artifact:
     if source:
         sources.check(source)
-    if not force and (artifact := find_built(target)):
+    if not force and (artifact := find_built(target, profile)):
         return artifact
     try:
-        return _build_once(target, source, force, progress)
+        return _build_once(target, profile, source, force, progress)
     except OSError as error:
         raise BuildError(
             f"cannot build in the cache {cache_folder()}: {error.strerror or error}",
@@ -63,13 +65,15 @@ def ensure_built(
         ) from error
 
 
-def _build_once(target: Target, source: Path | None, force: bool, progress: Progress) -> Artifact:
+def _build_once(
+    target: Target, profile: Profile, source: Path | None, force: bool, progress: Progress
+) -> Artifact:
     from filelock import FileLock, Timeout
 
     from nlectl.build.plan import build
     from nlectl.build.toolchain import Toolchain
 
-    entry = entry_folder(target)
+    entry = entry_folder(target, profile)
     entry.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(entry.with_suffix(".lock"))
     try:
@@ -78,7 +82,7 @@ def _build_once(target: Target, source: Path | None, force: bool, progress: Prog
         progress("Waiting for another build", 0, 1)
         lock.acquire()
     try:
-        if not force and (artifact := find_built(target)):
+        if not force and (artifact := find_built(target, profile)):
             return artifact
         for left_by_a_killed_build in entry.parent.glob(f"{entry.name}.work-*"):
             shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
@@ -87,7 +91,7 @@ def _build_once(target: Target, source: Path | None, force: bool, progress: Prog
         progress("Fetching the source", 1, 1)
         with tempfile.TemporaryDirectory(prefix=f"{entry.name}.work-", dir=entry.parent) as work:
             toolchain = Toolchain(Path(work), entry.with_suffix(".log"), usable_cores(), progress)
-            built = build(archive, target, toolchain)
+            built = build(archive, target, profile, toolchain)
             if entry.exists():
                 entry.rename(Path(work, "replaced"))
             built.rename(entry)

@@ -38,6 +38,8 @@ DATA = "nethack/dat"
 
 def build_tool(toolchain: Toolchain, name: str, target: Target) -> Path:
     path = Path("tools", target.name, name)
+    if (toolchain.folder / path).exists():
+        return toolchain.folder / path
     (toolchain.folder / path).parent.mkdir(parents=True, exist_ok=True)
     sources = [f"nethack/{source}.c" for source in _TOOLS[name].split()]
     toolchain.cc("-target", target.zig_triple, *_TOOL_FLAGS, *sources, "-o", str(path))

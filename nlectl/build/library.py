@@ -8,11 +8,13 @@ from pathlib import Path
 from nlectl.build import line_table, native
 from nlectl.build.game_data import CONFIGURATION
 from nlectl.build.passes.argument_order import fix_argument_order
+from nlectl.build.passes.debug_locations import locate_globals
 from nlectl.build.passes.ir import Module
 from nlectl.build.passes.linkage import check_self_contained, replace_functions
 from nlectl.build.passes.loop_budget import add_loop_budget
 from nlectl.build.passes.per_game import layout_source, make_per_game
 from nlectl.build.passes.placement import place_globals
+from nlectl.build.profiles import Profile
 from nlectl.build.targets import Target
 from nlectl.build.toolchain import Toolchain, zig_folder
 
@@ -20,9 +22,9 @@ WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
 #: For all code in the library.
 COMMON_FLAGS = (
-    *("-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector"),
+    *("-std=gnu11", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector"),
     *("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"),  # backtraces follow them
-    *("-gdwarf-4", "-gline-tables-only", "-fdebug-compilation-dir=."),
+    *("-gdwarf-4", "-fdebug-compilation-dir=."),
     "-fdebug-info-for-profiling",  # names every function, for the line table
 )
 
@@ -57,14 +59,15 @@ class _Unit:
     is_ours: bool = False
 
 
-def build_library(toolchain: Toolchain, target: Target) -> Path:
+def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Path:
     folder = toolchain.folder
     _lay_out_headers(folder)
     (folder / "objects").mkdir()
     block = native.block_layout()
+    flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags, "-w")
 
     def translate(unit: _Unit) -> Module:
-        module = replace_functions(_emit_ir(toolchain, unit, target))
+        module = replace_functions(_emit_ir(toolchain, unit, (*flags, *profile.checks)))
         return add_loop_budget(module, block)
 
     modules = toolchain.each("Translating NetHack", translate, _game_units(folder))
@@ -74,11 +77,21 @@ def build_library(toolchain: Toolchain, target: Target) -> Path:
     (folder / "objects/layout.c").write_text(layout, "utf-8")
 
     def compile_module(module: Module) -> str:
-        return _optimise(toolchain, module.name, make_per_game(module, placement, block), target)
+        ir = make_per_game(module, placement, block)
+        if profile.describes_variables:
+            offsets = placement.offsets_seen_from(module)
+            ir = locate_globals(ir, offsets, block["BLOCK_SIZE"], target.processor)
+        return _optimise(toolchain, module.name, ir, flags)
 
     objects = toolchain.each("Compiling", compile_module, modules)
-    tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), target)
-    objects.append(_optimise(toolchain, tables.name, tables.text, target))
+    tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), flags)
+    objects.append(_optimise(toolchain, tables.name, tables.text, flags))
+    host = sorted(f"native/host/{path.name}" for path in folder.glob("native/host/*.c"))
+    objects += toolchain.each(
+        "Compiling the engine",
+        lambda source: _compile_host(toolchain, source, target, profile),
+        [*host, "objects/layout.c"],
+    )
     toolchain.each("Linking", lambda files: _link(toolchain, files, target), [objects])
     library = folder / target.library_name
     (folder / line_table.FILE_NAME).write_bytes(
@@ -119,7 +132,7 @@ def _game_units(folder: Path) -> list[_Unit]:
     ]
 
 
-def _emit_ir(toolchain: Toolchain, unit: _Unit, target: Target) -> Module:
+def _emit_ir(toolchain: Toolchain, unit: _Unit, flags: tuple[str, ...]) -> Module:
     source, ir = f"objects/{unit.name}.i", f"objects/{unit.name}.ll"
     if unit.is_ours:
         toolchain.clang(*_PREPROCESSOR_FLAGS, *WARNINGS, "-fsyntax-only", unit.path)
@@ -128,23 +141,34 @@ def _emit_ir(toolchain: Toolchain, unit: _Unit, target: Target) -> Module:
         path = toolchain.folder / source
         path.write_bytes(fix_argument_order(path.read_bytes(), unit.path))
     toolchain.clang(
-        *("-target", target.llvm_triple, *COMMON_FLAGS, *GAME_FLAGS, "-w"),
+        *(*flags, *GAME_FLAGS),
         *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", ir),
     )
     return Module(unit.name, (toolchain.folder / ir).read_text("utf-8"))
 
 
-def _optimise(toolchain: Toolchain, name: str, ir: str, target: Target) -> str:
+def _optimise(toolchain: Toolchain, name: str, ir: str, flags: tuple[str, ...]) -> str:
     source, result = f"objects/{name}.final.ll", f"objects/{name}.o"
     (toolchain.folder / source).write_text(ir, "utf-8")
-    toolchain.clang("-target", target.llvm_triple, *COMMON_FLAGS, "-w", "-c", source, "-o", result)
+    toolchain.clang(*flags, "-c", source, "-o", result)
+    return result
+
+
+def _compile_host(toolchain: Toolchain, source: str, target: Target, profile: Profile) -> str:
+    result = f"objects/host_{Path(source).stem}.o"
+    toolchain.cc(
+        *("-target", target.zig_triple, *COMMON_FLAGS, *profile.flags, *WARNINGS),
+        *("-fno-sanitize=undefined", f"-ffile-prefix-map={zig_folder().resolve()}=zig"),
+        *("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"', "-Inative"),
+        *("-c", source, "-o", result),
+    )
     return result
 
 
 def _link(toolchain: Toolchain, objects: list[str], target: Target) -> None:
-    host = sorted(f"native/host/{path.name}" for path in native.FOLDER.glob("host/*.c"))
+    # In a dylib, debugging information would be the objects' paths and times.
+    debugging = "-g0" if target.system == "Darwin" else "-g"
     toolchain.cc(
-        *("-target", target.zig_triple, *COMMON_FLAGS, *WARNINGS, "-fno-sanitize=undefined"),
-        *("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"', "-Inative", "-shared"),
-        *(*host, "objects/layout.c", *objects, "-o", target.library_name),
+        *("-target", target.zig_triple, "-O2", debugging, "-fno-sanitize=undefined", "-shared"),
+        *(*objects, "-o", target.library_name),
     )

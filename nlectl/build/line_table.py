@@ -52,7 +52,10 @@ def from_elf(library: Path) -> bytes:
 
     with library.open("rb") as file:
         found = {section.name: section for section in ELFFile(file).iter_sections()}
-        sections = {name: found[f".debug_{name}"].data() for name in _SECTIONS}
+        sections = {
+            name: section.data() if (section := found.get(f".debug_{name}")) else b""
+            for name in _SECTIONS
+        }
     code_start = found[".text"]["sh_addr"]  # what the linker dropped lies at address 0
     return _encode(row for row in _rows(sections) if row[0] >= code_start)
 

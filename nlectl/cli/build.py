@@ -1,7 +1,7 @@
 """nlectl build"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,6 +12,9 @@ def command(
     source: Annotated[
         Path | None, typer.Option(help="A local copy of nle-1.3.0.tar.gz, for offline use.")
     ] = None,
+    profile: Annotated[
+        Literal["release", "debug", "ubsan"], typer.Option(help="The kind of build.")
+    ] = "release",
     force: Annotated[bool, typer.Option("--force", help="Build even if it is cached.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -20,11 +23,14 @@ def command(
     Example: nlectl build --source nle-1.3.0.tar.gz
     """
     from nlectl.build.cache import ensure_built
+    from nlectl.build.profiles import PROFILES
     from nlectl.build.targets import host_target
     from nlectl.progress import progress_bar
 
     with progress_bar() as progress:
-        artifact = ensure_built(host_target(), source=source, force=force, progress=progress)
+        artifact = ensure_built(
+            host_target(), PROFILES[profile], source=source, force=force, progress=progress
+        )
     if as_json:
         print_json({"artifacts": [{"folder": str(artifact.folder), **artifact.manifest}]})
     else:
