@@ -56,6 +56,7 @@ struct frame {
     bool in_play; /* false before the dungeon exists and after its windows have closed */
     int16_t blank_glyph;
     uint32_t descriptions_start; /* an offset into the block: only games that ask have them */
+    uint32_t menu_start;         /* likewise: only games in wizard mode have it */
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
     int32_t misc[MISC_SIZE];

@@ -185,6 +185,13 @@ size_t nlectl_undefined_behaviour(const nlectl_game *game,
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);
 
+/* What it takes to steer a game, whichever observations it has. Valid while the game lives. */
+const int32_t *nlectl_live_misc(const nlectl_game *game);
+const int64_t *nlectl_live_blstats(const nlectl_game *game);
+
+/* In wizard mode, the lines of the latest menu, without its title. Valid until the next run. */
+const char *nlectl_last_menu(const nlectl_game *game);
+
 /* ---- Tables. Each call fills in one row, and returns false past the last. ---- */
 
 typedef struct {

@@ -7,6 +7,7 @@ _Noreturn void game_main(void)
     start_frame();
     start_terminal();
     start_descriptions();
+    start_menus();
     mark_heap_start();
     start_dice();
 

@@ -46,6 +46,13 @@ void clear_descriptions(void);
 void describe_square(int x, int y);
 extern bool describing;
 
+/* menus.c */
+union any;
+void start_menus(void);
+void begin_menu(int window);
+void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
+                 int attributes, const char *text, int selected);
+
 /* terminal.c */
 void start_terminal(void);
 
