@@ -21,7 +21,7 @@
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
-#define GLOBALS_START 0x144800
+#define GLOBALS_START 0x144a00
 #define HEAP_END 0xff0000
 
 /* Where the pointers in the globals' initial values suppose the block to be. */
@@ -38,7 +38,14 @@ enum {
     PROGRAM_STATE_SIZE = 6,
     INTERNAL_SIZE = 9,
     MISC_SIZE = 3,
+    PROMPT_ROWS = 60,
+    LISTED_CHANGES = 128,
 };
+
+/* Places in program_state, internal and misc. */
+enum { GAME_OVER = 0, IN_MOVE_LOOP = 3 };
+enum { ON_STAIRS_DOWN = 4, NUTRITION = 7 };
+enum { WAITS_FOR_KEY, WAITS_FOR_LINE, WAITS_FOR_SPACE };
 
 enum blstat {
     NLE_BL_X, NLE_BL_Y, NLE_BL_STR25, NLE_BL_STR125, NLE_BL_DEX, NLE_BL_CON, NLE_BL_INT,
@@ -50,13 +57,14 @@ enum blstat {
 
 #define WANT(observation) (1u << (observation))
 #define WANT_TERMINAL (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
+#define WANT_PROMPT (WANT(NLECTL_OBSERVATION_COUNT) - WANT(NLECTL_PROMPT_STATE))
 
 /* What the player can see. The game keeps it current, and the host copies it out. */
 struct frame {
     bool in_play; /* false before the dungeon exists and after its windows have closed */
     int16_t blank_glyph;
-    uint32_t descriptions_start; /* an offset into the block: only games that ask have them */
-    uint32_t menu_start;         /* likewise: only games in wizard mode have it */
+    uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
+    uint32_t message_count;
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
     int32_t misc[MISC_SIZE];
@@ -73,9 +81,23 @@ struct frame {
     uint8_t tty_chars[TERMINAL_ROWS][TERMINAL_COLUMNS];
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
     uint8_t tty_cursor[2];
+    nlectl_ending ending;
 };
 
-typedef char description_grid[MAP_ROWS][MAP_COLUMNS][TEXT_WIDTH];
+/* 130 KB, of which a step changes little. So the host copies only what is listed. */
+struct descriptions {
+    char screen_descriptions[MAP_ROWS * MAP_COLUMNS][TEXT_WIDTH];
+    uint32_t change_count; /* more than LISTED_CHANGES means that anything may have changed */
+    uint16_t changes[LISTED_CHANGES];
+};
+
+struct prompt {
+    int32_t prompt[3];
+    int32_t prompt_selected[PROMPT_ROWS];
+    uint8_t prompt_text[MESSAGE_SIZE];
+    uint8_t prompt_letters[PROMPT_ROWS];
+    uint8_t prompt_strs[PROMPT_ROWS][TEXT_WIDTH];
+};
 
 /* The part of a game's state that the host reads or writes too. */
 struct state {

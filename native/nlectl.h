@@ -44,8 +44,24 @@ typedef enum {
     NLECTL_TTY_COLORS,
     NLECTL_TTY_CURSOR,
     NLECTL_MISC,
+    /* Those above are nle's. These show the open question, menu or text window. */
+    NLECTL_PROMPT_STATE, /* its nlectl_prompt_kind, page and number of pages */
+    NLECTL_PROMPT_QUESTION,
+    NLECTL_PROMPT_LETTERS,
+    NLECTL_PROMPT_STRS,
+    NLECTL_PROMPT_SELECTED,
     NLECTL_OBSERVATION_COUNT
 } nlectl_observation;
+
+typedef enum {
+    NLECTL_PROMPT_NONE,
+    NLECTL_PROMPT_MORE,
+    NLECTL_PROMPT_KEY,
+    NLECTL_PROMPT_LINE,
+    NLECTL_PROMPT_TEXT,
+    NLECTL_PROMPT_PICK_ONE,
+    NLECTL_PROMPT_PICK_ANY
+} nlectl_prompt_kind;
 
 typedef struct {
     const char *name;
@@ -119,6 +135,100 @@ nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds);
 /* NLECTL_NOT_RUNNING before the first reset, then the outcome of the last run. */
 nlectl_status nlectl_state(const nlectl_game *game);
 
+typedef struct {
+    int64_t score;
+    bool ascended;
+    char cause[256]; /* as in "killed by a jackal" */
+} nlectl_ending;
+
+/* How a game whose state is NLECTL_DONE ended. */
+const nlectl_ending *nlectl_game_ending(const nlectl_game *game);
+
+/* ---- Tasks: episodes with rewards, in which the library answers prompts ---- */
+
+/* From GOLD on, a step that ends the game pays nothing at all, as in nle. */
+typedef enum {
+    NLECTL_REWARD_NONE,
+    NLECTL_REWARD_SCORE,
+    NLECTL_REWARD_SUCCESS,
+    NLECTL_REWARD_GOLD,
+    NLECTL_REWARD_NUTRITION,
+    NLECTL_REWARD_EXPLORATION
+} nlectl_reward;
+
+typedef enum {
+    NLECTL_PENALTY_CONSTANT,
+    NLECTL_PENALTY_LINEAR,
+    NLECTL_PENALTY_SQUARE,
+    NLECTL_PENALTY_EXP,
+    NLECTL_PENALTY_ALWAYS
+} nlectl_penalty_mode;
+
+typedef struct {
+    nlectl_reward reward;
+    /* Success needs the hero on stairs down, or a glyph of this range beside it, or both. */
+    bool on_stairs_down;
+    int first_glyph_beside, end_glyph_beside;
+    nlectl_penalty_mode penalty_mode;
+    double penalty_step, penalty_time;
+    bool allow_all_yn_questions, allow_all_modes;
+    int64_t max_steps, no_progress_timeout; /* 0 for no limit */
+    const uint64_t *seeds;                  /* if there are any, resets choose among these */
+    size_t seed_count;
+} nlectl_rules;
+
+typedef enum { NLECTL_ABORTED = -1, NLECTL_RUNNING, NLECTL_DEATH, NLECTL_SUCCESS } nlectl_end_status;
+
+/* What the last reset or step led to. */
+typedef struct {
+    double reward;
+    int64_t score, depth, turns;
+    uint64_t seed;
+    int32_t end_status; /* an nlectl_end_status */
+    int32_t status;     /* an nlectl_status */
+    uint32_t messages_size;
+    bool terminated, truncated, is_ascended, began;
+} nlectl_outcome;
+
+#define NLECTL_LEVELS_IN_BRANCH 33
+#define NLECTL_LEVEL_COUNT 528
+
+/* With the game and the outcome, this is all of a task's state. */
+typedef struct {
+    uint64_t seed_stream;
+    bool has_next_seeds;
+    nlectl_seeds next_seeds;
+    int64_t steps, frozen_steps, measure;
+    uint16_t explored[NLECTL_LEVEL_COUNT];
+} nlectl_progress;
+
+#define NLECTL_MESSAGES_SIZE 65536
+
+/* The caller owns this and what it points to, and uses it from one thread at a time. */
+typedef struct {
+    nlectl_game *game;
+    const nlectl_rules *rules;
+    nlectl_outcome *outcome;
+    char *messages; /* NULL, or room for each page of messages in a step, each ending in NUL */
+    nlectl_progress progress;
+} nlectl_task;
+
+/* From here on, the game's buffers keep its last live frame when it ends. */
+void nlectl_task_attach(nlectl_task *task, nlectl_game *game);
+nlectl_status nlectl_task_reset(nlectl_task *task);
+nlectl_status nlectl_task_step(nlectl_task *task, int key);
+
+#define NLECTL_RESET -1
+#define NLECTL_SKIP -2
+#define NLECTL_MAX_THREADS 256
+
+/*
+ * Gives each task its order: a key, NLECTL_RESET or NLECTL_SKIP. With autoreset, a task whose
+ * episode has ended is reset instead of given its key. Each status is in the task's outcome.
+ */
+void nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
+                      size_t threads);
+
 /* ---- History and snapshots ---- */
 
 /*
@@ -184,13 +294,6 @@ size_t nlectl_undefined_behaviour(const nlectl_game *game,
 /* nlectl_stack_peak gives the most stack, in bytes, used since nlectl_mark_stack. */
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);
-
-/* What it takes to steer a game, whichever observations it has. Valid while the game lives. */
-const int32_t *nlectl_live_misc(const nlectl_game *game);
-const int64_t *nlectl_live_blstats(const nlectl_game *game);
-
-/* In wizard mode, the lines of the latest menu, without its title. Valid until the next run. */
-const char *nlectl_last_menu(const nlectl_game *game);
 
 /* ---- Tables. Each call fills in one row, and returns false past the last. ---- */
 

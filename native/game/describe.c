@@ -11,7 +11,7 @@
 enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16 };
 
 struct workspace {
-    description_grid text;
+    struct descriptions shown;
     char scratch[SCRATCH_SIZE];
     /* In nle a look from nearby goes on to show in later descriptions. One bit for each id. */
     uint8_t seen_close[REMEMBERED_IDS / 8];
@@ -26,13 +26,25 @@ void start_descriptions(void)
     if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)))
         return;
     workspace = reserve(sizeof *workspace + globals_layout.undo_size);
-    game_frame()->descriptions_start = (char *) workspace->text - block();
+    game_frame()->descriptions_start = (char *) &workspace->shown - block();
 }
 
 void clear_descriptions(void)
 {
-    if (workspace)
-        memset(workspace->text, 0, sizeof workspace->text);
+    if (!workspace)
+        return;
+    memset(&workspace->shown, 0, sizeof workspace->shown);
+    workspace->shown.change_count = LISTED_CHANGES + 1;
+}
+
+static void store(int x, int y, const char *name)
+{
+    struct descriptions *shown = &workspace->shown;
+    int square = y * MAP_COLUMNS + x - 1;
+    strncpy(shown->screen_descriptions[square], name, TEXT_WIDTH);
+    if (shown->change_count < LISTED_CHANGES)
+        shown->changes[shown->change_count] = square;
+    shown->change_count++;
 }
 
 /* Remembers `id` if `seen`, and says whether it has ever been. */
@@ -65,7 +77,7 @@ static void look(int x, int y)
     describing = true;
     bool found = do_screen_description((coord) {x, y}, TRUE, 0, whole_answer, &name, NULL);
     describing = false;
-    strncpy(workspace->text[y][x - 1], found ? name : "", TEXT_WIDTH);
+    store(x, y, found ? name : "");
     memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
 }
 

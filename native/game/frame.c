@@ -11,7 +11,6 @@ enum { LARGEST_SHOWN = 9999 };
 
 extern boolean xwaitingforspace;
 
-bool asking_for_key, asking_for_line;
 static char last_message[MESSAGE_SIZE];
 static bool has_last_message;
 
@@ -76,7 +75,8 @@ void show_on_map(int x, int y, int glyph)
 void note_message(const char *text)
 {
     has_last_message = text != NULL;
-    if (text && wanted(WANT(NLECTL_MESSAGE)))
+    game_frame()->message_count += has_last_message;
+    if (text)
         strncpy(last_message, text, sizeof last_message);
 }
 
@@ -147,7 +147,8 @@ static bool on_stairs_down(void)
 
 static const char *current_message(void)
 {
-    if (asking_for_key && has_last_message) /* a question reaches toplines only once answered */
+    /* A question reaches toplines only once it is answered. */
+    if (question.wants_key && has_last_message)
         return last_message;
     return ttyDisplay->toplin ? toplines : "";
 }
@@ -161,16 +162,23 @@ void finish_frame(void)
     const struct sinfo *now = &program_state;
     FILL(frame->program_state, now->gameover, now->panicking, now->exiting, now->in_moveloop,
          now->in_impossible, now->something_worth_saving);
-    FILL(frame->misc, asking_for_key, asking_for_line, xwaitingforspace);
-    if (wanted(WANT(NLECTL_INTERNAL)))
-        FILL(frame->internal, deepest_lev_reached(FALSE), asking_for_key, asking_for_line,
-             xwaitingforspace, on_stairs_down(), 0, 0, u.uhunger, u.urexp);
+    FILL(frame->misc, question.wants_key, question.wants_line, xwaitingforspace);
+    FILL(frame->internal, deepest_lev_reached(FALSE), question.wants_key, question.wants_line,
+         xwaitingforspace, on_stairs_down(), 0, 0, u.uhunger, u.urexp);
+    note_prompt();
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
     if (!frame->in_play)
         return;
-    if (wanted(WANT(NLECTL_MESSAGE)))
-        strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);
+    strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);
     if (!u.dz) /* on the stairs, the hero already has a place on a level not yet shown */
         note_place_and_time();
+}
+
+/* nle's hook at the end of a game. The score is not final until the game exits. */
+void nle_done(int how)
+{
+    nlectl_ending *ending = &game_frame()->ending;
+    ending->ascended = how == ASCENDED;
+    formatkiller(ending->cause, sizeof ending->cause, how, TRUE);
 }

@@ -7,7 +7,7 @@ _Noreturn void game_main(void)
     start_frame();
     start_terminal();
     start_descriptions();
-    start_menus();
+    start_prompt();
     mark_heap_start();
     start_dice();
 
@@ -76,4 +76,3 @@ int nle_spawn_monsters(void) { return game_settings()->spawn_monsters; }
 char *nle_getenv(const char *name) { return getenv(name); }
 char *nle_ttyrecname(void) { return ""; }
 FILE *nle_fopen_wizkit_file(void) { return fopen("wizkit", "r"); }
-void nle_done(int how) { (void) how; }

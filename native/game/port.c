@@ -19,11 +19,16 @@ static void put_text(winid window, int attributes, const char *text)
     tty_putstr(window, attributes, text);
 }
 
+/*
+ * The tty port draws glyphs and status lines without touching the game, and moves the cursor
+ * before it draws anything else. So with no terminal to draw on, it is not asked to.
+ */
 static void put_glyph(winid window, int x, int y, int glyph, int background)
 {
     if (window == WIN_MAP)
         show_on_map(x, y, glyph);
-    tty_print_glyph(window, x, y, glyph, background);
+    if (wanted(WANT_TERMINAL))
+        tty_print_glyph(window, x, y, glyph, background);
 }
 
 static void put_line(const char *text)
@@ -39,7 +44,8 @@ static void update_status(int field, void *value, int change, int percent, int c
         note_status();
     else if (field == BL_CONDITION)
         game_frame()->blstats[NLE_BL_CONDITION] = *(long *) value;
-    tty_status_update(field, value, change, percent, color, color_masks);
+    if (wanted(WANT_TERMINAL))
+        tty_status_update(field, value, change, percent, color, color_masks);
 }
 
 static int read_key(void)
@@ -61,19 +67,19 @@ static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
     return read_key();
 }
 
-static char ask_for_key(const char *question, const char *choices, int preferred)
+static char ask_for_key(const char *text, const char *choices, int preferred)
 {
-    asking_for_key = true;
-    char answer = tty_yn_function(question, choices, preferred);
-    asking_for_key = false;
+    question = (struct question) {true, question.wants_line, text, choices};
+    char answer = tty_yn_function(text, choices, preferred);
+    question.wants_key = false;
     return answer;
 }
 
-static void ask_for_line(const char *question, char *answer)
+static void ask_for_line(const char *text, char *answer)
 {
-    asking_for_line = true;
-    tty_getlin(question, answer);
-    asking_for_line = false;
+    question = (struct question) {question.wants_key, true, text, NULL};
+    tty_getlin(text, answer);
+    question.wants_line = false;
 }
 
 static void no_delay(void) {}
@@ -86,7 +92,6 @@ struct window_procs rl_procs = {
                | WC2_RESET_STATUS | WC2_STATUSLINES | WC2_SUPPRESS_HIST,
     .has_color = {[0 ... CLR_MAX - 1] = TRUE},
 
-    .win_add_menu = add_to_menu,
     .win_clear_nhwindow = clear_window,
     .win_delay_output = no_delay,
     .win_getlin = ask_for_line,
@@ -96,7 +101,6 @@ struct window_procs rl_procs = {
     .win_putstr = put_text,
     .win_raw_print = put_line,
     .win_raw_print_bold = put_line,
-    .win_start_menu = begin_menu,
     .win_status_update = update_status,
     .win_update_inventory = note_inventory,
     .win_yn_function = ask_for_key,
@@ -108,12 +112,12 @@ struct window_procs rl_procs = {
     .win_status_finish = genl_status_finish,
 
 #define TTY(name) .win_##name = tty_##name
-    TTY(askname), TTY(create_nhwindow), TTY(curs), TTY(destroy_nhwindow),
+    TTY(add_menu), TTY(askname), TTY(create_nhwindow), TTY(curs), TTY(destroy_nhwindow),
     TTY(display_file), TTY(display_nhwindow), TTY(doprev_message), TTY(end_menu),
     TTY(end_screen), TTY(exit_nhwindows), TTY(get_ext_cmd), TTY(get_nh_event),
     TTY(getmsghistory), TTY(init_nhwindows), TTY(mark_synch), TTY(nhbell), TTY(number_pad),
     TTY(player_selection), TTY(preference_update), TTY(putmsghistory), TTY(resume_nhwindows),
-    TTY(select_menu), TTY(start_screen), TTY(status_enablefield),
+    TTY(select_menu), TTY(start_menu), TTY(start_screen), TTY(status_enablefield),
     TTY(status_init), TTY(suspend_nhwindows), TTY(wait_synch),
 };
 

@@ -62,6 +62,7 @@ _Noreturn void nethack_exit(int status)
 {
     if (status != EXIT_SUCCESS)
         exit(status);
+    game_frame()->ending.score = u.urexp;
     yield(NLECTL_DONE);
     __builtin_trap();
 }

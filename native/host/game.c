@@ -17,8 +17,9 @@ nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers
     game->control.status = NLECTL_NOT_RUNNING;
     for (size_t i = 0; i < NLECTL_OBSERVATION_COUNT; i++) {
         game->buffers[i] = buffers[i];
-        game->wanted |= buffers[i] ? WANT(i) : 0;
+        game->observed |= buffers[i] ? WANT(i) : 0;
     }
+    game->wanted = game->observed;
     return game;
 }
 
@@ -31,6 +32,11 @@ void nlectl_destroy(nlectl_game *game)
 nlectl_status nlectl_state(const nlectl_game *game)
 {
     return game->control.status;
+}
+
+const nlectl_ending *nlectl_game_ending(const nlectl_game *game)
+{
+    return &state_of(game)->frame.ending;
 }
 
 /* Runs the game until it asks for a key, ends or crashes. */
@@ -64,8 +70,7 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
     run(game);
-    clear_observations(game);
-    copy_observations(game);
+    copy_all_observations(game);
     return release(game, game->control.status);
 }
 

@@ -10,7 +10,9 @@
 struct nlectl_game {
     struct control control;
     atomic_flag busy;
-    uint32_t wanted;
+    uint32_t wanted;   /* what the game computes, as WANT bits */
+    uint32_t observed; /* what has a buffer */
+    bool buffers_are_current, keeps_last_live_frame, shows_ending;
     bool stack_painted;
     nlectl_history *history;
     void *buffers[NLECTL_OBSERVATION_COUNT];
@@ -63,7 +65,10 @@ bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds);
 bool log_key(nlectl_history **history, uint8_t key);
 
 /* observe.c */
-void clear_observations(nlectl_game *game);
 void copy_observations(nlectl_game *game);
+void copy_all_observations(nlectl_game *game);
+
+/* task.c */
+void run_order(nlectl_task *task, int order, bool autoreset);
 
 #endif

@@ -11,9 +11,11 @@ enum out_of_play {
     FINAL,   /* even after that key */
 };
 
-#define FIELD(field, dtype, out_of_play, ...) \
-    {{#field, dtype, {__VA_ARGS__}}, offsetof(struct frame, field), \
-     sizeof(((struct frame *) 0)->field), out_of_play}
+#define FIELD_IN(holder, field, dtype, out_of_play, ...) \
+    {{#field, dtype, {__VA_ARGS__}}, offsetof(struct holder, field), \
+     sizeof(((struct holder *) 0)->field), out_of_play}
+#define FIELD(...) FIELD_IN(frame, __VA_ARGS__)
+#define PROMPT(field, dtype, ...) FIELD_IN(prompt, field, dtype, CURRENT, __VA_ARGS__)
 
 static const struct field {
     nlectl_layout layout;
@@ -32,24 +34,22 @@ static const struct field {
     [NLECTL_INV_LETTERS] = FIELD(inv_letters, "uint8", FROZEN, INVENTORY_SLOTS),
     [NLECTL_INV_OCLASSES] = FIELD(inv_oclasses, "uint8", FROZEN, INVENTORY_SLOTS),
     [NLECTL_INV_STRS] = FIELD(inv_strs, "uint8", FROZEN, INVENTORY_SLOTS, TEXT_WIDTH),
-    [NLECTL_SCREEN_DESCRIPTIONS] = {{"screen_descriptions", "uint8", {MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH}},
-                                    0, sizeof(description_grid), BLANK},
+    [NLECTL_SCREEN_DESCRIPTIONS] = FIELD_IN(descriptions, screen_descriptions, "uint8", BLANK,
+                                            MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
     [NLECTL_TTY_CHARS] = FIELD(tty_chars, "uint8", FINAL, TERMINAL_ROWS, TERMINAL_COLUMNS),
     [NLECTL_TTY_COLORS] = FIELD(tty_colors, "int8", FINAL, TERMINAL_ROWS, TERMINAL_COLUMNS),
     [NLECTL_TTY_CURSOR] = FIELD(tty_cursor, "uint8", FINAL, 2),
     [NLECTL_MISC] = FIELD(misc, "int32", CURRENT, MISC_SIZE),
+    [NLECTL_PROMPT_STATE] = PROMPT(prompt, "int32", 3),
+    [NLECTL_PROMPT_QUESTION] = PROMPT(prompt_text, "uint8", MESSAGE_SIZE),
+    [NLECTL_PROMPT_LETTERS] = PROMPT(prompt_letters, "uint8", PROMPT_ROWS),
+    [NLECTL_PROMPT_STRS] = PROMPT(prompt_strs, "uint8", PROMPT_ROWS, TEXT_WIDTH),
+    [NLECTL_PROMPT_SELECTED] = PROMPT(prompt_selected, "int32", PROMPT_ROWS),
 };
 
 const nlectl_layout *nlectl_observation_layout(nlectl_observation observation)
 {
     return &fields[observation].layout;
-}
-
-void clear_observations(nlectl_game *game)
-{
-    for (size_t i = 0; i < NLECTL_OBSERVATION_COUNT; i++)
-        if (game->buffers[i] && (fields[i].out_of_play == FROZEN || game->control.status != NLECTL_OK))
-            memset(game->buffers[i], 0, fields[i].size);
 }
 
 static void blank(nlectl_observation observation, const struct frame *frame, void *buffer)
@@ -62,21 +62,50 @@ static void blank(nlectl_observation observation, const struct frame *frame, voi
         ((int16_t *) buffer)[i] = frame->blank_glyph;
 }
 
+static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
+{
+    struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
+    if (!game->buffers_are_current || shown->change_count > LISTED_CHANGES)
+        memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
+    else
+        for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)
+            memcpy(buffer[*at], shown->screen_descriptions[*at], TEXT_WIDTH);
+    shown->change_count = 0;
+}
+
 void copy_observations(nlectl_game *game)
 {
     const struct frame *frame = &state_of(game)->frame;
     enum out_of_play copied_from = game->control.status != NLECTL_OK ? FINAL
                                    : frame->in_play                  ? BLANK
                                                                      : CURRENT;
-    for (uint32_t left = game->wanted; left; left &= left - 1) {
+    /* A hero's last live frame is the first of the ending, the one that says "You die...". */
+    if (game->keeps_last_live_frame && (copied_from != BLANK || game->shows_ending))
+        return;
+    for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);
         const struct field *field = &fields[observation];
-        const char *source = observation == NLECTL_SCREEN_DESCRIPTIONS
-                                 ? block_at(game, frame->descriptions_start)
-                                 : (const char *) frame + field->offset;
-        if (field->out_of_play >= copied_from)
-            memcpy(game->buffers[observation], source, field->size);
+        void *buffer = game->buffers[observation];
+        const char *holder = WANT(observation) & WANT_PROMPT ? block_at(game, frame->prompt_start)
+                                                             : (const char *) frame;
+        if (field->out_of_play >= copied_from && observation == NLECTL_SCREEN_DESCRIPTIONS)
+            copy_descriptions(game, buffer);
+        else if (field->out_of_play >= copied_from)
+            memcpy(buffer, holder + field->offset, field->size);
         else if (field->out_of_play == BLANK && copied_from == CURRENT)
-            blank(observation, frame, game->buffers[observation]);
+            blank(observation, frame, buffer);
     }
+    game->buffers_are_current = copied_from == BLANK;
+    game->shows_ending = frame->program_state[GAME_OVER];
+}
+
+/* For when the game has been replaced, by a reset or a restore. */
+void copy_all_observations(nlectl_game *game)
+{
+    bool is_live = game->control.status == NLECTL_OK && state_of(game)->frame.in_play;
+    for (size_t i = 0; !is_live && i < NLECTL_OBSERVATION_COUNT; i++)
+        if (game->buffers[i])
+            memset(game->buffers[i], 0, fields[i].size);
+    game->buffers_are_current = game->shows_ending = false;
+    copy_observations(game);
 }

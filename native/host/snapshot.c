@@ -68,6 +68,6 @@ nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
     nlectl_release_history(game->history);
     game->history = retain_history(snapshot->history);
     game->control.status = NLECTL_OK;
-    copy_observations(game);
+    copy_all_observations(game);
     return release(game, NLECTL_OK);
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, SupportsIndex, TypeVar
 
-from nlectl.engine import controls, observations
+from nlectl.engine import observations
 from nlectl.engine.block import new_block, refusal
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.loader import library
@@ -69,12 +69,12 @@ class Game:
             strict=strict,
             hang_budget=hang_budget,
         )
-        self._open(settings, observation_keys)
+        self._open(settings, observations.allocate(observation_keys))
 
-    def _open(self, settings: Settings, observation_keys: Iterable[str]) -> None:
+    def _open(self, settings: Settings, observation: Observation) -> None:
         self.settings = settings
-        self.observation_keys = observations.check_keys(observation_keys)
-        self.observation = observations.allocate(self.observation_keys)
+        self.observation_keys = tuple(observation)
+        self.observation = observation
         self._ffi, self._c = library().ffi, library().c
         self._step = self._c.nlectl_step
         self._block = new_block(settings, self.observation)
@@ -84,8 +84,13 @@ class Game:
         cls: type[AnyGame], settings: Settings, observation_keys: Iterable[str] = DEFAULT_KEYS
     ) -> AnyGame:
         """A new game with the `settings` of another game or of a snapshot."""
+        return cls.writing_to(settings, observations.allocate(observation_keys))
+
+    @classmethod
+    def writing_to(cls: type[AnyGame], settings: Settings, observation: Observation) -> AnyGame:
+        """A new game that writes into rows of the arrays from `observations.allocate`."""
         game = cls.__new__(cls)
-        game._open(settings, observation_keys)
+        game._open(settings, observation)
         return game
 
     @classmethod
@@ -102,7 +107,7 @@ class Game:
 
     def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
         """Begin a new game. With no seed, it draws one from the operating system."""
-        self._check(self._c.nlectl_reset(self._live_block(), Seeds.of(seed).to_native()))
+        self.raise_for(self._c.nlectl_reset(self.block, Seeds.of(seed).to_native()))
         return self.observation
 
     def step(self, key: int) -> Observation:
@@ -110,30 +115,16 @@ class Game:
         try:
             status = self._step(self._block, key)
         except (TypeError, OverflowError):
-            self._live_block()
-            status = self._c.NLECTL_BAD_KEY
+            status = self._step(self.block, -1)
         if status:
             if status == self._c.NLECTL_BAD_KEY:
                 raise ActionError(f"a key is a number from 0 to 255, such as ord('j'), not {key!r}")
-            self._check(status)
-        return self.observation
-
-    def send(self, keys: str | bytes) -> Observation:
-        """Press each key in turn, as in `send("#wizlevelport\\r10\\r")`, until the game ends."""
-        for key in controls.key_bytes(keys):
-            self.step(key)
-            if self.done:
-                break
-        return self.observation
-
-    def teleport(self, level: int | str) -> Observation:
-        """In wizard mode, go to a depth, or to a level such as `"mines:7"` or `"oracle"`."""
-        controls.teleport(self, level)
+            self.raise_for(status)
         return self.observation
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
         """Roll new dice from here on. The date stays, and so do levels from `lgen` unless given."""
-        self._check(self._c.nlectl_reseed(self._live_block(), Seeds.of(seed).to_native()))
+        self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
 
     def replay(self, history: History) -> Observation:
         """Reset, and do again what was done. Keys after the game's end are left out."""
@@ -152,14 +143,25 @@ class Game:
     @property
     def done(self) -> bool:
         """Whether the game has ended or crashed, so that only a reset or a restore goes on."""
-        state = self._c.nlectl_state(self._live_block())
+        state = self._c.nlectl_state(self.block)
         return bool(state) and state != self._c.NLECTL_NOT_RUNNING
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._c.nlectl_state(self.block) != self._c.NLECTL_NOT_RUNNING)
+
+    @property
+    def death(self) -> str | None:
+        """How the game ended, as in "killed by a jackal" or "quit"; None until it has."""
+        if self._c.nlectl_state(self.block) != self._c.NLECTL_DONE:
+            return None
+        return library().string(self._c.nlectl_game_ending(self.block).cause)
 
     @property
     def history(self) -> History | None:
         """The seeds and keys since the last reset; None before the first."""
         newest = self._ffi.new("nlectl_history **")
-        self._check(self._c.nlectl_take_history(self._live_block(), newest))
+        self.raise_for(self._c.nlectl_take_history(self.block, newest))
         with self._ffi.gc(newest[0], self._c.nlectl_release_history) as held:
             return read_history(held) if held else None
 
@@ -172,7 +174,7 @@ class Game:
 
     def snapshot(self) -> Snapshot:
         image = self._ffi.new("nlectl_snapshot **")
-        self._check(self._c.nlectl_take_snapshot(self._live_block(), image))
+        self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
         return Snapshot(self.settings, self._ffi.gc(image[0], self._c.nlectl_free_snapshot))
 
     def restore(self, snapshot: Snapshot) -> Observation:
@@ -184,9 +186,9 @@ class Game:
             names = ", ".join(name for name in ours if theirs[name] != ours[name])
             raise SettingsError(f"the snapshot is of a game with other settings: {names}")
         if snapshot.image:
-            status = self._c.nlectl_restore(self._live_block(), snapshot.image)
+            status = self._c.nlectl_restore(self.block, snapshot.image)
             if status != self._c.NLECTL_NO_IMAGE:
-                self._check(status)
+                self.raise_for(status)
                 return self.observation
         with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
             self.replay(snapshot.history)
@@ -195,12 +197,12 @@ class Game:
 
     def mark_stack(self) -> None:
         """Begin to measure `stack_peak`."""
-        self._check(self._c.nlectl_mark_stack(self._live_block()))
+        self.raise_for(self._c.nlectl_mark_stack(self.block))
 
     @property
     def stack_peak(self) -> int:
         """The most stack, in bytes, that the game has used since `mark_stack`."""
-        return int(self._c.nlectl_stack_peak(self._live_block()))
+        return int(self._c.nlectl_stack_peak(self.block))
 
     def close(self) -> None:
         """Free the game's memory now, rather than when it is collected."""
@@ -214,7 +216,7 @@ class Game:
 
     def __copy__(self: AnyGame) -> AnyGame:
         twin = self.from_settings(self.settings, self.observation_keys)
-        if self._c.nlectl_state(self._live_block()) != self._c.NLECTL_NOT_RUNNING:
+        if self.has_begun:
             twin.restore(self.snapshot())
         return twin
 
@@ -226,25 +228,28 @@ class Game:
         return {**state, "observation_keys": list(self.observation_keys)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._open(settings_from_json(state), state["observation_keys"])
+        self._open(settings_from_json(state), observations.allocate(state["observation_keys"]))
         if "seed" in state:
             with suppress(GameCrashed):
                 self.replay(history_from_json(state))
 
-    def _live_block(self) -> Any:
+    @property
+    def block(self) -> Any:
+        """The library's `nlectl_game`, for the rest of the engine."""
         block = self._block
         if block is None:
             raise StateError("the game is closed")
         return block
 
-    def _check(self, status: int) -> None:
+    def raise_for(self, status: int) -> None:
+        """Raise the error, if any, that an `nlectl_status` from this game stands for."""
         c = self._c
         if status in (c.NLECTL_OK, c.NLECTL_DONE):
             return
         if status == c.NLECTL_CRASHED:
             raise self._crash()
         if status == c.NLECTL_BAD_SETTINGS:
-            raise refusal(self._live_block())
+            raise refusal(self.block)
         if status == c.NLECTL_BUSY:
             raise StateError("another thread is running this game", "Give each thread its own.")
         if status == c.NLECTL_NO_MEMORY:
@@ -257,7 +262,7 @@ class Game:
         )
 
     def _crash(self) -> GameCrashed:
-        block = self._live_block()
+        block = self.block
         crash = self._c.nlectl_last_crash(block)
         kind = library().string(self._ffi.cast("nlectl_crash_kind", crash.kind))
         addresses = self._ffi.new("uint64_t[]", _BACKTRACE_LIMIT)

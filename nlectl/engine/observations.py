@@ -14,13 +14,13 @@ Observation = dict[str, NDArray[Any]]
 
 DEFAULT_KEYS = ("glyphs", "blstats", "message")
 
-#: Every key, in the order of `nlectl_observation`.
+#: nle's 17 keys. `layouts` has those and the prompt's.
 OBSERVATION_KEYS: tuple[str, ...]
 
 
 def __getattr__(name: str) -> Any:
     if name == "OBSERVATION_KEYS":
-        return tuple(layouts())
+        return tuple(layouts())[: library().c.NLECTL_PROMPT_STATE]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -38,18 +38,23 @@ def layouts() -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
     }
 
 
-def check_keys(keys: Iterable[str]) -> tuple[str, ...]:
-    keys = (keys,) if isinstance(keys, str) else tuple(dict.fromkeys(keys))
+def check_keys(keys: Iterable[str], also: Iterable[str] = ()) -> tuple[str, ...]:
+    known = (*layouts(), *also)
+    keys = tuple(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else (keys,)
     for key in keys:
-        if key not in layouts():
-            raise SettingsError(
-                f"unknown observation {key!r}", f"Choose from: {', '.join(layouts())}."
-            )
-    return keys
+        if key not in known:
+            raise SettingsError(f"unknown observation {key!r}", f"Choose from: {', '.join(known)}.")
+    return tuple(dict.fromkeys(keys))
 
 
-def allocate(keys: Iterable[str]) -> Observation:
-    return {key: np.zeros(*layouts()[key]) for key in keys}
+def allocate(keys: Iterable[str], *count: int) -> Observation:
+    """Arrays for one game, or with a row for each of `count` games."""
+    chosen = {key: layouts()[key] for key in check_keys(keys)}
+    arrays = {key: np.zeros((*count, *shape), dtype) for key, (shape, dtype) in chosen.items()}
+    if "screen_descriptions" in arrays:
+        # The library rewrites only the squares that changed, so a user's write would stay.
+        arrays["screen_descriptions"].flags.writeable = False
+    return arrays
 
 
 def text(observation: NDArray[Any] | bytes) -> str:

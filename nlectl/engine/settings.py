@@ -82,11 +82,11 @@ def check_settings(
         spawn_monsters=bool(spawn_monsters),
         player_name=None if player_name is None else _check_name(player_name),
         data_files=_read_data_files(data_files or {}),
-        stack_size=_number(
+        stack_size=check_number(
             "stack_size", stack_size, c.NLECTL_MIN_STACK_SIZE, c.NLECTL_MAX_STACK_SIZE
         ),
         strict=bool(strict),
-        hang_budget=_number("hang_budget", hang_budget, 1, 1 << 62),
+        hang_budget=check_number("hang_budget", hang_budget, 1, 1 << 62),
     )
 
 
@@ -114,7 +114,7 @@ def _lines(setting: str, values: Any, limit: int) -> tuple[str, ...]:
     return tuple(filter(None, lines))
 
 
-def _number(setting: str, value: Any, least: int, most: int) -> int:
+def check_number(setting: str, value: Any, least: int, most: int) -> int:
     if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
         raise SettingsError(
             f"{setting} is a whole number from {least:,} to {most:,}, not {value!r}"

@@ -32,7 +32,7 @@ def undefined_behaviour(game: Game) -> list[UndefinedBehaviour]:
     """What the game has met since its last reset, oldest first. It may have ended or crashed."""
     loaded = library()
     notes = loaded.ffi.new("nlectl_undefined[]", loaded.c.NLECTL_MAX_UNDEFINED)
-    count = loaded.c.nlectl_undefined_behaviour(game._live_block(), notes)
+    count = loaded.c.nlectl_undefined_behaviour(game.block, notes)
     reports = (
         UndefinedBehaviour(loaded.string(note.what), symbolize([note.address])[0])
         for note in notes[0:count]

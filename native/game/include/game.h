@@ -38,20 +38,20 @@ void show_on_map(int x, int y, int glyph);
 void note_message(const char *text);
 void note_status(void);
 void note_inventory(void);
-extern bool asking_for_key, asking_for_line;
+
+/* prompt.c */
+extern struct question {
+    bool wants_key, wants_line;
+    const char *text, *choices;
+} question;
+void start_prompt(void);
+void note_prompt(void);
 
 /* describe.c */
 void start_descriptions(void);
 void clear_descriptions(void);
 void describe_square(int x, int y);
 extern bool describing;
-
-/* menus.c */
-union any;
-void start_menus(void);
-void begin_menu(int window);
-void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
-                 int attributes, const char *text, int selected);
 
 /* terminal.c */
 void start_terminal(void);

@@ -13,6 +13,7 @@ REPLACED = {
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),
     "pline": ("impossible",),
     "windows": ("choose_windows",),
+    "wintty": ("dmore", "process_menu_window", "process_text_window"),
 }
 
 #: All that a game may call outside its own code. None of it keeps any state.

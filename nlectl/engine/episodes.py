@@ -1,0 +1,138 @@
+"""Games that play under a task's rules, side by side, into shared arrays."""
+
+import secrets
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlectl.engine import observations
+from nlectl.engine.episode_state import EpisodeState, record_type
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.loader import library
+from nlectl.engine.rules import Rules
+from nlectl.engine.settings import Settings
+from nlectl.errors import GameCrashed, StateError
+
+_RESET_TRIES = 20
+
+
+class Episodes:
+    """Episode `i` plays `games[i]`, and writes row `i` of `arrays` and of `outcomes`."""
+
+    def __init__(
+        self, settings: Settings, rules: Rules, keys: Iterable[str], count: int, messages: bool
+    ) -> None:
+        self._ffi, self._c = ffi, c = library().ffi, library().c
+        self.reset_order: int = c.NLECTL_RESET
+        self.skip_order: int = c.NLECTL_SKIP
+        self.rules = rules
+        self.arrays = observations.allocate(keys, count)
+        self.outcomes = np.zeros(count, record_type("nlectl_outcome"))
+        self._messages = np.zeros((count, c.NLECTL_MESSAGES_SIZE if messages else 0), np.uint8)
+        self._native_rules = rules.to_native()
+        self._tasks = ffi.new("nlectl_task[]", count)
+        self._first_task, self._task_step = self._tasks + 0, c.nlectl_task_step
+        outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
+        for index, task in enumerate(self._tasks):
+            task.rules = self._native_rules
+            task.outcome = outcomes + index
+            task.messages = ffi.from_buffer(self._messages[index]) if messages else ffi.NULL
+            task.progress.seed_stream = secrets.randbits(64)
+        self.use_settings(settings)
+
+    def use_settings(self, settings: Settings) -> None:
+        """Replace every game with a new one, which needs a reset."""
+        rows = ({k: array[i] for k, array in self.arrays.items()} for i in range(len(self._tasks)))
+        games = [Game.writing_to(settings, row) for row in rows]
+        # Held here too, so that closing a game cannot leave its task with freed memory.
+        blocks = [game.block for game in games]
+        for index, block in enumerate(blocks):
+            self._c.nlectl_task_attach(self._tasks + index, block)
+        self.games, self._blocks = games, blocks
+
+    def seed(self, index: int, seed: int) -> None:
+        """The next reset plays `seed`, if the rules allow it, and later ones follow from it."""
+        progress = self._tasks[index].progress
+        progress.seed_stream = seed
+        progress.has_next_seeds = False
+        if not len(self.rules.seeds) or np.uint64(seed) in self.rules.seeds:
+            self.set_next_seeds(index, Seeds.of(seed))
+
+    def set_next_seeds(self, index: int, seeds: Seeds) -> None:
+        """For one reset."""
+        native, progress = seeds.to_native(), self._tasks[index].progress
+        progress.next_seeds = native[0]
+        progress.has_next_seeds = True
+
+    def reseed(self, index: int, seeds: Seeds) -> None:
+        """New dice for this game, and other seeds for the episodes after it."""
+        if not self.games[index].done:
+            self.games[index].reseed(seeds)
+        self._tasks[index].progress.seed_stream = seeds.core
+
+    def step_first(self, key: int) -> GameCrashed | None:
+        """Step episode 0, with the least work that a call can take."""
+        status = self._task_step(self._first_task, key)
+        return self._crash(0, status) if status else None
+
+    def run(
+        self, orders: NDArray[np.int32], autoreset: bool = False, threads: int = 1
+    ) -> dict[int, GameCrashed]:
+        """Give each episode a key, `reset_order` or `skip_order`. Returns the crashes.
+
+        An episode that crashes as it begins is begun again, with the next seed.
+        """
+        crashes: dict[int, GameCrashed] = {}
+        for _ in range(_RESET_TRIES):
+            native_orders = self._ffi.from_buffer("int32_t[]", orders)
+            self._c.nlectl_run_tasks(self._tasks, native_orders, len(orders), autoreset, threads)
+            statuses = self.outcomes["status"]
+            if statuses.max() <= self._c.NLECTL_DONE:
+                return crashes
+            retries = np.full_like(orders, self.skip_order)
+            for index in np.flatnonzero((statuses != 0) & (orders != self.skip_order)).tolist():
+                if crash := self._crash(index, statuses[index]):
+                    crashes[index] = crash
+                    if self.outcomes["began"][index]:
+                        retries[index] = self.reset_order
+            if self.reset_order not in retries:
+                return crashes
+            orders = retries
+        raise crashes[orders.tolist().index(self.reset_order)]
+
+    def _crash(self, index: int, status: int) -> GameCrashed | None:
+        if status == self._c.NLECTL_NOT_RUNNING:
+            began = self.games[index].has_begun
+            raise StateError(f"the episode {'is over' if began else 'has not begun'}", "Reset it.")
+        try:
+            self.games[index].raise_for(status)
+        except GameCrashed as crash:
+            return crash
+        return None
+
+    def messages(self, index: int, size: int) -> list[str]:
+        """Each page of messages in the last step. `size` is its outcome's `messages_size`."""
+        if not size:
+            return []
+        pages = self._ffi.unpack(self._tasks[index].messages, size - 1)
+        return str(pages, "utf-8", "replace").split("\0")
+
+    def snapshot(self, index: int) -> EpisodeState:
+        game, task = self.games[index], self._tasks[index]
+        return EpisodeState(
+            game.snapshot() if game.has_begun else None,
+            bytes(self._ffi.buffer(self._ffi.addressof(task, "progress"))),
+            bytes(self._ffi.buffer(task.outcome)),
+        )
+
+    def restore(self, index: int, state: EpisodeState) -> None:
+        game, task = self.games[index], self._tasks[index]
+        if state.game:
+            game.restore(state.game)
+        elif game.has_begun:
+            raise StateError("the snapshot was taken before the first reset")
+        self._ffi.buffer(self._ffi.addressof(task, "progress"))[:] = state.progress
+        self._ffi.buffer(task.outcome)[:] = state.outcome
+        task.outcome.messages_size = 0

@@ -1,0 +1,40 @@
+"""NetHack's tiles: a 16 x 16 picture for each glyph."""
+
+import re
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlectl.engine import glyphs, tables
+from nlectl.engine.loader import library
+
+TILE_SIZE = 16
+
+
+def draw_tiles(grid: NDArray[np.int16]) -> NDArray[np.uint8]:
+    """Glyphs of shape (..., rows, columns) as RGB of shape (..., 16 rows, 16 columns, 3)."""
+    *batch, rows, columns = grid.shape
+    pixel_rows = np.arange(TILE_SIZE)[:, None]
+    # Indexed so that the result comes out in the picture's order, with no second copy.
+    picture = _pictures()[grid[..., :, None, :], pixel_rows]
+    return picture.reshape(*batch, rows * TILE_SIZE, columns * TILE_SIZE, 3)
+
+
+@cache
+def _pictures() -> NDArray[np.uint8]:
+    folder = library().artifact.folder / "tiles"
+    files = (folder / f"{name}.txt" for name in ("monsters", "objects", "other"))
+    tiles = np.concatenate([_parse(file.read_bytes()) for file in files])
+    pictures = np.zeros((tables.NO_GLYPH + 1, TILE_SIZE, TILE_SIZE, 3), np.uint8)
+    pictures[:-1] = tiles[glyphs.to_tile(np.arange(tables.NO_GLYPH))]
+    return pictures
+
+
+def _parse(source: bytes) -> NDArray[np.uint8]:
+    """A palette of `X = (r, g, b)` lines, then each tile's rows of letters between braces."""
+    palette = np.zeros((256, 3), np.uint8)
+    for letter, color in re.findall(rb"(?m)^(.) = \((.*)\)", source):
+        palette[ord(letter)] = [int(part) for part in color.split(b",")]
+    letters = b"".join(b"".join(re.findall(rb"(?m)^\{([^}]*)\}", source)).split())
+    return palette[np.frombuffer(letters, np.uint8)].reshape(-1, TILE_SIZE, TILE_SIZE, 3)
