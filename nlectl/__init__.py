@@ -14,19 +14,24 @@ from nlectl.errors import (
     SettingsError,
     StateError,
 )
+from nlectl.registration import register_when_imported
 
 if TYPE_CHECKING:
+    from nlectl import envs
     from nlectl.engine import actions, glyphs, tables
     from nlectl.engine.game import Game
     from nlectl.engine.history import Seeds
     from nlectl.engine.observations import OBSERVATION_KEYS, text
+    from nlectl.engine.prompt import PROMPT_KEYS, read_prompt
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
     from nlectl.engine.settings import DEFAULT_OPTIONS
     from nlectl.engine.snapshot import Snapshot
+    from nlectl.envs import restore, snapshot
 
 __all__ = [
     "DEFAULT_OPTIONS",
     "OBSERVATION_KEYS",
+    "PROMPT_KEYS",
     "ActionError",
     "BuildError",
     "FormatError",
@@ -40,9 +45,13 @@ __all__ = [
     "Snapshot",
     "StateError",
     "actions",
+    "envs",
     "glyphs",
     "load_reproducer",
+    "read_prompt",
+    "restore",
     "save_reproducer",
+    "snapshot",
     "tables",
     "text",
 ]
@@ -51,13 +60,18 @@ __all__ = [
 _HOMES = {
     "DEFAULT_OPTIONS": "nlectl.engine.settings",
     "OBSERVATION_KEYS": "nlectl.engine.observations",
+    "PROMPT_KEYS": "nlectl.engine.prompt",
     "Game": "nlectl.engine.game",
     "Seeds": "nlectl.engine.history",
     "Snapshot": "nlectl.engine.snapshot",
     "actions": "nlectl.engine.actions",
+    "envs": "nlectl.envs",
     "glyphs": "nlectl.engine.glyphs",
     "load_reproducer": "nlectl.engine.reproducer",
+    "read_prompt": "nlectl.engine.prompt",
+    "restore": "nlectl.envs",
     "save_reproducer": "nlectl.engine.reproducer",
+    "snapshot": "nlectl.envs",
     "tables": "nlectl.engine.tables",
     "text": "nlectl.engine.observations",
 }
@@ -75,3 +89,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+register_when_imported()

@@ -1,0 +1,96 @@
+"""An environment's actions, which can be given by index, by name or by key."""
+
+import operator
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlectl.engine import actions as known
+from nlectl.errors import ActionError
+
+_DIRECTIONS = "north east south west northeast southeast southwest northwest".split()
+_OTHERS = (known.MiscDirection, known.MiscAction, known.Command, known.TextCharacters)
+_SPECIAL = (known.WizardCommand, known.UnsafeActions)
+
+#: Where two names share a key, the first is the one shown.
+NAMED: dict[str, IntEnum] = {
+    **dict(zip(_DIRECTIONS, known.CompassDirection, strict=True)),
+    **dict(zip((f"run_{way}" for way in _DIRECTIONS), known.CompassDirectionLonger, strict=True)),
+    **{member.name.lower(): member for group in (*_OTHERS, *_SPECIAL) for member in group},
+    **{member.name.lower(): member for member in known.CompassDirection if len(member.name) > 1},
+}
+_NAME_OF_KEY = {int(member): name for name, member in reversed(NAMED.items())}
+
+
+def key_name(key: int) -> str:
+    return _NAME_OF_KEY.get(key) or (chr(key) if 0x20 < key < 0x7F else f"0x{key:02x}")
+
+
+def _find(action: Any) -> int | None:
+    """The key that a name, a single character or a key's number stands for."""
+    if isinstance(action, bytes):
+        action = action.decode("latin-1")
+    if isinstance(action, str) and len(action) != 1:
+        return NAMED.get("_".join(action.lower().replace("-", " ").split()))
+    if not isinstance(action, str | SupportsIndex):
+        return None
+    key = (
+        action
+        if isinstance(action, int)
+        else ord(action)
+        if isinstance(action, str)
+        else int(action)
+    )
+    return key if 0 <= key <= 0xFF else None
+
+
+class ActionSet:
+    def __init__(self, actions: Iterable[int | str]) -> None:
+        members = []
+        for action in actions if isinstance(actions, Iterable) else [None]:
+            key = _find(action)
+            if key is None:
+                raise ActionError(
+                    f"unknown action {action!r}",
+                    f"Give a key, its number, or one of: {', '.join(NAMED)}.",
+                )
+            members.append(
+                key if isinstance(key, IntEnum) else NAMED.get(_NAME_OF_KEY.get(key, ""), key)
+            )
+        if not members:
+            raise ActionError("an environment needs at least one action")
+        self.members: tuple[int, ...] = tuple(members)
+        self.names = tuple(map(key_name, members))
+        self.keys = [int(member) for member in members]
+        self._key_array = np.array(self.keys, np.int32)
+
+    def key(self, action: Any) -> int:
+        """The key of an index, or of a name, character or enum member that is in this set."""
+        if isinstance(action, str | bytes | IntEnum):
+            key = _find(action)
+            if key is not None and key in self.keys:
+                return int(key)
+        else:
+            try:
+                if 0 <= (index := operator.index(action)) < len(self.keys):
+                    return self.keys[index]
+            except TypeError:
+                pass
+        raise ActionError(
+            f"this environment has no action {action!r}",
+            f"Give an index from 0 to {len(self.keys) - 1}, or one of these by name or key: "
+            f"{', '.join(self.names)}.",
+        )
+
+    def batch_keys(self, actions: Any, count: int) -> NDArray[np.int32]:
+        if not isinstance(actions, list | tuple):
+            actions = np.asarray(actions)
+        if np.shape(actions)[:1] != (count,):
+            raise ActionError(f"expected {count} actions, one for each environment")
+        is_plain = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
+        if is_plain and actions.ndim == 1 and actions.min() >= 0 and actions.max() < len(self.keys):
+            return self._key_array[np.asarray(actions, np.intp)]
+        return np.array([self.key(action) for action in actions], np.int32)

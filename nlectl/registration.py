@@ -1,0 +1,80 @@
+"""Registers our ids with Gymnasium as soon as both packages are imported, in either order.
+
+`import nlectl` does not import Gymnasium itself: the commands must start at once, and the
+build and env-report must run where Gymnasium or numpy is missing or broken.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+#: Each task's class in nlectl.envs, and its step limit.
+STEP_LIMITS = {
+    "NetHack": 5_000,
+    "NetHackScore": 5_000,
+    "NetHackStaircase": 5_000,
+    "NetHackStaircasePet": 5_000,
+    "NetHackOracle": 5_000,
+    "NetHackGold": 5_000,
+    "NetHackEat": 5_000,
+    "NetHackScout": 5_000,
+    "NetHackChallenge": 1_000_000,
+}
+
+
+def register_when_imported() -> None:
+    if "gymnasium" in sys.modules:
+        _register(sys.modules["gymnasium"])
+    else:
+        sys.meta_path.insert(0, _Watcher())
+
+
+def _register(gymnasium: ModuleType) -> None:
+    for name, limit in STEP_LIMITS.items():
+        if f"nlectl/{name}-v0" not in gymnasium.registry:
+            gymnasium.register(
+                f"nlectl/{name}-v0",
+                entry_point=f"nlectl.envs:{name}",
+                vector_entry_point=f"nlectl.envs.vector:make_{name}",
+                max_episode_steps=limit,
+                # The environments check their own use, so these wrappers would only cost time.
+                order_enforce=False,
+                disable_env_checker=True,
+            )
+
+
+class _Watcher:
+    """An import finder that finds nothing of its own, and acts once Gymnasium has loaded."""
+
+    def __init__(self) -> None:
+        self._is_asking_the_others = False
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != "gymnasium" or self._is_asking_the_others:
+            return None
+        self._is_asking_the_others = True
+        try:
+            spec = find_spec(name)
+        finally:
+            self._is_asking_the_others = False
+        if spec and spec.loader:
+            spec.loader = _Registering(spec.loader)  # type: ignore[assignment]
+        return spec
+
+
+class _Registering:
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        _register(module)

@@ -1,0 +1,57 @@
+"""Runs functions on the real nle, set up as the parity promise says: with its clock frozen."""
+
+import os
+import pickle
+import platform
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+needs_the_wheel = pytest.mark.skipif(
+    (platform.system(), platform.machine()) != ("Linux", "x86_64"),
+    reason="the reference is nle's x86-64 Linux wheel",
+)
+
+_CLOCK = "long time(long *t) { if (t) *t = 1700000000; return 1700000000; }"
+_RUNNER = """
+import pickle, sys
+name, calls = pickle.load(sys.stdin.buffer)
+import nle_side
+with open(sys.argv[1], "wb") as out:
+    pickle.dump([getattr(nle_side, name)(**call) for call in calls], out)
+"""
+
+
+@cache
+def _frozen_clock():
+    folder = tempfile.TemporaryDirectory()
+    Path(folder.name, "clock.c").write_text(_CLOCK)
+    zig = [sys.executable, "-m", "ziglang"]
+    subprocess.run([*zig, "clang", "-fPIC", "-c", "clock.c"], cwd=folder.name, check=True)
+    link = [*zig, "ld.lld", "-shared", "clock.o", "-o", "clock.so"]
+    subprocess.run(link, cwd=folder.name, check=True)
+    return folder
+
+
+def on_nle(name, calls):
+    """The results of a function in nle_side.py, for each dict of arguments."""
+    folder = Path(_frozen_clock().name)
+    environment = {name: value for name, value in os.environ.items() if name != "ROGUEOPTS"}
+    environment |= {
+        "LD_PRELOAD": str(folder / "clock.so"),
+        "TZ": "UTC",
+        "PYTHONPATH": str(Path(__file__).parent),
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", _RUNNER, folder / "results"],
+        input=pickle.dumps((name, calls)),
+        env=environment,
+        capture_output=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr.decode()[-2000:]
+    return pickle.loads((folder / "results").read_bytes())
