@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli import build, env_report, repro, stress, wizlevelport
+from nlectl.cli import bench, build
 from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
@@ -15,11 +15,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("build")(build.command)
-app.command("stress")(stress.command)
-app.command("reset-stress", short_help="The same as stress.")(stress.command)
-app.command("repro")(repro.command)
-app.command("wizlevelport")(wizlevelport.command)
-app.command("env-report")(env_report.command)
+app.command("bench")(bench.command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,1 @@
+"""Speed and memory, measured beside nle in one run."""

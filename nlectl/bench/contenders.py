@@ -1,0 +1,102 @@
+"""nlectl and nle behind the few calls that the measurements make."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium
+
+from nlectl.engine.game import Game
+
+Keys = Sequence[str] | None  # None for the environment's default keys
+
+_ID = "NetHackScore-v0"
+_EPISODES_FORESEEN = 8
+
+
+@dataclass(frozen=True)
+class RawGame:
+    reset: Callable[[int], object]
+    step: Callable[[int], object]  # raises RuntimeError once the game is over
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    raw_game: Callable[[Sequence[str]], RawGame]
+    #: Each comes already reset, with the seeds from 0.
+    env: Callable[[Keys], Any]
+    vector_env: Callable[[Keys, int], Any]
+
+
+def contenders() -> list[Contender]:
+    ours = Contender("nlectl", _our_raw_game, _our_env, _our_vector_env)
+    theirs = Contender("nle", _nle_raw_game, _nle_env, _nle_vector_env)
+    return [ours, theirs] if find_spec("nle") else [ours]
+
+
+def _arguments(keys: Keys) -> dict[str, Any]:
+    return {"observation_keys": keys} if keys else {}
+
+
+def _started(env: Any) -> Any:
+    env.reset(seed=0)
+    return env
+
+
+def _our_raw_game(keys: Sequence[str]) -> RawGame:
+    game = Game(observation_keys=keys)
+    return RawGame(game.reset, game.step)
+
+
+def _our_env(keys: Keys) -> Any:
+    return _started(gymnasium.make(f"nlectl/{_ID}", **_arguments(keys)))
+
+
+def _our_vector_env(keys: Keys, count: int) -> Any:
+    return _started(gymnasium.make_vec(f"nlectl/{_ID}", count, num_threads=1, **_arguments(keys)))
+
+
+def _nle_raw_game(keys: Sequence[str]) -> RawGame:
+    game = import_module("nle.nethack").Nethack(keys, ttyrec=None, fix_moon_phase=True)
+
+    def reset(seed: int) -> None:
+        game.set_initial_seeds(seed, seed, False)
+        game.reset()
+
+    return RawGame(reset, game.step)
+
+
+def _our_seeds(first: int, count: int) -> Iterator[int]:
+    """The seeds of our episodes after `reset(seed=first)`, found before any clock runs."""
+    env = gymnasium.make(f"nlectl/{_ID}", observation_keys=["blstats"])
+    env.reset(seed=first)
+    return itertools.cycle([first, *(env.reset()[1]["seed"] for _ in range(count))])
+
+
+def _seeded_nle_env(keys: Keys, seeds: Iterator[int]) -> Any:
+    """nle ignores reset's seed, so its own reset is made to take the next of ours."""
+    import_module("nle")
+    env: Any = gymnasium.make(_ID, fix_moon_phase=True, **_arguments(keys))
+    task, plain_reset = env.unwrapped, env.unwrapped.reset
+
+    def reset(**arguments: Any) -> Any:
+        task.seed(*[next(seeds)] * 2)
+        return plain_reset(**arguments)
+
+    task.reset = reset
+    return env
+
+
+def _nle_env(keys: Keys) -> Any:
+    return _started(_seeded_nle_env(keys, _our_seeds(0, 100 * _EPISODES_FORESEEN)))
+
+
+def _nle_vector_env(keys: Keys, count: int) -> Any:
+    def maker(index: int) -> Callable[[], Any]:
+        return lambda: _seeded_nle_env(keys, _our_seeds(index, _EPISODES_FORESEEN))
+
+    return _started(gymnasium.vector.SyncVectorEnv([maker(index) for index in range(count)]))

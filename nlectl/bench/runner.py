@@ -1,0 +1,80 @@
+"""Runs the measurements, with the two engines taking turns so that both meet the same noise."""
+
+import gc
+import statistics
+import time
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nlectl.bench.contenders import Contender, contenders
+from nlectl.bench.memory import FOOTPRINTS, Footprint
+from nlectl.bench.speed import WORKLOADS, Size, Workload
+from nlectl.errors import SettingsError
+from nlectl.progress import Progress, silently
+
+MEASUREMENTS: dict[str, Workload | Footprint] = {
+    **{workload.name: workload for workload in WORKLOADS},
+    **{footprint.name: footprint for footprint in FOOTPRINTS},
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    title: str
+    unit: str
+    nlectl: float
+    nle: float | None
+    #: How many times faster or smaller nlectl is: the median over the rounds, and the extremes.
+    ratio: float | None = None
+    lowest: float | None = None
+    highest: float | None = None
+
+
+def run(
+    names: Iterable[str], size: Size, rounds: int, progress: Progress = silently
+) -> list[Result]:
+    chosen = list(dict.fromkeys(names)) or list(MEASUREMENTS)
+    for name in chosen:
+        if name not in MEASUREMENTS:
+            choices = f"Choose from: {', '.join(MEASUREMENTS)}."
+            raise SettingsError(f"unknown measurement {name!r}", choices)
+    results = []
+    for done, name in enumerate(chosen):
+        progress("Measuring", done, len(chosen))
+        measurement = MEASUREMENTS[name]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # nle's, about its spaces and its unclosed games
+            if isinstance(measurement, Workload):
+                results.append(_time(measurement, contenders(), size, rounds))
+            else:
+                results.append(_weigh(measurement, contenders(), size))
+            gc.collect()
+    return results
+
+
+def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int) -> Result:
+    prepared = {engine.name: workload.prepare(engine, size) for engine in engines}
+    rates: dict[str, list[float]] = {name: [] for name in prepared}
+    for number in range(rounds):
+        for name in sorted(prepared, reverse=number % 2 == 1):
+            # The thread's time: numpy's own threads may spin, and other programs may run.
+            start = time.thread_time()
+            count = prepared[name]()
+            rates[name].append(count / (time.thread_time() - start))
+    title, unit = workload.title.format(envs=size.envs), f"{workload.unit}/s"
+    ours = statistics.median(rates["nlectl"])
+    if "nle" not in rates:
+        return Result(workload.name, title, unit, ours, None)
+    ratios = [a / b for a, b in zip(rates["nlectl"], rates["nle"], strict=True)]
+    spread = statistics.median(ratios), min(ratios), max(ratios)
+    return Result(workload.name, title, unit, ours, statistics.median(rates["nle"]), *spread)
+
+
+def _weigh(footprint: Footprint, engines: list[Contender], size: Size) -> Result:
+    sizes = {engine.name: footprint.in_new_process(engine, size) for engine in engines}
+    ours, theirs = sizes["nlectl"], sizes.get("nle")
+    ratio = theirs / ours if theirs and ours >= 100 else None  # less is the system's own noise
+    title = footprint.title.format(envs=size.envs)
+    return Result(footprint.name, title, "bytes", ours, theirs, ratio)

@@ -1,0 +1,121 @@
+"""The workloads whose speed is measured."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from nlectl.bench.contenders import Contender, Keys
+from nlectl.engine.actions import TASK_ACTIONS
+from nlectl.engine.game import Game
+from nlectl.engine.observations import DEFAULT_KEYS as THREE_KEYS
+
+#: Does one round, and says how many things it did. Each call goes on from the last.
+Round = Callable[[], int]
+
+#: The moves, searching, and a space to get past --More--.
+WALK = np.frombuffer(b"hjklyubns ", np.uint8)
+
+
+@dataclass(frozen=True)
+class Size:
+    envs: int = 256
+    scale: float = 1.0
+
+    def of(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str  # may hold {envs}
+    unit: str
+    prepare: Callable[[Contender, Size], Round]
+
+
+def _resets(contender: Contender, size: Size) -> Round:
+    game, seeds = contender.raw_game(THREE_KEYS), itertools.count()
+
+    def run() -> int:
+        for seed in itertools.islice(seeds, size.of(400)):
+            game.reset(seed)
+        return size.of(400)
+
+    return run
+
+
+def _raw_steps(count: int, steps: int, contender: Contender) -> Round:
+    games = [contender.raw_game(THREE_KEYS) for _ in range(count)]
+    seeds, dice = itertools.count(), np.random.default_rng(0)
+    for game in games:
+        game.reset(next(seeds))
+
+    def run() -> int:
+        for keys in dice.choice(WALK, (steps, count)).tolist():
+            for game, key in zip(games, keys, strict=True):
+                try:
+                    game.step(key)
+                except RuntimeError:
+                    game.reset(next(seeds))
+        return steps * count
+
+    return run
+
+
+def _snapshots(contender: Contender, size: Size) -> Round:
+    """nle has no snapshots. Its nearest way back to a known state is a reset."""
+    if contender.name == "nle":
+        return _resets(contender, size)
+    game = Game()
+    game.reset(0)
+
+    def run() -> int:
+        for _ in range(size.of(10_000)):
+            game.restore(game.snapshot())
+        return size.of(10_000)
+
+    return run
+
+
+def _env_steps(keys: Keys, contender: Contender, size: Size) -> Round:
+    env, dice = contender.env(keys), np.random.default_rng(0)
+
+    def run() -> int:
+        for action in dice.integers(len(TASK_ACTIONS), size=size.of(12_000)).tolist():
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return size.of(12_000)
+
+    return run
+
+
+def _vector_steps(keys: Keys, contender: Contender, size: Size) -> Round:
+    envs, dice = contender.vector_env(keys, size.envs), np.random.default_rng(0)
+
+    def run() -> int:
+        for actions in dice.integers(len(TASK_ACTIONS), size=(size.of(120), size.envs)):
+            envs.step(actions)
+        return size.of(120) * size.envs
+
+    return run
+
+
+WORKLOADS = (
+    Workload("resets", "Game, resets with a new seed", "resets", _resets),
+    Workload("game", "Game, one", "steps", lambda c, size: _raw_steps(1, size.of(30_000), c)),
+    Workload(
+        "games",
+        "Game, {envs} in turn",
+        "steps",
+        lambda contender, size: _raw_steps(size.envs, size.of(120), contender),
+    ),
+    Workload("snapshots", "Snapshot and restore (nle: a reset)", "pairs", _snapshots),
+    Workload("env", "One env, three keys", "steps", partial(_env_steps, THREE_KEYS)),
+    Workload("env-default", "One env, default keys", "steps", partial(_env_steps, None)),
+    Workload("vector", "{envs} envs, three keys", "steps", partial(_vector_steps, THREE_KEYS)),
+    Workload("vector-default", "{envs} envs, default keys", "steps", partial(_vector_steps, None)),
+)

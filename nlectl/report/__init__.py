@@ -1,1 +1,0 @@
-"""Describes a machine for a bug report, and says what is wrong with it."""

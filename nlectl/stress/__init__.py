@@ -1,1 +1,0 @@
-"""Hunts crashes, names them, and replays and shrinks their reproducers."""
