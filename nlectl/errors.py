@@ -18,6 +18,9 @@ class NlectlError(Exception):
         self.message = message
         self.hint = hint
 
+    def add_hint(self, hint: str) -> None:
+        self.hint = f"{self.hint}\n{hint}" if self.hint else hint
+
     def __str__(self) -> str:
         return f"{self.message}\n{self.hint}" if self.hint else self.message
 

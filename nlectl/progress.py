@@ -1,6 +1,6 @@
 """Progress, as long jobs report it and as a terminal shows it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 #: Called with a stage's name, how much of it is done, and its size.
@@ -12,13 +12,23 @@ def silently(stage: str, done: int, total: int) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal's stderr, or one line for each stage anywhere else."""
+def progress_bar(log_tail: Collection[str] = ()) -> Iterator[Progress]:
+    """A bar on a terminal's stderr, or one line for each stage anywhere else.
+
+    Whatever lines `log_tail` holds at the moment are shown under the bar.
+    """
     from rich import progress as widgets
-    from rich.console import Console
+    from rich.console import Console, RenderableType
+    from rich.text import Text
+
+    class Bar(widgets.Progress):
+        def get_renderables(self) -> Iterator[RenderableType]:
+            yield from super().get_renderables()
+            for line in list(log_tail):
+                yield Text(line, style="dim", no_wrap=True, overflow="ellipsis")
 
     console = Console(stderr=True)
-    bar = widgets.Progress(
+    bar = Bar(
         widgets.TextColumn("{task.description}", markup=False),
         widgets.BarColumn(),
         widgets.TaskProgressColumn(),

@@ -12,7 +12,10 @@ from nlectl.files import read_limited
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+PROGRAMS = ("lev_comp", "dlb")
+_NEEDED_TO_PLAY = ("lines", "nhdat", "symbols")
 _SIZE_LIMIT = 256 << 20
+_BUILD_AGAIN = "Copy it again, or build it again with `nlectl build --force`."
 
 
 @dataclass(frozen=True)
@@ -29,28 +32,49 @@ class Artifact:
         return self.folder / self.target.library_name
 
 
+def files_in(folder: Path) -> dict[str, Path]:
+    """Every file at any depth, by its name from `folder`, in order."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in paths}
+
+
 def write_manifest(folder: Path, facts: dict[str, Any]) -> None:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    hashes = {path.relative_to(folder).as_posix(): _hash(path) for path in files}
+    hashes = {name: _hash(path) for name, path in files_in(folder).items() if name != MANIFEST}
     manifest = {"format": FORMAT, **facts, "files": hashes}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
 
 
-def open_artifact(folder: Path) -> Artifact:
-    """Read the manifest, and check every file against it."""
-    path, hint = folder / MANIFEST, "Build it again with `nlectl build --force`."
+def read_manifest(folder: Path) -> Artifact:
+    """The artifact as its manifest describes it. Its files are not looked at."""
+    path = folder / MANIFEST
     try:
-        manifest = json.loads(read_limited(path, 1 << 20, BuildError))
+        content = read_limited(path, 1 << 20, BuildError)
+    except BuildError as error:
+        error.add_hint(f"An artifact is a folder with a {MANIFEST}, as `nlectl build` prints it.")
+        raise
+    try:
+        manifest = json.loads(content)
         if manifest["format"] != FORMAT:
             raise BuildError(f"{path} has format {manifest['format']!r}", "Upgrade nlectl.")
         artifact = Artifact(folder, manifest)
-        for name in {artifact.library.name, "nhdat", *manifest["files"]}:
-            if _hash(folder / name) != manifest["files"][name]:
-                raise BuildError(
-                    f"{folder / name} is damaged: its hash is not the manifest's", hint
-                )
-    except (ValueError, LookupError, TypeError) as error:
-        raise BuildError(f"{path} is not a whole nlectl manifest: {error!r}", hint) from error
+        missing = {artifact.library.name, *_NEEDED_TO_PLAY} - manifest["files"].keys()
+        if missing := missing | {"profile"} - manifest.keys():
+            raise KeyError(*sorted(missing))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        message = f"{path} is not a whole nlectl manifest: {error!r}"
+        raise BuildError(message, _BUILD_AGAIN) from error
+    return artifact
+
+
+def open_artifact(folder: Path) -> Artifact:
+    """Read the manifest, and check every file against it."""
+    artifact = read_manifest(folder)
+    for name, expected in artifact.manifest["files"].items():
+        if not (folder / name).is_file():
+            raise BuildError(f"{folder} is damaged: {name!r} is missing", _BUILD_AGAIN)
+        if _hash(folder / name) != expected:
+            message = f"{folder / name} is damaged: its hash is not the manifest's"
+            raise BuildError(message, _BUILD_AGAIN)
     return artifact
 
 

@@ -4,6 +4,8 @@ import hashlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,13 +13,17 @@ import platformdirs
 
 from nlectl.build import native, sources
 from nlectl.build.artifact import Artifact, open_artifact
+from nlectl.build.export import put_in_place
 from nlectl.build.profiles import RELEASE, Profile
+from nlectl.build.runner import Job, LocalRunner, Log, Runner
 from nlectl.build.targets import Target
+from nlectl.build.toolchain import PACKAGES, is_disk_full
+from nlectl.build.verify import build_twice
 from nlectl.errors import BuildError
-from nlectl.machine import usable_cores
 from nlectl.progress import Progress, silently
 
-_TOOLS = ("ziglang", "tree-sitter", "tree-sitter-c")
+LOCAL = LocalRunner()
+_ELSEWHERE = "Free some space there, or set NLECTL_CACHE_DIR to a folder that you can write to."
 
 
 def cache_folder() -> Path:
@@ -25,55 +31,83 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
-def entry_folder(target: Target, profile: Profile = RELEASE) -> Path:
-    """Named after every input: the tools, our C, and the build's code, which holds the pins."""
-    key = hashlib.sha256(repr([version(tool) for tool in _TOOLS]).encode())
-    for root, pattern in ((native.FOLDER, "*"), (Path(__file__).parent, "*.py")):
-        for path in sorted(root.rglob(pattern)):
-            if path.is_file():
-                key.update(path.relative_to(root).as_posix().encode())
-                key.update(hashlib.sha256(path.read_bytes()).digest())
-    return cache_folder() / "builds" / f"{target.name}-{profile.name}-{key.hexdigest()[:16]}"
+def downloads_folder() -> Path:
+    return cache_folder() / "sources"
+
+
+def entry_folder(target: Target, profile: Profile = RELEASE, runner: Runner = LOCAL) -> Path:
+    return cache_folder() / "builds" / f"{_entry_prefix(target, profile)}-{runner.cache_suffix}"
+
+
+def _entry_prefix(target: Target, profile: Profile) -> str:
+    """Made from every input: the tools, our C, and the build's code, which pins the source."""
+    key = hashlib.sha256(repr([version(name) for name in PACKAGES]).encode())
+    code = Path(__file__).parent
+    modules = {path.relative_to(code).as_posix(): path for path in sorted(code.rglob("*.py"))}
+    for name, path in (native.files() | modules).items():
+        key.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return f"{target.name}-{profile.name}-{key.hexdigest()[:16]}"
 
 
 def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
-    """The cached build, unless it is missing or damaged."""
-    try:
-        return open_artifact(entry_folder(target, profile))
-    except BuildError:
-        return None
+    """A whole build in the cache, from any runner: they all make the same library."""
+    with suppress(OSError):
+        for entry in sorted((cache_folder() / "builds").glob(f"{_entry_prefix(target, profile)}*")):
+            if not entry.suffix and (artifact := _open_entry(entry)):
+                return artifact
+    return None
 
 
 def ensure_built(
     target: Target,
     profile: Profile = RELEASE,
     *,
+    runner: Runner = LOCAL,
     source: Path | None = None,
     force: bool = False,
+    verify: bool = False,
     progress: Progress = silently,
+    log: Log = lambda line: None,
 ) -> Artifact:
+    """This runner's build, which is made unless it is cached. `verify` always makes it twice."""
     if source:
-        sources.check(source)
-    if not force and (artifact := find_built(target, profile)):
+        sources.PACKAGE.check(source)
+    entry = entry_folder(target, profile, runner)
+    may_reuse = not force and not verify
+    if may_reuse and (artifact := _open_entry(entry)):
         return artifact
+    with writing_to_cache(), _locked(entry, progress):
+        if may_reuse and (artifact := _open_entry(entry)):
+            return artifact
+        progress("Fetching the source", 0, 1)
+        archive = source.absolute() if source else sources.fetch(downloads_folder())
+        progress("Fetching the source", 1, 1)
+        with _scratch(entry) as scratch, _logging(entry.with_suffix(".log"), log) as write:
+            job = Job(archive, target, profile, scratch, str(entry), progress, write)
+            put_in_place(build_twice(runner, job) if verify else runner.run(job), entry)
+        return open_artifact(entry)
+
+
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
     try:
-        return _build_once(target, profile, source, force, progress)
+        yield
     except OSError as error:
-        raise BuildError(
-            f"cannot build in the cache {cache_folder()}: {error.strerror or error}",
-            "Free some space there, or set NLECTL_CACHE_DIR to a folder that you can write to.",
-        ) from error
+        message = f"cannot build in the cache {cache_folder()}: {error.strerror or error}"
+        raise BuildError(message, _ELSEWHERE) from error
 
 
-def _build_once(
-    target: Target, profile: Profile, source: Path | None, force: bool, progress: Progress
-) -> Artifact:
+def _open_entry(entry: Path) -> Artifact | None:
+    try:
+        return open_artifact(entry)
+    except BuildError:
+        return None
+
+
+@contextmanager
+def _locked(entry: Path, progress: Progress) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    from nlectl.build.plan import build
-    from nlectl.build.toolchain import Toolchain
-
-    entry = entry_folder(target, profile)
     entry.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(entry.with_suffix(".lock"))
     try:
@@ -81,20 +115,36 @@ def _build_once(
     except Timeout:
         progress("Waiting for another build", 0, 1)
         lock.acquire()
+        progress("Waiting for another build", 1, 1)
     try:
-        if not force and (artifact := find_built(target, profile)):
-            return artifact
-        for left_by_a_killed_build in entry.parent.glob(f"{entry.name}.work-*"):
-            shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
-        progress("Fetching the source", 0, 1)
-        archive = source or sources.fetch(cache_folder() / "sources")
-        progress("Fetching the source", 1, 1)
-        with tempfile.TemporaryDirectory(prefix=f"{entry.name}.work-", dir=entry.parent) as work:
-            toolchain = Toolchain(Path(work), entry.with_suffix(".log"), usable_cores(), progress)
-            built = build(archive, target, profile, toolchain)
-            if entry.exists():
-                entry.rename(Path(work, "replaced"))
-            built.rename(entry)
-        return open_artifact(entry)
+        yield
     finally:
         lock.release()
+
+
+@contextmanager
+def _scratch(entry: Path) -> Iterator[Path]:
+    for left_by_a_killed_build in entry.parent.glob(f"{entry.name}.work-*"):
+        shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
+    with tempfile.TemporaryDirectory(
+        prefix=f"{entry.name}.work-", dir=entry.parent, ignore_cleanup_errors=True
+    ) as scratch:
+        yield Path(scratch)
+
+
+@contextmanager
+def _logging(path: Path, watcher: Log) -> Iterator[Log]:
+    with path.open("wb", buffering=0) as file:
+
+        def write(line: str) -> None:
+            file.write(line.encode(errors="replace") + b"\n")
+            watcher(line)
+
+        try:
+            yield write
+        except BuildError as error:
+            if is_disk_full(error.message) and not error.hint:
+                error.add_hint(f"The disk that holds {cache_folder()} is full. {_ELSEWHERE}")
+            if file.tell():
+                error.add_hint(f"The whole log is in {path}.")
+            raise

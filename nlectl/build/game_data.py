@@ -18,7 +18,7 @@ CONFIGURATION = (
 _TOOL_FLAGS = (
     *CONFIGURATION,
     *("-DDLB", "-DREPRODUCIBLE_BUILD", "-Inethack/include", "-Inethack/sys/share"),
-    *("-include", "native/tools/as_linux.h", "-std=gnu11", "-w", "-O0", "-g0"),
+    *("-include", "native/tools/as_linux.h", "-std=gnu11", "-w", "-O0", "-g0", "-s"),
     *("-fno-sanitize=undefined", "-fsigned-char", "-fno-strict-aliasing"),
 )
 _TOOLS = {

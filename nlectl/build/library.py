@@ -166,9 +166,10 @@ def _compile_host(toolchain: Toolchain, source: str, target: Target, profile: Pr
 
 
 def _link(toolchain: Toolchain, objects: list[str], target: Target) -> None:
-    # In a dylib, debugging information would be the objects' paths and times.
-    debugging = "-g0" if target.system == "Darwin" else "-g"
+    # A dylib's debugging information would be the objects' paths and times. Its line table is
+    # made from the objects instead, and for that it must keep all their functions.
+    flags = ("-g0", "-Wl,--no-gc-sections") if target.system == "Darwin" else ("-g",)
     toolchain.cc(
-        *("-target", target.zig_triple, "-O2", debugging, "-fno-sanitize=undefined", "-shared"),
+        *("-target", target.zig_triple, "-O2", *flags, "-fno-sanitize=undefined", "-shared"),
         *(*objects, "-o", target.library_name),
     )

@@ -77,9 +77,9 @@ def from_mach_o(library: Path, objects: Sequence[Path]) -> bytes:
         shifts = [linked[name].pop(0) - address for address, name in functions]
         starts = [address for address, _ in functions]
         sections = {name: file.section(f"__debug_{name}") for name in _SECTIONS}
-        for address, scope, *place in _rows(sections):
+        for address, scope, source, line in _rows(sections):
             owner = bisect_right(starts, address) if scope else bisect_left(starts, address)
-            yield address + shifts[owner - 1], scope, *place  # type: ignore[misc]
+            yield address + shifts[owner - 1], scope, source, line
 
     try:
         return _encode([row for path in objects for row in moved_rows(path)])

@@ -11,6 +11,7 @@ ARM64 = 0x0100000C
 
 _SYMBOL_TABLE, _LOAD_LIBRARY, _SEGMENT, _SIGNATURE, _BUILD_VERSION = 0x2, 0xC, 0x19, 0x1D, 0x32
 _DEBUG_BITS, _IN_SECTION, _EXTERNAL = 0xE0, 0x0E, 0x01
+_LINKERS_OWN = {"__mh_dylib_header", "___dso_handle"}
 _CODE_DIRECTORY, _SHA256 = 0xFADE0C02, 2
 
 
@@ -38,17 +39,18 @@ class MachO:
 
     def exports(self) -> set[str]:
         public = _IN_SECTION | _EXTERNAL
-        return {name.removeprefix("_") for name, kind, *_ in self._symbols() if kind == public}
+        names = {name for name, kind, *_ in self._symbols() if kind == public}
+        return {name.removeprefix("_") for name in names - _LINKERS_OWN}
 
     def needed_libraries(self) -> set[str]:
         names = (at + self._numbers("<I", at + 8)[0] for at in self._commands(_LOAD_LIBRARY))
         return set(map(self._string, names))
 
-    def minimum_version(self) -> tuple[int, ...] | None:
+    def minimum_version(self) -> tuple[int, ...]:
         for at in self._commands(_BUILD_VERSION):
             _, minor, major = self._numbers("<BBH", at + 12)
             return major, minor
-        return None
+        return ()
 
     def is_validly_signed(self) -> bool:
         """Whether the signature holds the hash of each page before it, as the kernel demands."""

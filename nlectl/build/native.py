@@ -8,12 +8,24 @@ _PACKAGE = Path(__file__).parent.parent
 FOLDER = _PACKAGE / "native" if (_PACKAGE / "native").is_dir() else _PACKAGE.parent / "native"
 
 
+def files() -> dict[str, Path]:
+    """Each by its name from FOLDER, in order. An editor's hidden files are no input."""
+    paths = (path for path in sorted(FOLDER.rglob("[!.]*")) if path.is_file())
+    return {path.relative_to(FOLDER).as_posix(): path for path in paths}
+
+
 def header() -> str:
     return (FOLDER / "nlectl.h").read_text("utf-8")
 
 
 def header_hash() -> str:
     return hashlib.sha256(header().encode()).hexdigest()
+
+
+def functions() -> set[str]:
+    """The functions that the header declares."""
+    declarations = re.sub(r"/\*.*?\*/", "", header(), flags=re.DOTALL)
+    return set(re.findall(r"\b(nlectl_\w+)\(", declarations))
 
 
 def block_layout() -> dict[str, int]:

@@ -1,6 +1,10 @@
-"""Runs the compiler and the game's data tools, and keeps the build's log."""
+"""Runs the compiler and the game's data tools, and logs what they print."""
 
+import errno
+import os
+import re
 import shlex
+import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Iterable
@@ -9,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
+from nlectl.build.runner import Log
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
@@ -17,7 +22,15 @@ Result = TypeVar("Result")
 
 #: The date that the game reports as its build date: the same as its clock.
 BUILD_DATE = 1_700_000_000
+#: The Python packages that decide a library's bytes.
+PACKAGES = ("ziglang", "tree-sitter", "tree-sitter-c")
 _LINES_SHOWN = 20
+_NEARLY_FULL = 1 << 20
+
+
+def is_disk_full(message: str) -> bool:
+    """As libc, Docker and zig say it."""
+    return bool(re.search("no ?space ?left|disk ?quota", message, re.IGNORECASE))
 
 
 def zig_folder() -> Path:
@@ -30,7 +43,7 @@ def zig_folder() -> Path:
 class Toolchain:
     """Commands run in `folder`, with relative paths and none of the user's environment."""
 
-    def __init__(self, folder: Path, log: Path, jobs: int, progress: Progress) -> None:
+    def __init__(self, folder: Path, log: Log, jobs: int, progress: Progress) -> None:
         self.folder = folder
         self._log = log
         self._logging = threading.Lock()
@@ -45,7 +58,6 @@ class Toolchain:
             "ZIG_GLOBAL_CACHE_DIR": str(folder / "zig-cache"),
             "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
         }
-        log.write_bytes(b"")
 
     def cc(self, *arguments: str) -> None:
         """zig's driver, which brings each target's libc and the linker."""
@@ -55,7 +67,8 @@ class Toolchain:
         """The bare compiler, for code that sees no libc but ours."""
         self.run(self._zig, "clang", *arguments)
 
-    def run(self, *command: str, subfolder: str = ".") -> None:
+    def run(self, *command: str, subfolder: str = ".") -> str:
+        """Run a program, and return what it printed."""
         done = subprocess.run(
             command,
             cwd=self.folder / subfolder,
@@ -67,16 +80,16 @@ class Toolchain:
             errors="replace",
             check=False,
         )
-        with self._logging, self._log.open("a", encoding="utf-8") as log:
-            log.write(f"$ {shlex.join(command)}\n{done.stdout}")
+        name, lines = Path(command[0]).name, done.stdout.splitlines()
+        with self._logging:
+            for line in (f"$ {shlex.join((name, *command[1:]))}", *lines):
+                self._log(line)
         if done.returncode:
-            lines = "\n".join(done.stdout.splitlines()[:_LINES_SHOWN])
-            is_full = "No space left" in done.stdout or "NoSpaceLeft" in done.stdout
-            raise BuildError(
-                f"{Path(command[0]).name} failed with status {done.returncode}:\n{lines}",
-                ("The disk is full: free some space, or set NLECTL_CACHE_DIR. " if is_full else "")
-                + f"The whole log is in {self._log}.",
-            )
+            if shutil.disk_usage(self.folder).free < _NEARLY_FULL:  # not every tool says so
+                lines.insert(0, os.strerror(errno.ENOSPC))
+            failure = f"{name} failed with status {done.returncode}:"
+            raise BuildError("\n".join([failure, *lines[:_LINES_SHOWN]]))
+        return done.stdout
 
     def each(
         self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]

@@ -1,37 +1,78 @@
 """nlectl build"""
 
+import signal
+import sys
+from collections import deque
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from typer import Option
 
 from nlectl.cli.common import JsonFlag, print_json
 
+_LOG_LINES_SHOWN = 4
+
 
 def command(
+    target: Annotated[
+        list[str] | None,
+        Option(
+            help="host (the default), bionic, focal, linux-arm64, macos-arm64 or all. Repeatable.",
+            metavar="NAME",
+        ),
+    ] = None,
+    docker: Annotated[
+        bool | None,
+        Option(help="By default a named target needs Docker, and host uses it if it is ready."),
+    ] = None,
+    base_image: Annotated[
+        str | None, Option(help="A mirror or a stand-in for the pinned base.", metavar="IMAGE")
+    ] = None,
     source: Annotated[
-        Path | None, typer.Option(help="A local copy of nle-1.3.0.tar.gz, for offline use.")
+        Path | None, Option(help="A local copy of nle-1.3.0.tar.gz.", metavar="FILE")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="Copy each artifact to DIR/TARGET.", metavar="DIR")
     ] = None,
     profile: Annotated[
-        Literal["release", "debug", "ubsan"], typer.Option(help="The kind of build.")
+        Literal["release", "debug", "ubsan"],
+        Option(
+            help="debug is for a debugger; ubsan reports undefined behaviour.", case_sensitive=False
+        ),
     ] = "release",
-    force: Annotated[bool, typer.Option("--force", help="Build even if it is cached.")] = False,
+    verify: Annotated[
+        bool, Option("--verify", help="Build twice, in other circumstances, and compare.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Build even if it is cached.")] = False,
+    verbose: Annotated[bool, Option("--verbose", help="Print the whole log as it comes.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Build the NetHack library, and print the folder that holds it.
 
-    Example: nlectl build --source nle-1.3.0.tar.gz
+    Example: nlectl build --target bionic --target macos-arm64 --output dist
     """
-    from nlectl.build.cache import ensure_built
     from nlectl.build.profiles import PROFILES
-    from nlectl.build.targets import host_target
+    from nlectl.build.request import Request, fulfil
     from nlectl.progress import progress_bar
 
-    with progress_bar() as progress:
-        artifact = ensure_built(
-            host_target(), PROFILES[profile], source=source, force=force, progress=progress
-        )
+    # So that these too remove containers and scratch folders on the way out.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+    request = Request(
+        target or ["host"], PROFILES[profile], docker, base_image, source, output, force, verify
+    )
+    log_tail: deque[str] = deque(maxlen=_LOG_LINES_SHOWN)
+    with progress_bar(log_tail) as progress:
+        artifacts = list(fulfil(request, progress, _tell if verbose else log_tail.append, _tell))
     if as_json:
-        print_json({"artifacts": [{"folder": str(artifact.folder), **artifact.manifest}]})
+        print_json({"artifacts": [{"folder": str(a.folder), **a.manifest} for a in artifacts]})
     else:
-        print(artifact.folder)
+        for artifact in artifacts:
+            typer.echo(artifact.folder)
+
+
+def _tell(line: str) -> None:
+    print(line, file=sys.stderr)

@@ -43,7 +43,7 @@ def find_artifact() -> Artifact | None:
 def load(artifact: Artifact) -> Library:
     hint = "Run `nlectl build`, and unset NLECTL_LIBRARY or point it at the new build."
     built_for, here = artifact.target, host_target()
-    if (built_for.system, built_for.processor) != (here.system, here.processor):
+    if not built_for.runs_on(here):
         raise BuildError(
             f"{artifact.folder} was built for another platform: {built_for.name}, not {here.name}",
             hint,

@@ -1,0 +1,1 @@
+"""Builds in Docker. `runner.docker_runner` is the way in."""
