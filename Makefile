@@ -1,9 +1,10 @@
 # Every target sets up what it needs in .venv. Choose the interpreter with PYTHON=...
 PYTHON ?= python3
+IMAGE ?= nlectl
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: stress build test bench clean
+.PHONY: image test-builds stress build test bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -14,6 +15,12 @@ build: $(VENV)/installed
 
 test: $(VENV)/installed-tox
 	$(BIN)/tox
+
+test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, each page size
+	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/build
+
+image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
+	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))
 
 bench: $(VENV)/installed ## Speed and memory beside nle
 	$(BIN)/python -m pip install --quiet nle==1.3.0

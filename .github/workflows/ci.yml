@@ -1,0 +1,87 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.10"
+      - run: sudo apt-get update && sudo apt-get install --yes qemu-user libstdc++6-arm64-cross gdb tmux
+      - run: make test
+        env:
+          DOCKER_HOST: unix:///var/run/docker.sock
+
+  build:
+    name: Build ${{ matrix.target }} twice on its Ubuntu base, on ${{ matrix.machine }}
+    strategy:
+      matrix:
+        machine: [ubuntu-24.04, ubuntu-24.04-arm]
+        target: [bionic, focal, linux-arm64, macos-arm64]
+    runs-on: ${{ matrix.machine }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install .
+      - run: nlectl build --target ${{ matrix.target }} --verify --output dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}-from-${{ matrix.machine }}
+          path: dist
+
+  parity:
+    name: Play nle's games with ${{ matrix.target }}
+    needs: build
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: bionic, machine: ubuntu-24.04 }
+          - { target: focal, machine: ubuntu-24.04 }
+          - { target: linux-arm64, machine: ubuntu-24.04-arm }
+          - { target: macos-arm64, machine: macos-14 }
+    runs-on: ${{ matrix.machine }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install . pytest
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: ${{ matrix.target }}-from-*
+          path: dist
+      - run: pytest tests/engine/test_parity.py
+        env:
+          NLECTL_LIBRARY: dist/${{ matrix.target }}-from-ubuntu-24.04/${{ matrix.target }}
+      - name: Both Docker hosts and this machine build the same bytes
+        run: |
+          nlectl build --target ${{ matrix.target }} --no-docker --output local
+          for folder in dist/*/*; do
+            diff --recursive --exclude manifest.json "$folder" local/${{ matrix.target }}
+          done
+
+  image:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: make image
+      - run: docker run --rm --network none nlectl stress --levels 10-12

@@ -1,0 +1,63 @@
+"""Makes the runtime image from this checkout: nlectl, its dependencies and a built library."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from nlectl.build.cache import ensure_built
+from nlectl.build.container import image, pins
+from nlectl.build.container.engine import NO_DOCKER
+from nlectl.build.container.runner import docker_runner
+from nlectl.build.targets import TARGETS
+from nlectl.errors import NlectlError
+from nlectl.progress import Progress, progress_bar
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+TARGET_FOR = {"amd64": TARGETS["focal"], "arm64": TARGETS["linux-arm64"]}
+PIP = (sys.executable, "-m", "pip", "--quiet")
+
+
+def make_runtime_image(tag: str, base_image: str | None, progress: Progress) -> None:
+    runner = docker_runner(TARGETS["focal"], base_image, progress)
+    architecture = runner.base.architecture
+    with tempfile.TemporaryDirectory() as wheels, tempfile.TemporaryDirectory() as scratch:
+        context = Path(scratch)
+        packages = image.unpack_python(architecture, context / "python", progress)
+        artifact = ensure_built(TARGET_FOR[architecture], runner=runner, progress=progress)
+        shutil.copytree(artifact.folder, context / "library")
+        (context / "work").mkdir()
+
+        progress("Installing nlectl", 0, 1)
+        subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT], check=True)
+        install = [*PIP, "install", "--upgrade", "--target", str(packages)]
+        subprocess.run(
+            [*install, *pins.pip_flags(architecture), *Path(wheels).iterdir()], check=True
+        )
+        progress("Installing nlectl", 1, 1)
+
+        progress("Making the runtime image", 0, 1)
+        dockerfile = CHECKOUT / "docker/runtime.Dockerfile"
+        image.make_image(runner.client, runner.base, dockerfile, context, tag, lambda line: None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tag", default="nlectl")
+    parser.add_argument("--base-image", help="a mirror or a stand-in for the pinned Ubuntu 20.04")
+    arguments = parser.parse_args()
+    try:
+        with progress_bar() as progress:
+            make_runtime_image(arguments.tag, arguments.base_image, progress)
+    except NlectlError as error:
+        # --no-docker is no way to an image.
+        sys.exit(f"error: {error}".replace(f"\n{NO_DOCKER}", ""))
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")
+    print(arguments.tag)
+
+
+if __name__ == "__main__":
+    main()
