@@ -95,6 +95,7 @@ def _client(pip: dict[str, str], name: str) -> Iterator[Any]:
 
 def _find_in_index(client: Any, pip: dict[str, str], name: str) -> str:
     # pip would run a source package's build backend only to read its name.
+    from httpx2 import HTTPError
     from unearth import PackageFinder
 
     index, *others = _indexes(pip)
@@ -105,10 +106,17 @@ def _find_in_index(client: Any, pip: dict[str, str], name: str) -> str:
         finder.sources.clear()
     for url in pip.get("find-links", "").split():
         finder.add_find_links(url)
-    for package in finder.find_all_packages(name.partition("-")[0], allow_yanked=True):
-        if package.link.filename == name:
-            return package.link.url_without_fragment
-    raise BuildError(
+    unreachable = None
+    # One at a time, since any may be down. Local folders come first.
+    for source in sorted(finder.sources, key=lambda source: source["type"] == "index"):
+        finder.sources = [source]
+        try:
+            for package in finder.find_all_packages(name.partition("-")[0], allow_yanked=True):
+                if package.link.filename == name:
+                    return package.link.url_without_fragment
+        except HTTPError as error:
+            unreachable = unreachable or error
+    raise unreachable or BuildError(
         f"the package index did not offer {name}", "Check the network and pip's index settings."
     )
 
