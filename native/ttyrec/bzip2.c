@@ -1,0 +1,266 @@
+/* The stages of a bzip2 block: runs, rotations, move-to-front, and one Huffman code. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bzip2.h"
+
+enum { SHORTEST_RUN = 4, LONGEST_RUN = 255, MOST_SYMBOLS = 258, GROUP_SIZE = 50 };
+
+struct block {
+    size_t size, origin, symbol_count, alphabet;
+    bool used[256];
+    uint32_t frequencies[MOST_SYMBOLS], codes[MOST_SYMBOLS];
+    uint8_t lengths[MOST_SYMBOLS];
+    uint8_t bytes[2 * BZIP2_MOST_SORTED], last_column[BZIP2_MOST_SORTED];
+    uint16_t symbols[BZIP2_MOST_SORTED + 1], order[BZIP2_MOST_SORTED];
+    uint16_t work[8 * (BZIP2_MOST_SORTED + 256)];
+};
+
+static uint32_t crc_tables[4][256];
+
+static void fill_crc_tables(void)
+{
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        uint32_t crc = byte << 24;
+        for (int bit = 0; bit < 32; bit++) {
+            crc = crc << 1 ^ (crc >> 31 ? 0x04c11db7 : 0);
+            crc_tables[bit / 8][byte] = crc;
+        }
+    }
+}
+
+static uint32_t crc_of(const uint8_t *input, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_crc_tables);
+    uint32_t crc = UINT32_MAX;
+    for (; size >= 4; size -= 4, input += 4)
+        crc = crc_tables[3][crc >> 24 ^ input[0]] ^ crc_tables[2][(crc >> 16 & 255) ^ input[1]]
+              ^ crc_tables[1][(crc >> 8 & 255) ^ input[2]] ^ crc_tables[0][(crc & 255) ^ input[3]];
+    while (size--)
+        crc = crc << 8 ^ crc_tables[0][crc >> 24 ^ *input++];
+    return ~crc;
+}
+
+static void count_runs(struct block *block, const uint8_t *input, size_t size)
+{
+    uint8_t *output = block->bytes;
+    for (size_t i = 0; i < size;) {
+        uint8_t byte = input[i];
+        uint32_t ahead = ~(byte * 0x01010101u);
+        if (i + SHORTEST_RUN <= size)
+            memcpy(&ahead, input + i, SHORTEST_RUN);
+        if (ahead != byte * 0x01010101u) {
+            *output++ = input[i++];
+            continue;
+        }
+        size_t run = SHORTEST_RUN;
+        while (i + run < size && run < LONGEST_RUN && input[i + run] == byte)
+            run++;
+        memset(output, byte, SHORTEST_RUN);
+        output += SHORTEST_RUN;
+        *output++ = run - SHORTEST_RUN;
+        i += run;
+    }
+    block->size = output - block->bytes;
+}
+
+/* `bytes` holds the text twice over. */
+static size_t least_rotation(const uint8_t *bytes, size_t size)
+{
+    size_t best = 0, rival = 1, matched = 0;
+    while (rival < size && matched < size) {
+        int difference = bytes[best + matched] - bytes[rival + matched];
+        if (!difference) {
+            matched++;
+            continue;
+        }
+        size_t past_best = best + matched + 1;
+        if (difference > 0)
+            best = past_best > rival ? past_best : rival;
+        rival = difference > 0 ? best + 1 : rival + matched + 1;
+        matched = 0;
+    }
+    return best;
+}
+
+/* Once a text starts at its least rotation, its rotations sort as its suffixes do. */
+static void sort_rotations(struct block *block)
+{
+    size_t size = block->size;
+    memcpy(block->bytes + size, block->bytes, size);
+    size_t start = least_rotation(block->bytes, size), first = (size - start) % size;
+    const uint8_t *text = block->bytes + start;
+    for (size_t i = 0; i < size; i++)
+        block->symbols[i] = text[i];
+    sort_suffixes(block->symbols, size, 256, block->order, block->work);
+    memset(block->used, 0, sizeof block->used);
+    for (size_t i = 0; i < size; i++) {
+        size_t suffix = block->order[i];
+        block->used[block->last_column[i] = text[(suffix ? suffix : size) - 1]] = true;
+        if (suffix == first)
+            block->origin = i;
+    }
+}
+
+static void move_to_front(struct block *block)
+{
+    uint8_t recent[256] = {0};
+    size_t used = 0, count = 0;
+    for (size_t byte = 0; byte < 256; byte++)
+        if (block->used[byte])
+            recent[used++] = byte;
+    const uint8_t *next = block->last_column, *end = next + block->size;
+    for (;;) {
+        size_t repeats = 0;
+        for (; next < end && *next == recent[0]; next++)
+            repeats++;
+        for (; repeats; repeats = (repeats - 1) / 2) /* in base 2, with the digits 1 and 2 */
+            block->symbols[count++] = (repeats - 1) % 2;
+        if (next == end)
+            break;
+        size_t place = (uint8_t *) memchr(recent, *next, used) - recent;
+        memmove(recent + 1, recent, place);
+        recent[0] = *next++;
+        block->symbols[count++] = place + 1;
+    }
+    block->symbols[count++] = used + 1;
+    block->symbol_count = count;
+    block->alphabet = used + 2;
+}
+
+static int by_value(const void *one, const void *other)
+{
+    return (int) *(const uint32_t *) one - (int) *(const uint32_t *) other;
+}
+
+static void choose_codes(struct block *block)
+{
+    size_t alphabet = block->alphabet;
+    memset(block->frequencies, 0, sizeof block->frequencies);
+    for (size_t i = 0; i < block->symbol_count; i++)
+        block->frequencies[block->symbols[i]]++;
+
+    /* No symbol weighs less than a 1300th of the whole, so no code is longer than 15 bits. */
+    uint32_t leaves[MOST_SYMBOLS], weights[2 * MOST_SYMBOLS];
+    for (size_t i = 0; i < alphabet; i++)
+        leaves[i] = (block->frequencies[i] + block->symbol_count / 1024 + 1) << 9 | i;
+    qsort(leaves, alphabet, sizeof *leaves, by_value);
+    for (size_t i = 0; i < alphabet; i++)
+        weights[i] = leaves[i] >> 9;
+
+    uint16_t parents[2 * MOST_SYMBOLS], depths[2 * MOST_SYMBOLS];
+    size_t root = 2 * alphabet - 2;
+    for (size_t node = alphabet, leaf = 0, branch = alphabet; node <= root; node++) {
+        weights[node] = 0;
+        for (int side = 0; side < 2; side++) {
+            bool take_leaf = leaf < alphabet && (branch == node || weights[leaf] <= weights[branch]);
+            size_t child = take_leaf ? leaf++ : branch++;
+            weights[node] += weights[child];
+            parents[child] = node;
+        }
+    }
+    depths[root] = 0;
+    for (size_t node = root; node--;)
+        depths[node] = depths[parents[node]] + 1;
+    for (size_t i = 0; i < alphabet; i++)
+        block->lengths[leaves[i] & 511] = depths[i];
+
+    for (uint32_t length = 1, code = 0; length <= depths[0]; length++, code *= 2)
+        for (size_t i = 0; i < alphabet; i++)
+            if (block->lengths[i] == length)
+                block->codes[i] = code++;
+}
+
+struct bits {
+    uint8_t *next;
+    uint64_t waiting;
+    unsigned count;
+};
+
+static inline void put(struct bits *bits, unsigned count, uint64_t value)
+{
+    bits->waiting = bits->waiting << count | value;
+    for (bits->count += count; bits->count >= 8; bits->count -= 8)
+        *bits->next++ = bits->waiting >> (bits->count - 8);
+}
+
+static void put_used_bytes(struct bits *bits, const bool *used)
+{
+    uint16_t rows[16] = {0};
+    for (size_t byte = 0; byte < 256; byte++)
+        rows[byte / 16] |= used[byte] << (15 - byte % 16);
+    for (size_t row = 0; row < 16; row++)
+        put(bits, 1, rows[row] != 0);
+    for (size_t row = 0; row < 16; row++)
+        if (rows[row])
+            put(bits, 16, rows[row]);
+}
+
+static void put_lengths(struct bits *bits, const struct block *block)
+{
+    unsigned length = block->lengths[0];
+    put(bits, 5, length);
+    for (size_t i = 0; i < block->alphabet; i++) {
+        for (; length < block->lengths[i]; length++)
+            put(bits, 2, 2);
+        for (; length > block->lengths[i]; length--)
+            put(bits, 2, 3);
+        put(bits, 1, 0);
+    }
+}
+
+/*
+ * The format wants two codes, and a selector for each group of symbols. A selector is one
+ * bit and spare ones are allowed, so they pad the block to a whole number of bytes.
+ */
+static void put_codes(struct bits *bits, const struct block *block)
+{
+    uint8_t scratch[MOST_SYMBOLS * 4];
+    struct bits trial = {.next = scratch};
+    put_lengths(&trial, block);
+    size_t selectors = (block->symbol_count + GROUP_SIZE - 1) / GROUP_SIZE;
+    size_t total = bits->count + 3 + 15 + selectors + 2 * trial.count;
+    for (size_t i = 0; i < block->alphabet; i++)
+        total += block->frequencies[i] * block->lengths[i];
+    selectors += -total % 8;
+
+    put(bits, 3, 2);
+    put(bits, 15, selectors);
+    while (selectors--)
+        put(bits, 1, 0);
+    put_lengths(bits, block);
+    put_lengths(bits, block);
+}
+
+size_t bzip2_block(const uint8_t *input, size_t size, uint8_t *output, uint32_t *checksum)
+{
+    struct block *block = malloc(sizeof *block);
+    if (!block)
+        return 0;
+    count_runs(block, input, size);
+    sort_rotations(block);
+    move_to_front(block);
+    choose_codes(block);
+
+    uint32_t crc = crc_of(input, size);
+    *checksum = (*checksum << 1 | *checksum >> 31) ^ crc;
+    struct bits bits = {.next = output};
+    put(&bits, 48, 0x314159265359);
+    put(&bits, 32, crc);
+    put(&bits, 1 + 24, block->origin); /* after a zero: the block is not randomised */
+    put_used_bytes(&bits, block->used);
+    put_codes(&bits, block);
+    for (size_t i = 0; i < block->symbol_count; i++)
+        put(&bits, block->lengths[block->symbols[i]], block->codes[block->symbols[i]]);
+    free(block);
+    return bits.next - output;
+}
+
+void bzip2_end(uint8_t *output, uint32_t checksum)
+{
+    struct bits bits = {.next = output};
+    put(&bits, 48, 0x177245385090);
+    put(&bits, 32, checksum);
+}
