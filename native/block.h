@@ -4,6 +4,7 @@
  * block by masking its frame address.
  *
  *     0              struct control   the host's; never part of a snapshot
+ *     FEED_START     struct feed      the host's too; untouched unless the game has a tape
  *     GUARD_START    no access        catches stack overflows
  *     STACK_START    the stack        grows down from STACK_START + stack_size
  *     STATE_START    struct state
@@ -18,6 +19,7 @@
 #include "nlectl.h"
 
 #define BLOCK_SIZE 0x1000000
+#define FEED_START 0x8000
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
@@ -56,8 +58,10 @@ enum blstat {
 };
 
 #define WANT(observation) (1u << (observation))
-#define WANT_TERMINAL (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
 #define WANT_PROMPT (WANT(NLECTL_OBSERVATION_COUNT) - WANT(NLECTL_PROMPT_STATE))
+#define WANT_TTY (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
+#define WANT_RECORDING WANT(31)
+#define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
 
 /* What the player can see. The game keeps it current, and the host copies it out. */
 struct frame {
@@ -114,13 +118,23 @@ struct state {
 struct control {
     void *host_sp;
     const nlectl_settings *settings;
+    nlectl_tape *tape;
     int key;
+    bool must_quit;
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */
     uintptr_t crash_return;       /* the caller of a function that has no frame of its own */
     size_t undefined_count;
     nlectl_undefined undefined[NLECTL_MAX_UNDEFINED]; /* with absolute addresses */
+};
+
+/* What a game hands to its tape. */
+enum { FEED_SIZE = 4000 };
+struct feed {
+    size_t output_size;
+    char output[FEED_SIZE];
+    char log_line[2048];
 };
 
 _Static_assert(STATE_START - STACK_START == NLECTL_MAX_STACK_SIZE, "the stack's place");

@@ -295,6 +295,95 @@ size_t nlectl_undefined_behaviour(const nlectl_game *game,
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);
 
+/* ---- Writing recordings ---- */
+
+/* Writes an xlogfile line for each of a game's episodes, and records some of them. */
+typedef struct nlectl_tape nlectl_tape;
+
+/* It records episodes 0, `every`, and so on. A failed write leaves its errno in *error. */
+nlectl_tape *nlectl_create_tape(uint64_t every, int *error);
+void nlectl_destroy_tape(nlectl_tape *tape);
+
+/*
+ * The files are STEM.EPISODE.ttyrec3.bz2, STEM.EPISODE.json and STEM.xlogfile; or, for one
+ * episode, `only_file` and STEM.json. Both paths are absolute. Call this before any other use, and
+ * again in the child of a fork, which then leaves the running episode's files to its parent.
+ */
+bool nlectl_name_tape(nlectl_tape *tape, const char *stem, const char *only_file);
+
+/*
+ * Ends the episode of the tape's earlier game, and follows `game`, if any, from its next reset.
+ * `settings` are its reproducer's fields, as JSON. Detach the tape before destroying either.
+ */
+nlectl_status nlectl_attach_tape(nlectl_tape *tape, nlectl_game *game, const char *settings);
+
+/* Writes out records that have waited for `least_age` microseconds. Any thread may call it. */
+void nlectl_flush_tapes(nlectl_tape *const *tapes, size_t count, int64_t least_age);
+
+/* ---- Reading recordings ---- */
+
+#define NLECTL_MAX_RECORD_SIZE 16777216
+#define NLECTL_MAX_ROWS 250
+#define NLECTL_MAX_COLUMNS 500
+
+typedef enum { NLECTL_OUTPUT, NLECTL_KEY, NLECTL_SCORE } nlectl_channel;
+
+typedef struct {
+    int64_t time;         /* in microseconds */
+    uint32_t start, size; /* of its data, in the bytes that were searched */
+    uint8_t channel;
+} nlectl_record;
+
+/* Stops at the first record that is not whole or not valid. `records` has room for size / 12. */
+size_t nlectl_find_records(const uint8_t *bytes, size_t size, bool has_channels,
+                           nlectl_record *records);
+
+/* The arrays of nle's data sets: a frame for each key or, without keys, for each record. */
+typedef struct {
+    size_t count, capacity;
+    uint8_t *tty_chars;
+    int8_t *tty_colors;
+    int16_t *tty_cursor;
+    int64_t *timestamps;
+    uint8_t *keypresses;
+    int32_t *scores;
+} nlectl_frames;
+
+typedef struct nlectl_converter nlectl_converter;
+
+nlectl_converter *nlectl_create_converter(size_t rows, size_t columns, bool has_keys);
+void nlectl_destroy_converter(nlectl_converter *converter);
+
+/* Adds frames until they are full. Returns how many records it took. */
+size_t nlectl_convert(nlectl_converter *converter, const uint8_t *bytes,
+                      const nlectl_record *records, size_t count, nlectl_frames *frames);
+
+/* A cell's low three bytes are a code point, or a byte plus one of these. */
+#define NLECTL_CODE_PAGE 0x110000
+#define NLECTL_DEC_GRAPHICS 0x110100
+
+/* What a person would have seen. Here, a frame is an output record. */
+typedef struct {
+    uint32_t *cells; /* the top byte is one of nle's colours */
+    size_t rows, columns, row, column;
+    bool shows_cursor, has_score, next_follows_key;
+    int64_t frame, cleared_frame, time;
+    int key; /* the last one before this frame, or -1 */
+    int32_t score;
+} nlectl_view;
+
+typedef struct nlectl_emulator nlectl_emulator;
+
+/* The screen grows when the cursor is put outside it and, if it `widens`, in place of wrapping. */
+nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens, bool may_be_utf8);
+nlectl_emulator *nlectl_copy_emulator(const nlectl_emulator *emulator);
+void nlectl_destroy_emulator(nlectl_emulator *emulator);
+const nlectl_view *nlectl_emulator_view(const nlectl_emulator *emulator);
+
+/* Takes records until the next would draw over `last_frame`, or over a frame that cleared. */
+size_t nlectl_emulate(nlectl_emulator *emulator, const uint8_t *bytes, const nlectl_record *records,
+                      size_t count, int64_t last_frame, bool stop_at_clear);
+
 /* ---- Tables. Each call fills in one row, and returns false past the last. ---- */
 
 typedef struct {

@@ -2,16 +2,26 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from nlectl.errors import NlectlError
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` in one step, so that no reader and no crash sees half of it."""
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that replaces `path` in one step, so that no reader and no crash sees half of it."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            yield file
         draft.replace(path)
     except OSError as error:
         raise NlectlError(f"cannot write {path}: {error.strerror}") from error

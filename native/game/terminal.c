@@ -136,8 +136,10 @@ static void take(uint8_t c)
 
 int nle_putchar(int c)
 {
-    if (wanted(WANT_TERMINAL))
+    if (wanted(WANT_TTY))
         take(c);
+    if (wanted(WANT_RECORDING))
+        feed_output(c);
     return c;
 }
 
@@ -145,7 +147,7 @@ int nle_xputs(const char *text)
 {
     if (text && wanted(WANT_TERMINAL))
         while (*text)
-            take(*text++);
+            nle_putchar(*text++);
     return 0;
 }
 

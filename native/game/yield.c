@@ -19,6 +19,8 @@ int wait_for_key(void)
     step_began_at = budget_renewed_at = moves;
     if (game_state()->reseed)
         apply_new_seeds();
+    if (control()->must_quit)
+        quit_for_log();
     return control()->key;
 }
 
@@ -60,6 +62,8 @@ void budget_spent(void)
 
 _Noreturn void nethack_exit(int status)
 {
+    if (control()->tape)
+        feed_log_line();
     if (status != EXIT_SUCCESS)
         exit(status);
     game_frame()->ending.score = u.urexp;

@@ -40,14 +40,16 @@ const nlectl_ending *nlectl_game_ending(const nlectl_game *game)
 }
 
 /* Runs the game until it asks for a key, ends or crashes. */
-static void run(nlectl_game *game)
+void run_game(nlectl_game *game)
 {
     if (!watch_faults(game)) {
         game->control.status = NLECTL_NO_MEMORY;
         return;
     }
     state_of(game)->budget = game->control.settings->hang_budget;
-    switch_stack(&game->control.host_sp, state_of(game)->game_sp);
+    do
+        switch_stack(&game->control.host_sp, state_of(game)->game_sp);
+    while (game->control.tape && record_full_feed(game->control.tape));
     stop_watching_faults();
 }
 
@@ -55,6 +57,9 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
 {
     if (!claim(game))
         return NLECTL_BUSY;
+    nlectl_tape *tape = game->control.tape;
+    if (tape)
+        end_episode(tape);
     nlectl_history *history = NULL;
     if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
         nlectl_release_history(history);
@@ -64,12 +69,14 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     game->history = history;
 
     struct state *state = state_of(game);
-    state->wanted = game->wanted;
+    state->wanted = game->wanted | (tape && begin_episode(tape, seeds) ? WANT_RECORDING : 0);
     state->seeds = *seeds;
     state->game_sp = prepare_stack(stack_top(game));
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
-    run(game);
+    run_game(game);
+    if (tape)
+        record_run(tape);
     copy_all_observations(game);
     return release(game, game->control.status);
 }
@@ -85,7 +92,11 @@ nlectl_status nlectl_step(nlectl_game *game, int key)
     if (!log_key(&game->history, key))
         return release(game, NLECTL_NO_MEMORY);
     game->control.key = key;
-    run(game);
+    if (game->control.tape)
+        record_key(game->control.tape, key);
+    run_game(game);
+    if (game->control.tape)
+        record_run(game->control.tape);
     copy_observations(game);
     return release(game, game->control.status);
 }
@@ -98,6 +109,8 @@ nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)
         return release(game, NLECTL_NOT_RUNNING);
     if (!log_seeds(&game->history, seeds))
         return release(game, NLECTL_NO_MEMORY);
+    if (game->control.tape)
+        record_reseed(game->control.tape, seeds);
 
     /* The game takes them when it next runs. A level seed that is still waiting stays. */
     struct state *state = state_of(game);

@@ -44,6 +44,17 @@ static inline nlectl_status release(nlectl_game *game, nlectl_status status)
     return status;
 }
 
+/* game.c */
+void run_game(nlectl_game *game);
+
+/* ttyrec/tape.c */
+bool begin_episode(nlectl_tape *tape, const nlectl_seeds *seeds); /* whether it is recorded */
+void record_key(nlectl_tape *tape, uint8_t key);
+void record_reseed(nlectl_tape *tape, const nlectl_seeds *seeds);
+bool record_full_feed(nlectl_tape *tape);
+void record_run(nlectl_tape *tape);
+void end_episode(nlectl_tape *tape);
+
 /* memory.c */
 void *map_block(void);
 void unmap_block(void *block);

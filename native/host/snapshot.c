@@ -58,6 +58,8 @@ nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
     if (!snapshot->state_size || snapshot->wanted != game->wanted)
         return NLECTL_NO_IMAGE;
+    if (game->history && state_of(game)->wanted & WANT_RECORDING) /* a recording cannot jump */
+        return NLECTL_NO_IMAGE;
     if (!claim(game))
         return NLECTL_BUSY;
     shrink_heap(game, STATE_START + snapshot->state_size);

@@ -86,7 +86,8 @@ def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Pat
     objects = toolchain.each("Compiling", compile_module, modules)
     tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), flags)
     objects.append(_optimise(toolchain, tables.name, tables.text, flags))
-    host = sorted(f"native/host/{path.name}" for path in folder.glob("native/host/*.c"))
+    host_paths = (*folder.glob("native/host/*.c"), *folder.glob("native/ttyrec/*.c"))
+    host = sorted(str(path.relative_to(folder)) for path in host_paths)
     objects += toolchain.each(
         "Compiling the engine",
         lambda source: _compile_host(toolchain, source, target, profile),

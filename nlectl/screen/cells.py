@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,14 @@ REVERSE = 16
 
 _UNKNOWN = "?"
 _BLANK = ord(" ")
+
+
+class Screen(NamedTuple):
+    """The arguments of `to_ansi` and `to_picture`."""
+
+    chars: Grid
+    colors: Grid
+    cursor: tuple[int, int] | None
 
 
 @lru_cache(maxsize=4096)

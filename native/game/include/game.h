@@ -53,6 +53,11 @@ void clear_descriptions(void);
 void describe_square(int x, int y);
 extern bool describing;
 
+/* feed.c */
+void feed_output(char c);
+void feed_log_line(void);
+void quit_for_log(void);
+
 /* terminal.c */
 void start_terminal(void);
 

@@ -1,0 +1,49 @@
+"""The library's recorder, which writes from whichever thread steps a game."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from nlectl.engine.game import Game
+from nlectl.engine.loader import library
+from nlectl.engine.reproducer import to_json
+
+
+class Tapes:
+    """An `nlectl_tape` for each of some games. Name them, attach them, and in the end detach."""
+
+    def __init__(self, count: int, every: int) -> None:
+        self._ffi, self._c = ffi, c = library().ffi, library().c
+        #: Item 0 is the errno of a write that failed, or 0.
+        self.error = ffi.new("int *")
+        created = [c.nlectl_create_tape(every, self.error) for _ in range(count)]
+        if not all(created):
+            raise MemoryError("no memory is left for a recording")
+        self._tapes = [ffi.gc(tape, c.nlectl_destroy_tape) for tape in created]
+        self._blocks: list[Any] = [None] * count  # a game must outlive its use by a tape
+
+    def name(self, stems: Sequence[Path], only_file: Path | None) -> None:
+        file = os.fsencode(only_file) if only_file else self._ffi.NULL
+        for tape, stem in zip(self._tapes, stems, strict=True):
+            if not self._c.nlectl_name_tape(tape, os.fsencode(stem), file):
+                raise MemoryError("no memory is left for a recording")
+
+    def attach(self, index: int, game: Game) -> None:
+        """Follow `game` from its next reset. The tape's earlier game, if running, quits."""
+        fields = json.dumps(to_json(game.settings, None))[1:-1].encode()
+        block = game._live_block()
+        game._check(self._c.nlectl_attach_tape(self._tapes[index], block, fields))
+        self._blocks[index] = block
+
+    def flush(self, least_age: float = 0) -> None:
+        self._c.nlectl_flush_tapes(self._tapes, len(self._tapes), int(least_age * 1e6))
+
+    def detach(self) -> None:
+        self.flush()  # for a game that another thread is still running
+        for index, tape in enumerate(self._tapes):
+            if self._c.nlectl_attach_tape(tape, self._ffi.NULL, b"") == self._c.NLECTL_OK:
+                self._blocks[index] = None
+            else:
+                self._ffi.gc(tape, None)  # the game still points at it

@@ -1,0 +1,17 @@
+"""Recordings in the ttyrec formats. docs/recordings.md describes them."""
+
+from nlectl.engine.ttyrec import Channel
+from nlectl.recordings.arrays import iter_arrays, read_arrays
+from nlectl.recordings.info import Info, read_info
+from nlectl.recordings.reader import CutRecordingWarning, Record, iter_records
+
+__all__ = [
+    "Channel",
+    "CutRecordingWarning",
+    "Info",
+    "Record",
+    "iter_arrays",
+    "iter_records",
+    "read_arrays",
+    "read_info",
+]
