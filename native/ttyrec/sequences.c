@@ -144,7 +144,7 @@ static void run_sequence(nlectl_emulator *self, uint8_t command)
     const unsigned *parameters = self->parameters;
     size_t row = self->view.row, column = self->view.column, count = most(parameters[0], 1);
     size_t past_text = column + (self->wrap_is_due && self->widens);
-    void (*advance)(nlectl_emulator *, size_t, size_t) = self->widens ? jump_to : move_to;
+    void (*advance)(nlectl_emulator *, size_t, size_t) = self->widens ? jump_to : place_cursor;
     switch (command) {
     case 'A': case 'F': place_cursor(self, row - least(count, row), command == 'A' ? column : 0); break;
     case 'B': case 'E': advance(self, row + count, command == 'B' ? column : 0); break;

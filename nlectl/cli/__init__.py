@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli import bench, build, replay
+from nlectl.cli import bench, build, play, replay
 from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command("build")(build.command)
 app.command("bench")(bench.command)
+app.command("play")(play.command)
 app.command("replay")(replay.command)
 
 

@@ -1,7 +1,7 @@
 """Games that play under a task's rules, side by side, into shared arrays."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ class Episodes:
         self.reset_order: int = c.NLECTL_RESET
         self.skip_order: int = c.NLECTL_SKIP
         self.rules = rules
+        #: Called whenever games have run, to raise what a recorder could not from C.
+        self.after_run: Callable[[], None] | None = None
         self.arrays = observations.allocate(keys, count)
         self.outcomes = np.zeros(count, record_type("nlectl_outcome"))
         self._messages = np.zeros((count, c.NLECTL_MESSAGES_SIZE if messages else 0), np.uint8)
@@ -75,6 +77,8 @@ class Episodes:
     def step_first(self, key: int) -> GameCrashed | None:
         """Step episode 0, with the least work that a call can take."""
         status = self._task_step(self._first_task, key)
+        if self.after_run:
+            self.after_run()
         return self._crash(0, status) if status else None
 
     def run(
@@ -88,6 +92,8 @@ class Episodes:
         for _ in range(_RESET_TRIES):
             native_orders = self._ffi.from_buffer("int32_t[]", orders)
             self._c.nlectl_run_tasks(self._tasks, native_orders, len(orders), autoreset, threads)
+            if self.after_run:
+                self.after_run()
             statuses = self.outcomes["status"]
             if statuses.max() <= self._c.NLECTL_DONE:
                 return crashes

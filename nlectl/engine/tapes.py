@@ -33,8 +33,8 @@ class Tapes:
     def attach(self, index: int, game: Game) -> None:
         """Follow `game` from its next reset. The tape's earlier game, if running, quits."""
         fields = json.dumps(to_json(game.settings, None))[1:-1].encode()
-        block = game._live_block()
-        game._check(self._c.nlectl_attach_tape(self._tapes[index], block, fields))
+        block = game.block
+        game.raise_for(self._c.nlectl_attach_tape(self._tapes[index], block, fields))
         self._blocks[index] = block
 
     def flush(self, least_age: float = 0) -> None:

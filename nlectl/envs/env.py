@@ -79,6 +79,11 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return self._setup.settings.character
 
     @property
+    def savedir(self) -> str | None:
+        """The folder that episodes are recorded into, if they are."""
+        return self._setup.savedir
+
+    @property
     def game(self) -> Game:
         """The raw game, to read: keys that you press on it pass the task's rules by."""
         return self._setup.episodes.games[0]

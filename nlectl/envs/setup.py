@@ -15,6 +15,7 @@ from nlectl.envs.arguments import SETTING_NAMES, Arguments, check_choice
 from nlectl.envs.info import CrashWarning
 from nlectl.envs.observer import Observer
 from nlectl.errors import GameCrashed, SettingsError, StateError
+from nlectl.recordings.recorder import recorder_for
 
 
 class Setup:
@@ -33,7 +34,7 @@ class Setup:
         self.actions = ActionSet(() if arguments.actions is None else arguments.actions)
         crop_size = (arguments.obs_crop_h, arguments.obs_crop_w)
         self.observer = Observer(arguments.observation_keys, crop_size, arguments.obs_crop_pad)
-        check_number("save_ttyrec_every", arguments.save_ttyrec_every or 0, 0, 1 << 62)
+        every = check_number("save_ttyrec_every", arguments.save_ttyrec_every or 0, 0, 1 << 62)
         keys = (*self.observer.native_keys, *extra_keys)
         if arguments.render_mode is not None:
             mode = check_choice("render_mode", arguments.render_mode, list(rendering.MODES))
@@ -41,6 +42,10 @@ class Setup:
         self.rules = arguments.rules(goal)
         self._episodes: Episodes | None = Episodes(self.settings, self.rules, keys, count, messages)
         self._has_warned = False
+        self.recorder = None
+        if every:
+            self.recorder = recorder_for(self.episodes.games, every, arguments.savedir)
+            self.episodes.after_run = self.recorder.check
 
     @property
     def episodes(self) -> Episodes:
@@ -48,8 +53,14 @@ class Setup:
             raise StateError("the environment is closed")
         return self._episodes
 
+    @property
+    def savedir(self) -> str | None:
+        return str(self.recorder.folder) if self.recorder else None
+
     def close(self) -> None:
         self._episodes = None
+        if self.recorder:
+            self.recorder.close()
 
     def apply_reset_options(self, options: Mapping[str, Any] | None) -> None:
         for name in options or {}:
@@ -66,6 +77,8 @@ class Setup:
             settings = dataclasses.replace(self.settings, wizkit=kit)
             self.episodes.use_settings(settings)
             self.settings = settings
+            if self.recorder:
+                self.recorder.attach(self.episodes.games)
 
     def report(self, crash: GameCrashed) -> dict[str, Any]:
         """Warn of the first crash, and give the reproducer for `info`."""
@@ -78,6 +91,7 @@ class Setup:
     def to_plain(self) -> dict[str, Any]:
         """The arguments as they were understood, which needs none of the user's files."""
         plain = {k: v for k, v in vars(self.arguments).items() if k not in SETTING_NAMES}
+        plain["savedir"] = self.savedir or plain["savedir"]
         plain["actions"] = self.actions.keys
         plain["observation_keys"] = list(self.observer.keys)
         plain["seeds"] = self.rules.seeds.tolist() or None

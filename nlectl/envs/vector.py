@@ -62,6 +62,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._setup = Setup(arguments, task.goal(), count=self.num_envs, messages=messages)
         self._has_begun = np.zeros(self.num_envs, bool)
         self.render_mode = arguments.render_mode
+        self.savedir = self._setup.savedir
         self.actions = self._setup.actions.members
         self.action_names = self._setup.actions.names
         self.single_observation_space = self._setup.observer.space

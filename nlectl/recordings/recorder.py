@@ -39,8 +39,7 @@ class Recorder:
         self._error = self._tapes.error
         self._name_files()
         self._finish = weakref.finalize(self, _finish, self._tapes, self.folder)
-        for index, game in enumerate(games):
-            self.attach(index, game)
+        self.attach(games)
         _flusher.watch(self)
 
     def _name_files(self) -> None:
@@ -54,9 +53,15 @@ class Recorder:
             self.stems = [self.folder / f"{stem}-{index}" for index in range(self._count)]
         self._tapes.name(self.stems, self.folder / self._file_name if self._file_name else None)
 
-    def attach(self, index: int, game: Game) -> None:
-        """Put another game in the place of one."""
-        self._tapes.attach(index, game)
+    @property
+    def first_file(self) -> Path:
+        """The recording of the first game's first episode."""
+        return self.folder / (self._file_name or f"{self.stems[0].name}.0.ttyrec3.bz2")
+
+    def attach(self, games: Sequence[Game]) -> None:
+        """Follow these games in place of the earlier ones."""
+        for index, game in enumerate(games):
+            self._tapes.attach(index, game)
 
     def check(self) -> None:
         """Raise if a write has failed. That episode is recorded no further; later ones are."""
@@ -69,15 +74,11 @@ class Recorder:
 
 def recorder_for(
     games: Sequence[Game], save_ttyrec_every: int, savedir: str | os.PathLike[str] | None
-) -> Recorder | None:
+) -> Recorder:
     """What an env's two arguments ask for. With no `savedir`, it is a new one in ./nle_data."""
-    if not hasattr(save_ttyrec_every, "__index__") or not 0 <= save_ttyrec_every < 1 << 63:
-        raise SettingsError(
-            f"save_ttyrec_every is a whole number, 0 for no recording, not {save_ttyrec_every!r}"
-        )
-    if not save_ttyrec_every:
-        return None
-    return Recorder(games, Path(savedir or _new_savedir()).expanduser(), int(save_ttyrec_every))
+    if not isinstance(savedir, str | os.PathLike | None):
+        raise SettingsError(f"savedir is a folder's path, not {savedir!r:.60}")
+    return Recorder(games, Path(savedir or _new_savedir()).expanduser(), save_ttyrec_every)
 
 
 def _new_savedir() -> str:

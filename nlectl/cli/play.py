@@ -1,0 +1,57 @@
+"""nlectl play"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nlectl.errors import SettingsError
+
+
+def command(
+    seed: Annotated[
+        int | None, typer.Option(help="The game's seed.", show_default="random")
+    ] = None,
+    character: Annotated[
+        str | None, typer.Option(help='As in val-dwa-law-fem or valkyrie; "@" is random.')
+    ] = None,
+    wizard: Annotated[bool, typer.Option("--wizard", help="Play in wizard mode.")] = False,
+    env: Annotated[
+        str | None, typer.Option(help="Play a task, such as NetHackScore-v0, and see its reward.")
+    ] = None,
+    at_random: Annotated[
+        bool, typer.Option("--random", help="Watch a random agent play the task.")
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(help="Record into this folder, or this .ttyrec3.bz2 file.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the last saved game, or that of --save.")
+    ] = False,
+    save: Annotated[
+        Path | None, typer.Option(help="The saved game's file.", show_default="in your data folder")
+    ] = None,
+) -> None:
+    """Play NetHack in this terminal. S or Ctrl-C saves the game and leaves.
+
+    Example: nlectl play --character valkyrie --seed 7 --record games
+    """
+    from nlectl.engine.reproducer import load_reproducer
+    from nlectl.play import saves
+    from nlectl.play.sessions import DEFAULT_TASK, new_document
+    from nlectl.play.sitting import play
+
+    if resume:
+        if wizard or (seed, character, env) != (None, None, None):
+            raise SettingsError(
+                "a saved game keeps its own --seed, --character, --wizard and --env"
+            )
+        save = save or saves.latest_save()
+        document = load_reproducer(save)
+    else:
+        if save and save.exists():
+            raise SettingsError(f"{save} exists already", "Add --resume to go on with it.")
+        task = DEFAULT_TASK if env is None and at_random else env
+        document = new_document(seed=seed, character=character, wizard=wizard, task=task)
+        save = save or (None if at_random else saves.new_save())
+    play(document, save, at_random=at_random, record=record)

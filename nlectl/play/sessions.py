@@ -1,0 +1,172 @@
+"""What is played: the raw game, or a task. Each can be saved as a reproducer, and resumed."""
+
+import random
+import textwrap
+import warnings
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json
+from nlectl.errors import FormatError, GameCrashed, SettingsError
+from nlectl.registration import STEP_LIMITS
+from nlectl.screen.cells import GRAY, Screen
+from nlectl.screen.keyboard import spell
+
+DEFAULT_TASK = "NetHackScore-v0"
+
+_KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
+
+
+class Session(Protocol):
+    """It is made first and begun later, so that a recorder can be attached to `game` between."""
+
+    game: Game
+
+    def begin(self) -> None: ...
+    def press(self, key: int) -> None: ...
+    @property
+    def is_over(self) -> bool: ...
+    def screen(self) -> Screen: ...
+    def status(self) -> str: ...
+    def summary(self) -> str: ...
+    def document(self) -> Reproducer: ...
+
+
+def session_for(document: Mapping[str, Any]) -> "GameSession | TaskSession":
+    """The session that goes on from a reproducer, or from a saved game."""
+    return TaskSession(document) if "task" in document else GameSession(document)
+
+
+def _screen_of(game: Game) -> Screen:
+    shown = game.observation
+    row, column = shown["tty_cursor"].tolist()
+    return Screen(shown["tty_chars"].copy(), shown["tty_colors"].copy(), (row, column))
+
+
+class GameSession:
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self.game = Game.from_settings(settings_from_json(document), _KEYS)
+        self._history = history_from_json(document)
+
+    def begin(self) -> None:
+        self.game.replay(self._history)
+
+    def press(self, key: int) -> None:
+        self.game.step(key)
+
+    @property
+    def is_over(self) -> bool:
+        return self.game.done
+
+    def screen(self) -> Screen:
+        return _screen_of(self.game)
+
+    def status(self) -> str:
+        return ""
+
+    def summary(self) -> str:
+        return f"The game is over: {self.game.death}." if self.game.death else ""
+
+    def document(self) -> Reproducer:
+        return self.game.reproducer()
+
+
+class TaskSession:
+    """Its document adds `task` and `actions`: the keys without those that the task pressed."""
+
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        import gymnasium
+
+        self._task = task_name(str(document["task"]))
+        try:
+            self._actions = bytearray.fromhex(document.get("actions", ""))
+        except (TypeError, ValueError) as error:
+            raise FormatError(f'the field "actions" is not valid: {error}') from error
+        self._seed = history_from_json(document).seeds.core
+        chosen = {name: document[name] for name in ("character", "wizard") if name in document}
+        self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
+        self._indices = {int(key): index for index, key in enumerate(self._env.unwrapped.actions)}
+        self._dice = random.Random(f"{self._seed} {len(self._actions)}")
+        self.game: Game = self._env.unwrapped.game
+        self.is_over = False
+        self._reward = self._return = 0.0
+        self._info: dict[str, Any] = {}
+        self._refusal = ""
+
+    def begin(self) -> None:
+        earlier, self._actions = self._actions, bytearray()
+        self._info = self._env.reset(seed=self._seed)[1]
+        for key in earlier:
+            if not self.is_over:
+                self.press(key)
+
+    def takes(self, key: int) -> bool:
+        return key in self._indices
+
+    def random_key(self) -> int:
+        return self._dice.choice(list(self._indices))
+
+    def press(self, key: int) -> None:
+        self._refusal = "" if self.takes(key) else f"{spell(key)} is not one of this task's actions"
+        if self._refusal:
+            return
+        with warnings.catch_warnings(record=True) as warned:
+            _, self._reward, ended, cut, self._info = self._env.step(self._indices[key])
+        if crashed := self._info.get("reproducer"):
+            detail = str(warned[0].message).partition(": ")[2].partition(". The episode")[0]
+            raise GameCrashed(crashed["kind"], detail, crashed)
+        self._actions.append(key)
+        self._return += self._reward
+        self.is_over = ended or cut
+
+    def screen(self) -> Screen:
+        """The task has paged past all but the last of a step's messages, so show them all."""
+        screen = _screen_of(self.game)
+        if len(self._info["messages"]) > 1:
+            rows, columns = screen.chars.shape
+            lines = textwrap.wrap("  ".join(self._info["messages"]), columns, max_lines=rows - 2)
+            for row, line in enumerate(lines):
+                text = line.ljust(columns).encode("ascii", "replace")
+                screen.chars[row], screen.colors[row] = np.frombuffer(text, np.uint8), GRAY
+        return screen
+
+    def status(self) -> str:
+        figures = f"step {len(self._actions)}  reward {self._reward:g}  return {self._return:.6g}"
+        return f"{figures}  {self._refusal}".rstrip()
+
+    def summary(self) -> str:
+        state = self._info["end_status"].name.lower().replace("_", " ")
+        outcome = self._info.get("death") or (
+            "step limit" if self.is_over and state == "running" else state
+        )
+        return (
+            f"{self._task}, seed {self._seed}: {outcome}; {len(self._actions):,} steps, "
+            f"return {self._return:.6g}, score {self._info['score']:,}."
+        )
+
+    def document(self) -> Reproducer:
+        return {**self.game.reproducer(), "task": self._task, "actions": self._actions.hex()}
+
+
+def new_document(
+    *, seed: int | None, character: str | None, wizard: bool, task: str | None
+) -> Reproducer:
+    """Of a game that has had no key yet. With no character, it is the game's or the task's own."""
+    document = {"format": 1, "seed": Seeds.of(seed).core, "wizard": wizard, "keys": ""}
+    if character is not None:
+        document["character"] = Game(character).settings.character
+    return document if task is None else {**document, "task": task_name(task)}
+
+
+def task_name(typed: str) -> str:
+    """From an id, with or without its "nlectl/", its "NetHack" and its "-v0", in any case."""
+    name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
+    for task in STEP_LIMITS:
+        if task.lower() in (name, f"nethack{name}") and name:
+            return f"{task}-v0"
+    choices = ", ".join(f"{task}-v0" for task in STEP_LIMITS)
+    raise SettingsError(f"unknown task {typed!r}", f"Choose from: {choices}.")

@@ -1,0 +1,148 @@
+"""One sitting: from a reproducer or a saved game to the moment that the player leaves."""
+
+import os
+import shlex
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nlectl.engine.game import Game
+from nlectl.engine.reproducer import (
+    Reproducer,
+    history_from_json,
+    save_reproducer,
+    settings_from_json,
+    to_json,
+)
+from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
+from nlectl.play import saves
+from nlectl.play.player import Player, too_small
+from nlectl.play.sessions import Session, TaskSession, session_for
+from nlectl.recordings.recorder import Recorder
+from nlectl.screen.ansi import to_ansi
+from nlectl.screen.terminal import Terminal, full_screen
+
+_SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
+
+
+def check_terminal() -> None:
+    if not sys.stdout.isatty():
+        raise NlectlError("playing needs a terminal", "Only `play --random` runs without one.")
+    columns, rows = os.get_terminal_size(sys.stdout.fileno())
+    if rows and (complaint := too_small(rows, columns)):
+        raise NlectlError(complaint, "Enlarge the window, or make its font smaller.")
+
+
+def take_over(reproducer: Mapping[str, Any]) -> None:
+    """Play on from a reproducer's end or, if it crashes, from just before the key that does."""
+    settings, history = settings_from_json(reproducer), history_from_json(reproducer)
+    try:
+        Game.from_settings(settings).replay(history)
+    except GameCrashed as crash:
+        history = history_from_json(crash.reproducer)
+        keys = history.keys[:-1]
+        reseeds = tuple(reseed for reseed in history.reseeds if reseed[0] <= len(keys))
+        history = replace(history, keys=keys, reseeds=reseeds)
+    play(to_json(settings, history), saves.new_save())
+
+
+def play(
+    document: Mapping[str, Any],
+    save: Path | None,
+    *,
+    at_random: bool = False,
+    record: Path | None = None,
+) -> None:
+    """Prints how it ended. An agent with no terminal to show itself in plays at full speed."""
+    is_watched = sys.stdout.isatty() or not at_random
+    if is_watched:
+        check_terminal()
+    session = session_for(document)
+    if at_random and not isinstance(session, TaskSession):
+        raise SettingsError("a random agent plays tasks only, and this saved game is not one")
+    with ExitStack() as stack:
+        if save:
+            stack.enter_context(saves.only_player(save))
+        recorder = stack.enter_context(closing(_record(session, record))) if record else None
+        keeper = _Keeper(session, save, recorder)
+        try:
+            session.begin()
+            keeper.keep()
+            if is_watched:
+                with full_screen() as keeper.terminal:
+                    _run(Player(session, keeper.terminal, keeper.keep), at_random)
+            while isinstance(session, TaskSession) and not (is_watched or session.is_over):
+                session.press(session.random_key())
+                keeper.keep()
+        except GameCrashed as crash:
+            keeper.crashed = True
+            path = shlex.quote(str(saves.keep_crash(crash)))
+            crash.hint = f"To see it again: nlectl repro {path}"
+            raise
+        finally:
+            keeper.finish()
+
+
+def _run(player: Player, at_random: bool) -> None:
+    if at_random and isinstance(player.session, TaskSession):
+        player.play_at_random(player.session.random_key)
+    else:
+        player.play_by_hand()
+
+
+def _record(session: Session, path: Path) -> Recorder:
+    if ".ttyrec" not in path.name.lower() and path.suffix.lower() != ".bz2":
+        return Recorder([session.game], path)
+    recorder = Recorder([session.game], path.parent, file_name=path.name)
+    for taken in (path, *(Path(f"{recorder.stems[0]}.{end}") for end in ("json", "xlogfile"))):
+        if taken.exists():
+            raise RecordingError(f"{taken} exists already", "Record under another name.")
+    return recorder
+
+
+class _Keeper:
+    """Saves the game after each key. What it saves is never halfway through one, or crashed."""
+
+    def __init__(self, session: Session, save: Path | None, recorder: Recorder | None) -> None:
+        self._session, self._save, self._recorder = session, save, recorder
+        self.terminal: Terminal | None = None
+        self.crashed = False
+        self._unsaved: Reproducer | None = None
+        self._saved_at = 0.0
+
+    def keep(self) -> None:
+        if self._save:
+            self._unsaved = self._session.document()
+            is_busy = not self.terminal or self.terminal.has_typed
+            if not is_busy or time.monotonic() > self._saved_at + _SAVE_INTERVAL:
+                self._write()
+        if self._recorder:
+            self._recorder.check()
+
+    def _write(self) -> None:
+        if self._save and self._unsaved:
+            save_reproducer(self._unsaved, self._save)
+            self._unsaved, self._saved_at = None, time.monotonic()
+
+    def finish(self) -> None:
+        session, save = self._session, self._save
+        self._write()
+        is_over = session.game.has_begun and session.is_over and not self.crashed
+        if save and is_over and saves.is_automatic(save):
+            save.unlink(missing_ok=True)
+        with suppress(OSError):  # the terminal may be gone
+            if is_over and sys.stdout.isatty():
+                chars, colors, _ = session.screen()
+                shown = to_ansi(chars, colors).strip("\n")
+                print(shown.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+            if session.game.has_begun and not self.crashed and (summary := session.summary()):
+                print(summary, flush=True)
+            if self._recorder and session.game.has_begun:
+                print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
+            if save and save.exists() and not is_over:
+                named = "" if saves.is_automatic(save) else f" --save {shlex.quote(str(save))}"
+                print(f"Saved in {save}\nTo go on: nlectl play --resume{named}", file=sys.stderr)
