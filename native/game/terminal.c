@@ -50,7 +50,7 @@ static void draw(uint8_t c)
                 : c == ' '                      ? CLR_BLACK
                                                 : CLR_GRAY;
     game_frame()->tty_chars[terminal.row][terminal.column] = c;
-    game_frame()->tty_colors[terminal.row][terminal.column] = color + (terminal.reversed ? REVERSED : 0);
+    game_frame()->tty_colors[terminal.row][terminal.column] = color + REVERSED * terminal.reversed;
     if (terminal.column++ == LAST_COLUMN) {
         terminal.column = 0;
         line_feed();
@@ -102,7 +102,9 @@ static void take_text(uint8_t c)
     switch (c) {
     case '\0': case '\a': case '\016': case '\017': break;
     case '\b': terminal.column -= terminal.column > 0; break;
-    case '\t': terminal.column = min((terminal.column / TAB_STOP + 1) * TAB_STOP, LAST_COLUMN); break;
+    case '\t':
+        terminal.column = min((terminal.column / TAB_STOP + 1) * TAB_STOP, LAST_COLUMN);
+        break;
     case '\n': line_feed(); break;
     case '\r': terminal.column = 0; break;
     default: draw(c);

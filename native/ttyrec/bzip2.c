@@ -155,8 +155,8 @@ static void choose_codes(struct block *block)
     for (size_t node = alphabet, leaf = 0, branch = alphabet; node <= root; node++) {
         weights[node] = 0;
         for (int side = 0; side < 2; side++) {
-            bool take_leaf = leaf < alphabet && (branch == node || weights[leaf] <= weights[branch]);
-            size_t child = take_leaf ? leaf++ : branch++;
+            bool is_leaf = leaf < alphabet && (branch == node || weights[leaf] <= weights[branch]);
+            size_t child = is_leaf ? leaf++ : branch++;
             weights[node] += weights[child];
             parents[child] = node;
         }

@@ -99,7 +99,8 @@ static void line_feed(nlectl_converter *self)
 static void draw(nlectl_converter *self, uint8_t byte)
 {
     struct pen *pen = &self->pen;
-    uint32_t color = pen->color != NO_COLOR ? pen->color + BRIGHT * pen->bold : GRAY * (byte != ' ');
+    uint32_t color = pen->color != NO_COLOR ? pen->color + BRIGHT * pen->bold
+                                            : GRAY * (byte != ' ');
     uint8_t plain = pen->graphics && plain_of_dec[byte] ? plain_of_dec[byte] : plain_of_ibm[byte];
     row_at(self, pen->row)[pen->column] = (color + REVERSED * pen->reversed) << COLOR_SHIFT
                                           | byte << SOURCE_SHIFT | (plain ? plain : byte);

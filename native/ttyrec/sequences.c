@@ -103,6 +103,12 @@ static void set_modes(nlectl_emulator *self, bool on)
     }
 }
 
+/* After a full row, the cursor of a terminal that was wider is one further on. */
+static size_t true_column(const nlectl_emulator *self)
+{
+    return self->view.column + (self->wrap_is_due && self->widens);
+}
+
 static void jump_to(nlectl_emulator *self, size_t row, size_t column)
 {
     grow_to(self, row + 1, column + 1);
@@ -118,8 +124,10 @@ static void edit(nlectl_emulator *self, uint8_t command, size_t kind, size_t cou
     case 'J':
         if (kind == 2 || (kind == 0 && !before))
             erase_screen(self);
-        else if (kind <= 1)
-            blank(kind ? view->cells : here, kind ? before + 1 : view->rows * view->columns - before);
+        else if (kind == 1)
+            blank(view->cells, before + 1);
+        else if (kind == 0)
+            blank(here, view->rows * view->columns - before);
         break;
     case 'K':
         if (kind != 0)
@@ -143,11 +151,13 @@ static void run_sequence(nlectl_emulator *self, uint8_t command)
 {
     const unsigned *parameters = self->parameters;
     size_t row = self->view.row, column = self->view.column, count = most(parameters[0], 1);
-    size_t past_text = column + (self->wrap_is_due && self->widens);
+    size_t past_text = true_column(self);
     void (*advance)(nlectl_emulator *, size_t, size_t) = self->widens ? jump_to : place_cursor;
     switch (command) {
-    case 'A': case 'F': place_cursor(self, row - least(count, row), command == 'A' ? column : 0); break;
-    case 'B': case 'E': advance(self, row + count, command == 'B' ? column : 0); break;
+    case 'A': place_cursor(self, row - least(count, row), column); break;
+    case 'F': place_cursor(self, row - least(count, row), 0); break;
+    case 'B': advance(self, row + count, column); break;
+    case 'E': advance(self, row + count, 0); break;
     case 'C': advance(self, row, past_text + count); break;
     case 'D': place_cursor(self, row, past_text - least(count, past_text)); break;
     case 'G': case '`': jump_to(self, row, count - 1); break;
@@ -227,7 +237,7 @@ static void take_control(nlectl_emulator *self, uint8_t byte)
     switch (byte) {
     case ESCAPE: self->mode = AFTER_ESCAPE; break;
     case CANCEL: case SUBSTITUTE: self->mode = TEXT; break;
-    case '\b': place_cursor(self, row, most(column + (self->wrap_is_due && self->widens), 1) - 1); break;
+    case '\b': place_cursor(self, row, most(true_column(self), 1) - 1); break;
     case '\t': place_cursor(self, row, (column / TAB_STOP + 1) * TAB_STOP); break;
     case '\n': case '\v': case '\f': line_feed(self); break;
     case '\r': place_cursor(self, row, 0); break;
@@ -239,8 +249,9 @@ static void take(nlectl_emulator *self, uint8_t byte)
 {
     if (self->partial_size && byte <= DELETE)
         give_up_on_utf8(self);
-    if (self->mode == IN_STRING) /* a title, say; a line's end stops one that never ends */
-        self->mode = byte == ESCAPE ? AFTER_ESCAPE : byte == '\a' || byte == '\n' ? TEXT : IN_STRING;
+    bool ends_a_string = byte == '\a' || byte == '\n'; /* or a title with no end would hide all */
+    if (self->mode == IN_STRING)
+        self->mode = byte == ESCAPE ? AFTER_ESCAPE : ends_a_string ? TEXT : IN_STRING;
     else if (byte < ' ' || byte == DELETE)
         take_control(self, byte);
     else if (self->mode == AFTER_ESCAPE)

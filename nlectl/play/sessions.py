@@ -89,9 +89,10 @@ class TaskSession:
         self._seed = history_from_json(document).seeds.core
         chosen = {name: document[name] for name in ("character", "wizard") if name in document}
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
-        self._indices = {int(key): index for index, key in enumerate(self._env.unwrapped.actions)}
+        task: Any = self._env.unwrapped
+        self._indices = {int(key): index for index, key in enumerate(task.actions)}
         self._dice = random.Random(f"{self._seed} {len(self._actions)}")
-        self.game: Game = self._env.unwrapped.game
+        self.game: Game = task.game
         self.is_over = False
         self._reward = self._return = 0.0
         self._info: dict[str, Any] = {}

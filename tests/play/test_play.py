@@ -1,0 +1,143 @@
+import json
+import signal
+
+import pytest
+from corpus import DATA, press
+from terminals import Program, run
+
+import nlectl
+from nlectl.recordings import read_info
+from nlectl.screen.ansi import to_text
+
+PANIC = json.loads((DATA / "reproducers" / "panic.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def saves(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    return tmp_path / "nlectl" / "saves"
+
+
+def saved_keys(saves):
+    return [bytes.fromhex(json.loads(path.read_text())["keys"]) for path in saves.glob("*.json")]
+
+
+def expect_game(program, keys, seed=1, **settings):
+    game = nlectl.Game(observation_keys=["tty_chars"], **settings)
+    game.reset(seed)
+    lines = to_text(press(game, keys)["tty_chars"]).split("\n")
+    program.wait_until(lambda: program.lines[:24] == lines)
+
+
+def test_keys_colour_and_no_flicker(saves):
+    with Program("play", "--seed", 1, "--character", "valkyrie", rows=24) as program:
+        program.expect("Dlvl:1")
+        program.type(" \033[D\033[B\033[1;2C\x18  #prx\x7f\033[Aay\rn\033p")
+        keys = b" hjL\x18  #prx\bay\rn\xf0"
+        expect_game(program, keys, character="valkyrie")
+        colors = {cell.fg for row in program.screen.buffer.values() for cell in row.values()}
+        assert len(colors) > 1
+        assert program.output.count(b"\033[2J") == 1
+        program.type("nS")
+        assert program.finish() == 0
+    assert saved_keys(saves) == [keys + b"n"]
+
+
+@pytest.mark.parametrize("way", ["^C", "hang up", signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_every_way_out_can_be_resumed(way, saves):
+    with Program("play", "--seed", 1) as program:
+        program.expect("Dlvl:1")
+        program.type(" ssi")
+        expect_game(program, b" ssi")
+        if way == "hang up":
+            program.hang_up()
+            assert program.process.wait(60) == 129
+        elif way == "^C":
+            program.type("\003")
+            assert program.finish() == 130
+        else:
+            program.process.send_signal(way)
+            assert way == signal.SIGKILL or program.finish() == 128 + way
+    assert saved_keys(saves) == [b" ssi"]
+    if way in ("^C", signal.SIGKILL):
+        with Program("play", "--resume") as program:
+            expect_game(program, b" ssi")
+
+
+def test_a_game_that_ends_leaves_its_recording_and_no_save(saves, tmp_path):
+    with Program("play", "--seed", 1, "--record", tmp_path / "game.ttyrec3.bz2") as program:
+        program.expect("Dlvl:1")
+        program.type(" s\033qyq" + " " * 9)
+        assert program.finish() == 0
+    assert not saved_keys(saves)
+    assert nlectl.Game.from_reproducer(tmp_path / "game.json").death == "quit"
+    assert read_info(tmp_path / "game.ttyrec3.bz2").keys >= 5
+    assert (tmp_path / "game.xlogfile").read_text().endswith("ttyrecname=game.ttyrec3.bz2\n")
+    again = run("play", "--random", "--record", tmp_path / "game.ttyrec3.bz2")
+    assert (again.returncode, b"exists already" in again.stderr) == (1, True)
+
+
+def test_a_crash_leaves_a_reproducer_and_the_game_before_it(saves):
+    saves.mkdir(parents=True)
+    (saves / "a.json").write_text(json.dumps({**PANIC, "keys": PANIC["keys"][:-2]}))
+    with Program("play", "--resume") as program:
+        program.expect("Dlvl:1")
+        second = Program("play", "--resume")
+        with second:
+            assert (second.finish(), b"another nlectl" in second.output) == (1, True)
+        program.type(bytes.fromhex(PANIC["keys"][-2:]))
+        assert program.finish() == 3
+    (crash,) = saves.with_name("crashes").iterdir()
+    assert crash.name.encode() in program.output
+    with pytest.raises(nlectl.GameCrashed):
+        nlectl.Game.from_reproducer(crash)
+    assert saved_keys(saves) == [bytes.fromhex(PANIC["keys"][:-2])]
+
+
+def test_a_small_terminal():
+    with Program("play", rows=20) as program:
+        assert program.finish() == 1
+        assert b"it is 80x20, and NetHack needs 80x24" in program.output
+    with Program("play", "--seed", 1, "--wizard") as program:
+        program.expect("Dlvl:1")
+        program.resize(10, 30)
+        program.expect("Terminal too small")
+        program.resize(24, 80)
+        expect_game(program, b"", wizard=True)
+
+
+def test_a_task_shows_its_reward_and_resumes():
+    with Program("play", "--env", "score", "--seed", 1, rows=24) as program:
+        program.expect("step 0  reward 0  return 0")
+        program.type("\r\rz")
+        program.expect("step 2  reward -0.01  return -0.02  z is not one of")
+        program.type("S")
+        assert program.finish() == 0
+    with Program("play", "--resume") as program:
+        program.expect("step 2  reward -0.01  return -0.02")
+
+
+def test_a_random_agent(tmp_path, saves):
+    result = run("play", "--random", "--seed", 3, "--record", tmp_path / "games")
+    (recording,) = (tmp_path / "games").glob("*.bz2")
+    assert read_info(recording).keys > 50
+    with Program("play", "--random", "--seed", 3) as program:
+        program.expect("20/s")
+        program.type("+" * 15)
+        assert program.finish() == 0
+    assert result.stdout.strip() in program.output
+    assert not saved_keys(saves)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ((), 1, b"needs a terminal"),
+        (("--resume",), 1, b"no saved game"),
+        (("--env", "Pong"), 2, b"NetHackGold-v0"),
+        (("--resume", "--seed", 1), 2, b"keeps its own"),
+    ],
+)
+def test_errors(arguments, status, message):
+    result = run("play", *arguments)
+    assert (result.returncode, message in result.stderr) == (status, True)
