@@ -8,13 +8,14 @@
 #include "game.h"
 #include "hack.h"
 
-enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16 };
+enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16, PLAIN_NAME_SIZE = 32 };
 
 struct workspace {
     struct descriptions shown;
     char scratch[SCRATCH_SIZE];
     /* In nle a look from nearby goes on to show in later descriptions. One bit for each id. */
     uint8_t seen_close[REMEMBERED_IDS / 8];
+    char plain_terrain[MAXPCHARS][PLAIN_NAME_SIZE]; /* as described since the map was cleared */
     char saved_globals[];
 };
 
@@ -34,6 +35,7 @@ void clear_descriptions(void)
     if (!workspace)
         return;
     memset(&workspace->shown, 0, sizeof workspace->shown);
+    memset(workspace->plain_terrain, 0, sizeof workspace->plain_terrain);
     workspace->shown.change_count = LISTED_CHANGES + 1;
 }
 
@@ -81,10 +83,8 @@ static void look(int x, int y)
     memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
 }
 
-void describe_square(int x, int y)
+static void look_at_anything(int x, int y)
 {
-    if (!workspace || describing)
-        return;
     struct monst *monster = m_at(x, y), monster_before;
     /* A hiding monster's description names the object that the hero remembers there. */
     int glyph = glyph_is_object(glyph_at(x, y)) || !level.flags.hero_memory || (x == u.ux && y == u.uy)
@@ -117,4 +117,32 @@ void describe_square(int x, int y)
     }
     if (trap)
         *trap = trap_before;
+}
+
+/*
+ * Most of what is drawn is wall, floor and corridor. Away from the hero, and with the usual
+ * view, far-look names those from the glyph and the symbol set alone, and the map is cleared
+ * whenever that set changes. So each is looked at once. Returns NULL for anything else.
+ */
+static char *plain_terrain_name(int x, int y)
+{
+    int symbol = glyph_at(x, y) - GLYPH_CMAP_OFF;
+    bool is_plain = is_cmap_wall(symbol) || is_cmap_room(symbol) || is_cmap_corr(symbol);
+    bool usual_view = !u.uswallow && !Underwater && !iflags.terrainmode;
+    bool is_hero = x == u.ux && y == u.uy;
+    return is_plain && symbol != S_stone && usual_view && !is_hero ? workspace->plain_terrain[symbol] : NULL;
+}
+
+void describe_square(int x, int y)
+{
+    if (!workspace || describing)
+        return;
+    char *known = plain_terrain_name(x, y);
+    if (known && *known) {
+        store(x, y, known);
+        return;
+    }
+    look_at_anything(x, y);
+    if (known)
+        snprintf(known, PLAIN_NAME_SIZE, "%s", workspace->shown.screen_descriptions[y * MAP_COLUMNS + x - 1]);
 }

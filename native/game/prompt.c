@@ -74,7 +74,10 @@ static void read_menu(const struct WinDesc *menu)
 static void read_text(const struct WinDesc *text)
 {
     int pages = text->offx ? 1 : (text->maxrow + LINES_PER_PAGE - 1) / LINES_PER_PAGE;
-    set_kind(NLECTL_PROMPT_TEXT, text_page + 1, max(pages, 1), "");
+    if (text->type == NHW_TEXT) /* shown as it is written, so its length is not known */
+        set_kind(NLECTL_PROMPT_TEXT, 0, 0, "");
+    else
+        set_kind(NLECTL_PROMPT_TEXT, text_page + 1, max(pages, 1), "");
     for (int row = 0; row < LINES_PER_PAGE; row++) {
         int line = text_page * LINES_PER_PAGE + row;
         if (line < text->maxrow && text->data[line]) /* a line's first byte is its style */

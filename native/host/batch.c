@@ -16,11 +16,31 @@ struct batch {
     atomic_size_t next;
 };
 
+/* A batch outgrows the caches, so ask early for what any step of this game will touch first. */
+static void prefetch(const nlectl_game *game)
+{
+    enum { LINE = 64, LIVE_STACK = 1024, FRAME_HEAD = 640, SMALL_GLOBALS = 6144 };
+    const char *state = block_at(game, STATE_START);
+    const char *small = block_at(game, GLOBALS_START + globals_layout.undo_size);
+    for (size_t at = 0; at < sizeof *game; at += LINE)
+        __builtin_prefetch(block_at(game, at), 1, 2);
+    for (const char *at = state - LIVE_STACK; at < state + FRAME_HEAD; at += LINE)
+        __builtin_prefetch(at, 1, 2);
+    for (const char *at = small - 1024; at < small + SMALL_GLOBALS; at += LINE)
+        __builtin_prefetch(at, 1, 2);
+}
+
 static void *work(void *argument)
 {
     struct batch *batch = argument;
-    for (size_t i; (i = atomic_fetch_add(&batch->next, 1)) < batch->count;)
-        run_order(&batch->tasks[i], batch->orders[i], batch->autoreset);
+    size_t current = atomic_fetch_add(&batch->next, 1);
+    while (current < batch->count) {
+        size_t next = atomic_fetch_add(&batch->next, 1);
+        if (next < batch->count)
+            prefetch(batch->tasks[next].game);
+        run_order(&batch->tasks[current], batch->orders[current], batch->autoreset);
+        current = next;
+    }
     return NULL;
 }
 

@@ -9,6 +9,8 @@ from nlectl.build import line_table, native
 from nlectl.build.game_data import CONFIGURATION
 from nlectl.build.passes.argument_order import fix_argument_order
 from nlectl.build.passes.debug_locations import locate_globals
+from nlectl.build.passes.edits import apply_edits
+from nlectl.build.passes.inlining import add_copies, copies_source
 from nlectl.build.passes.ir import Module
 from nlectl.build.passes.linkage import check_self_contained, replace_functions
 from nlectl.build.passes.loop_budget import add_loop_budget
@@ -66,8 +68,10 @@ def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Pat
     block = native.block_layout()
     flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags, "-w")
 
+    copies = _inline_copies(toolchain) if profile.takes_shortcuts else None
+
     def translate(unit: _Unit) -> Module:
-        module = replace_functions(_emit_ir(toolchain, unit, (*flags, *profile.checks)))
+        module = replace_functions(_emit_ir(toolchain, unit, (*flags, *profile.checks), copies))
         return add_loop_budget(module, block)
 
     modules = toolchain.each("Translating NetHack", translate, _game_units(folder))
@@ -133,14 +137,27 @@ def _game_units(folder: Path) -> list[_Unit]:
     ]
 
 
-def _emit_ir(toolchain: Toolchain, unit: _Unit, flags: tuple[str, ...]) -> Module:
+def _inline_copies(toolchain: Toolchain) -> bytes:
+    folder, path = toolchain.folder, "objects/inline_copies"
+    source = copies_source(lambda name: (folder / name).read_text("latin-1"))
+    (folder / f"{path}.c").write_text(source, "latin-1")
+    toolchain.clang(*_PREPROCESSOR_FLAGS, "-w", "-E", f"{path}.c", "-o", f"{path}.i")
+    return (folder / f"{path}.i").read_bytes()
+
+
+def _emit_ir(
+    toolchain: Toolchain, unit: _Unit, flags: tuple[str, ...], copies: bytes | None = None
+) -> Module:
     source, ir = f"objects/{unit.name}.i", f"objects/{unit.name}.ll"
     if unit.is_ours:
         toolchain.clang(*_PREPROCESSOR_FLAGS, *WARNINGS, "-fsyntax-only", unit.path)
     toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, "-w", "-E", unit.path, "-o", source)
     if unit.path.startswith("nethack/"):
         path = toolchain.folder / source
-        path.write_bytes(fix_argument_order(path.read_bytes(), unit.path))
+        text = path.read_bytes()
+        if copies is not None:
+            text = add_copies(apply_edits(text, unit.name), unit.name, copies)
+        path.write_bytes(fix_argument_order(text, unit.path))
     toolchain.clang(
         *(*flags, *GAME_FLAGS),
         *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", ir),

@@ -8,6 +8,8 @@ class Profile:
     name: str
     optimisation: str
     describes_variables: bool = False  # to a debugger, which then needs the source too
+    #: Without them the game's own code runs as written, which is what they are checked against.
+    takes_shortcuts: bool = False
     #: For the code that runs in a game's block.
     checks: tuple[str, ...] = ()
 
@@ -28,7 +30,7 @@ _UBSAN = (
     *("-fsanitize-minimal-runtime", "-fsanitize-recover=all"),
 )
 
-RELEASE = Profile("release", "-O2")
+RELEASE = Profile("release", "-O2", takes_shortcuts=True)
 PROFILES = {
     profile.name: profile
     for profile in (

@@ -6,28 +6,62 @@ from collections.abc import Mapping
 from nlectl.build.passes.ir import Module
 from nlectl.build.passes.per_game import find_block
 
-_PLACE = re.compile(r"^(?:define |(?P<label>[\w.]+):|  br (?P<branch>.*))", re.MULTILINE)
+_FUNCTION = re.compile(r"^define .*\n(?:(?!\}).*\n)*", re.MULTILINE)
+_PLACE = re.compile(r"^(?:(?P<label>[\w.]+):|  br (?P<branch>.*))", re.MULTILINE)
 _TARGET = re.compile(r"label %([\w.]+)")
+
+# The first and last blocks of `for (...; counter < NUMBER; counter++)`, as clang writes them.
+_TEST = re.compile(
+    r".*\n  (%\d+) = load i32, ptr (?P<counter>%\d+),.*\n"
+    r"  (%\d+) = icmp slt i32 \1, \d{1,4}\b.*\n  br i1 \3, label %\d+, label %(?P<exit>\d+)"
+)
+_STEP = (
+    r"  (%\d+) = load i32, ptr {0},.*\n  (%\d+) = add i32 \1, 1\b.*\n  store i32 \2, ptr {0},.*\n\Z"
+)
 
 
 def add_loop_budget(module: Module, block: Mapping[str, int]) -> Module:
-    """Every cycle holds a branch to a label further up, so those branches pay."""
-    labels_above: set[str] = set()
-
-    def visit(place: re.Match[str]) -> str:
-        if place["label"]:
-            labels_above.add(place["label"])
-        elif not place["branch"]:
-            labels_above.clear()
-        elif labels_above.intersection(_TARGET.findall(place["branch"])):
-            location = re.search(r", !dbg !\d+", place["branch"])
-            return f"  call void @spend_budget(){location[0] if location else ''}\n{place[0]}"
-        return place[0]
-
-    text = _PLACE.sub(visit, module.text)
+    text = _FUNCTION.sub(lambda function: _charge_loops(function[0]), module.text)
     if "budget_spent" not in module.functions("define"):
         text += "declare hidden void @budget_spent() cold\n"
     return Module(module.name, text + _spend_budget(block))
+
+
+def _charge_loops(function: str) -> str:
+    """Every cycle holds a branch to a label further up, so those branches pay."""
+    labels_above: dict[str, int] = {}
+
+    def visit(place: re.Match[str]) -> str:
+        if place["label"]:
+            labels_above[place["label"]] = place.start()
+            return place[0]
+        starts = [labels_above[t] for t in _TARGET.findall(place["branch"]) if t in labels_above]
+        if all(_must_end(function, start, place.start(), labels_above) for start in starts):
+            return place[0]
+        location = re.search(r", !dbg !\d+", place["branch"])
+        return f"  call void @spend_budget(){location[0] if location else ''}\n{place[0]}"
+
+    return _PLACE.sub(visit, function)
+
+
+def _must_end(function: str, start: int, end: int, labels_above: Mapping[str, int]) -> bool:
+    """Whether this loop only counts a local variable up to a number. Those go free, which
+    leaves the optimiser able to unroll and vectorise them.
+    """
+    loop = function[start:end]
+    test = _TEST.match(loop)
+    if not test or test["exit"] in labels_above:
+        return False
+    counter = test["counter"]
+    # Nothing else can write the counter if its address is only ever loaded from and stored to.
+    direct = rf"= load i32, ptr {counter},|store i32 \S+ ptr {counter},|lifetime.* {counter}\)|#dbg"
+    mentions = re.findall(rf"^.*ptr {counter}\b.*", function, re.MULTILINE)
+    return (
+        f"  {counter} = alloca i32," in function
+        and all(re.search(direct, line) for line in mentions)
+        and len(re.findall(rf"store .*, ptr {counter},", loop)) == 1
+        and bool(re.search(_STEP.format(counter), loop[loop.rindex("\n\n") :]))
+    )
 
 
 def _spend_budget(block: Mapping[str, int]) -> str:

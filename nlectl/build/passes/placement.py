@@ -46,12 +46,17 @@ def place_globals(modules: Sequence[Module], start: int) -> Placement:
         if module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
     ]
     offsets: dict[Key, int] = {}
-    undo_end = _place(undone, start, offsets)
-    end = _place(variables, undo_end, offsets)
+    # Small globals lie side by side, where a step finds them on few pages and cache lines.
+    undo_end = _place(sorted(undone, key=_size, reverse=True), start, offsets)
+    end = _place(sorted(variables, key=_size), undo_end, offsets)
     return Placement(offsets, undo_size=undo_end - start, end=end)
 
 
 _UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
+
+
+def _size(variable: tuple[Module, Global]) -> int:
+    return variable[0].size_of(variable[1]).bit_length()
 
 
 def _key(module: Module, name: str) -> Key:

@@ -1,0 +1,51 @@
+"""Lets the optimiser inline a few small, hot functions into the other files that call them.
+
+Each caller gets a `gnu_inline` copy, which is never emitted. That is the part of link-time
+optimisation that pays here, and it works for every target.
+"""
+
+import re
+from collections.abc import Callable
+
+from nlectl.errors import BuildError
+
+_INLINED = {
+    "cmd": "isok",
+    "dbridge": "is_lava is_pool",
+    "dungeon": "on_level",
+    "hack": "may_dig",
+    "hacklib": "dist2 distmin highc lowc online2 sgn",
+    "invent": "sobj_at",
+    "mondata": "attacktype_fordmg dmgtype dmgtype_fromattack",
+    "monmove": "closed_door",
+    "trap": "t_at",
+}
+_MARK = "inline_copy_of_"
+
+
+def copies_source(read: Callable[[str], str]) -> str:
+    """A C file with a copy of each function. `read` gives the text at a path."""
+    pieces = ['#include "hack.h"']
+    for module, names in _INLINED.items():
+        path = f"nethack/src/{module}.c"
+        source = read(path)
+        for name in names.split():
+            found = re.search(rf"^[\w *]+\n{name}\(.*?^\}}", source, re.MULTILINE | re.DOTALL)
+            if not found:
+                raise BuildError(f"the game's {module}.c no longer defines {name}")
+            line = source.count("\n", 0, found.start()) + 1
+            start = f'{_MARK}{name}\n#line {line} "{path}"\n'
+            pieces.append(f"{start}extern inline __attribute__((gnu_inline)) {found[0]}")
+    return "\n".join(pieces) + "\n"
+
+
+def add_copies(source: bytes, module: str, copies: bytes) -> bytes:
+    """Append to a preprocessed file those of the preprocessed `copies` that it calls."""
+    _, *parts = re.split(rb"%s(\w+)" % _MARK.encode(), copies)
+    own = _INLINED.get(module, "").encode().split()
+    # The first mention is the header's declaration.
+    return source + b"".join(
+        copy
+        for name, copy in zip(parts[::2], parts[1::2], strict=True)
+        if name not in own and len(re.findall(rb"%s ?\(" % name, source)) > 1
+    )
