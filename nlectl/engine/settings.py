@@ -137,9 +137,11 @@ def _check_rc(rc: str) -> str:
 
 def _check_name(name: str) -> str:
     name = _line("player_name", name)
-    if not 0 < len(encode(name)) <= NAME_SIZE_LIMIT or re.search(r"[,\t]", name):
+    # NetHack reads what follows a hyphen as a character, and its score files split at the others.
+    if not 0 < len(encode(name)) <= NAME_SIZE_LIMIT or re.search(r"[-,\t]", name):
         raise SettingsError(
-            f"player_name takes 1 to {NAME_SIZE_LIMIT} bytes and no comma or tab, not {name!r:.80}"
+            f"player_name takes 1 to {NAME_SIZE_LIMIT} bytes with no hyphen, comma or tab, "
+            f"not {name!r:.80}"
         )
     return name
 

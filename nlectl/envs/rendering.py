@@ -23,6 +23,11 @@ def _full(frame: Observation) -> None:
     print(to_ansi(frame["chars"], frame["colors"]))
 
 
+def _ansi(frame: Observation) -> str:
+    width = frame["chars"].shape[1]
+    return "\n".join(line.ljust(width) for line in to_text(frame["chars"]).split("\n"))
+
+
 def _rgb_array(frame: Observation) -> Any:
     from nlectl.screen.picture import to_picture
 
@@ -32,7 +37,7 @@ def _rgb_array(frame: Observation) -> Any:
 #: Each mode: the observations that it needs, and how it draws them.
 MODES: dict[str, tuple[tuple[str, ...], Callable[[Observation], Any]]] = {
     "human": (_TERMINAL, _human),
-    "ansi": (("chars",), lambda frame: to_text(frame["chars"])),
+    "ansi": (("chars",), _ansi),
     "rgb_array": (_TERMINAL, _rgb_array),
     "pixel": (("glyphs",), lambda frame: draw_tiles(frame["glyphs"])),
     "full": (("message", "inv_letters", "inv_strs", "chars", "colors"), _full),

@@ -133,30 +133,29 @@ def test_the_last_step_shows_the_last_live_frame_and_the_death(options):
 
 
 def test_an_ascension_is_reported():
-    kit = ["cursed Amulet of Yendor", "blessed amulet of life saving"]
-    env = gymnasium.make(CHALLENGE, character="val-hum-law-fem", wizard=True, actions=range(256))
-    env.reset(seed=2, options={"wizkit_items": kit})
-    game = env.unwrapped.game
+    keys = ["blstats", *nlectl.PROMPT_KEYS]
+    env = gymnasium.make(
+        CHALLENGE, character="val-law", wizard=True, actions=range(256), observation_keys=keys
+    )
 
     def press(keys):
         for key in keys:
             result = env.step(key)
-            while not result[2] and result[0]["misc"][2] and b" of " not in screen()[-80:]:
+            while not result[2] and getattr(nlectl.read_prompt(result[0]), "kind", "") == "more":
                 result = env.step(" ")
         return result
 
-    def screen():
-        return game.observation["tty_chars"].tobytes()
-
-    for key in b"\x16?\r ":
-        env.step(key)
-    press(screen().split(b" -   astral")[0][-1:])
-    press(b"\x17lawful altar\r")
-    press(b"#offer\r")
-    letter = screen().split(b"[")[1][:1]
-    _, _, terminated, _, info = press(letter)
-    assert (terminated, info["is_ascended"], info["death"]) == (True, True, "ascended")
-    assert info["score"] > 0
+    endings = []
+    for altar in (1, 2, 3):
+        env.reset(seed=1)
+        menu = nlectl.read_prompt(press("\x16?\r ")[0])
+        press(next(entry.letter for entry in menu.entries if "astral" in entry.text))
+        question = nlectl.read_prompt(press("\x06\x14y" + "_" * altar + ".#offer\r")[0])
+        if question:
+            info = press(question.entries[0].letter)[4]
+            endings.append((info["is_ascended"], info.get("death", "").split()[0]))
+    assert (True, "ascended") in endings
+    assert (False, "escaped") in endings
 
 
 def test_every_page_of_a_step_is_in_info():

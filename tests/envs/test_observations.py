@@ -1,0 +1,158 @@
+import gymnasium
+import numpy as np
+import pytest
+
+import nlectl
+from nlectl import PROMPT_KEYS, read_prompt, text
+from nlectl.engine.prompt import Entry
+
+SCORE, CHALLENGE = "nlectl/NetHackScore-v0", "nlectl/NetHackChallenge-v0"
+CROPPED = (
+    "glyphs",
+    "chars",
+    "colors",
+    "specials",
+    "screen_descriptions",
+    "tty_chars",
+    "tty_colors",
+)
+
+
+@pytest.mark.parametrize(("height", "width"), [(9, 9), (5, 11), (4, 6), (1, 1), (51, 171)])
+def test_crops_are_centred_and_inside_their_spaces(height, width):
+    keys = (*CROPPED, *(f"{key}_crop" for key in CROPPED), "blstats", "tty_cursor")
+    env = gymnasium.make(
+        SCORE, observation_keys=keys, obs_crop_h=height, obs_crop_w=width, obs_crop_pad=7
+    )
+    for seed in range(5):
+        observation, _ = env.reset(seed=seed)
+        assert observation in env.observation_space
+        assert observation["chars_crop"][height // 2, width // 2] == ord("@")
+        for key in CROPPED:
+            row, column = (
+                observation["tty_cursor"].tolist()
+                if "tty" in key
+                else observation["blstats"][1::-1]
+            )
+            margins = [(100, 100)] * 2 + [(0, 0)] * (observation[key].ndim - 2)
+            padded = np.pad(observation[key], margins, constant_values=7)
+            top, left = 100 + row - height // 2, 100 + column - width // 2
+            np.testing.assert_array_equal(
+                observation[f"{key}_crop"], padded[top : top + height, left : left + width]
+            )
+
+
+def test_pixel_crop_is_the_middle_of_pixel():
+    env = gymnasium.make(SCORE, observation_keys=["pixel", "pixel_crop", "blstats"], obs_crop_h=3)
+    observation, _ = env.reset(seed=1)
+    assert observation in env.observation_space
+    x, y = observation["blstats"][:2]
+    around = observation["pixel"][16 * (y - 1) : 16 * (y + 2), 16 * (x - 4) : 16 * (x + 5)]
+    np.testing.assert_array_equal(observation["pixel_crop"], around)
+    assert len(np.unique(around)) > 5
+
+
+def prompt_after(keys, **settings):
+    game = nlectl.Game(observation_keys=PROMPT_KEYS, **settings)
+    game.reset(1)
+    for key in b"\x1b" + keys:
+        game.step(key)
+    return read_prompt(game.observation)
+
+
+def test_a_question_lists_its_answers():
+    assert prompt_after(b"") is None
+    praying = prompt_after(b"\xf0")
+    assert (praying.kind, praying.question) == ("key", "Are you sure you want to pray?")
+    assert [entry.letter for entry in praying.entries] == ["y", "n"]
+    dropping = prompt_after(b"d")
+    assert "[a-" in dropping.question
+    assert "".join(entry.letter for entry in dropping.entries)[:8] == "abcdefgh"
+    assert [entry.letter for entry in dropping.entries][-2:] == ["?", "*"]
+
+
+def test_lines_and_more():
+    assert prompt_after(b"#pr").kind == "line"
+    assert prompt_after(b"\xf0y").kind == "more"
+    assert prompt_after(b"\x17", wizard=True).question == "For what do you wish?"
+
+
+def test_a_menu_shows_what_is_selected():
+    menu = prompt_after(b"Da\ra2g")
+    assert (menu.kind, menu.entries[0]) == ("pick_any", Entry("", "What would you like to drop?"))
+    chosen = [(entry.letter, entry.count) for entry in menu.entries if entry.selected]
+    assert chosen == [("a", None), ("g", 2)]
+    assert "gloves" in next(entry.text for entry in menu.entries if entry.letter == "a")
+
+
+@pytest.mark.parametrize(("keys", "kind"), [(b"\x16?\r", "pick_one"), (b"?b", "text")])
+def test_each_page_is_what_the_terminal_shows(keys, kind):
+    game = nlectl.Game(observation_keys=(*PROMPT_KEYS, "tty_chars"), wizard=True)
+    game.reset(1)
+    for key in b"\x1b" + keys:
+        game.step(key)
+    pages = []
+    while prompt := read_prompt(game.observation):
+        pages.append((prompt.kind, prompt.page, prompt.pages))
+        for entry, row in zip(prompt.entries, game.observation["tty_chars"], strict=False):
+            line = f"{entry.letter} - {entry.text}" if entry.letter else entry.text
+            assert text(row).strip() == line.strip()
+        game.step(ord(" "))
+    assert len(pages) > 2
+    count = len(pages) if kind == "pick_one" else 0  # a help file's length is not known
+    assert pages == [(kind, min(page + 1, count), count) for page in range(len(pages))]
+
+
+def test_the_text_view():
+    env = gymnasium.make(CHALLENGE, character="mon", observation_keys=["text"])
+    view = env.reset(seed=1)[0]["text"]
+    assert view.startswith("Message: Hello Agent")
+    assert all(part in view for part in ("@", "In view: tame ", "HP:14/14", "\na - an uncursed +2"))
+    assert len(view) < 1200
+    assert "Menu; pick any, then press enter:" in env.step("D")[0]["text"]
+
+
+def test_every_observation_stays_in_its_space_under_random_keys():
+    keys = (*nlectl.OBSERVATION_KEYS, *PROMPT_KEYS, "text")
+    env = gymnasium.make(CHALLENGE, observation_keys=keys)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    for _ in range(1200):
+        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        assert observation in env.observation_space
+        if terminated or truncated:
+            env.reset()
+
+
+def test_render_modes_need_no_observation_key(capsys):
+    def rendered(mode):
+        env = gymnasium.make(SCORE, render_mode=mode, observation_keys=["blstats"])
+        assert list(env.reset(seed=1)[0]) == ["blstats"]
+        return env.render()
+
+    assert rendered("pixel").shape == (336, 1264, 3)
+    assert rendered("rgb_array").any()
+    assert [len(line) for line in rendered("ansi").split("\n")] == [79] * 21
+    assert rendered("human") is None
+    assert "Dlvl:1" in capsys.readouterr().out
+    assert rendered("full") is None
+    assert "a an uncursed +2 pair" in capsys.readouterr().out
+    with pytest.raises(nlectl.SettingsError, match="render_mode"):
+        rendered(None)
+
+
+def test_record_video(tmp_path):
+    from moviepy import VideoFileClip
+
+    env = gymnasium.make(SCORE, render_mode="rgb_array")
+    env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"), lambda episode: True)
+    env.reset(seed=1)
+    for _ in range(9):
+        env.step("search")
+    last = env.unwrapped.render()
+    env.close()
+    [video] = (tmp_path / "videos").glob("*.mp4")
+    with VideoFileClip(video) as clip:
+        frames = list(clip.iter_frames())
+    assert len(frames) >= 9
+    assert np.abs(frames[-1].astype(int) - last).mean() < 3

@@ -1,0 +1,246 @@
+import gc
+import os
+import pickle
+import signal
+import threading
+
+import gymnasium
+import numpy as np
+import psutil
+import pytest
+from corpus import frozen
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import vector as vector_wrappers
+
+import nlectl
+from nlectl.envs import CrashWarning, NetHackVectorEnv
+from nlectl.registration import STEP_LIMITS
+
+SCORE = "nlectl/NetHackScore-v0"
+FEW = ("glyphs", "blstats", "message")
+
+
+def plain(value):
+    """Nested arrays as something that compares with ==."""
+    if isinstance(value, dict):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, np.ndarray):
+        if value.dtype == object or value.ndim == 1:
+            return [plain(inner) for inner in value.tolist()]
+        return hash(value.tobytes())
+    return [plain(inner) for inner in value] if isinstance(value, tuple | list) else value
+
+
+def present(info):
+    """An info without the filler that stands where its mask is false."""
+    return {
+        key: present(value) if isinstance(value, dict) else plain(value[info[f"_{key}"]])
+        for key, value in info.items()
+        if not key.startswith("_")
+    } | {key: value.tolist() for key, value in info.items() if key.startswith("_")}
+
+
+def trace(envs, steps, seed=7):
+    observation, info = envs.reset(seed=seed)
+    yield plain(observation), present(info)
+    dice = np.random.default_rng(0)
+    for actions in dice.integers(envs.single_action_space.n, size=(steps, envs.num_envs)):
+        *results, info = envs.step(actions)
+        yield plain(results), present(info)
+        ended = results[2] | results[3]
+        if envs.metadata["autoreset_mode"] == AutoresetMode.DISABLED and ended.any():
+            observation, info = envs.reset(options={"reset_mask": ended})
+            yield plain(observation), present(info)
+
+
+def assert_same(first, second, steps):
+    """Returns how many steps saw a death, and how many saw a new episode."""
+    deaths = resets = 0
+    for ours, theirs in zip(trace(first, steps), trace(second, steps), strict=True):
+        assert ours == theirs
+        deaths += "death" in ours[1].get("final_info", ours[1])
+        resets += "seed" in ours[1]
+    first.close()
+    second.close()
+    return deaths, resets
+
+
+def sync(task, count, mode=AutoresetMode.NEXT_STEP, **arguments):
+    return gymnasium.make_vec(task, count, "sync", {"autoreset_mode": mode}, **arguments)
+
+
+@pytest.mark.parametrize("task", STEP_LIMITS)
+def test_it_is_the_default_and_equals_the_sync_env(task):
+    arguments = {"observation_keys": FEW, "max_episode_steps": 600}
+    native = gymnasium.make_vec(f"nlectl/{task}-v0", 4, messages=True, **arguments)
+    assert isinstance(native, NetHackVectorEnv)
+    assert assert_same(native, sync(f"nlectl/{task}-v0", 4, **arguments), 800)[1] > 1
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_each_autoreset_mode_equals_the_sync_envs(mode):
+    keys = (*FEW, "screen_descriptions", "tty_chars", "inv_strs", "chars_crop")
+    arguments = {"character": "tou", "observation_keys": keys, "max_episode_steps": 400}
+    native = gymnasium.make_vec(SCORE, 4, autoreset_mode=mode, messages=True, **arguments)
+    other = sync(SCORE, 4, mode, **arguments)
+    assert (native.observation_space, native.action_space) == (
+        other.observation_space,
+        other.action_space,
+    )
+    deaths, resets = assert_same(native, other, 900)
+    assert 0 < deaths < resets
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_gymnasiums_async_env_plays_the_same(context):
+    workers = gymnasium.make_vec(SCORE, 2, "async", {"context": context}, max_episode_steps=50)
+    assert_same(gymnasium.make_vec(SCORE, 2, messages=True, max_episode_steps=50), workers, 120)
+
+
+@pytest.mark.parametrize("threads", [2, 7])
+def test_any_number_of_threads_gives_the_same(threads):
+    one, many = (
+        gymnasium.make_vec(SCORE, 32, num_threads=n, observation_keys=FEW, max_episode_steps=90)
+        for n in (1, threads)
+    )
+    assert_same(one, many, 200)
+
+
+def test_env_i_gets_seed_n_plus_i_and_the_registered_limit():
+    envs = gymnasium.make_vec(SCORE, 3, observation_keys=["blstats"])
+    assert envs.reset(seed=10)[1]["seed"].tolist() == [10, 11, 12]
+    assert envs.reset(seed=[3, 3, 9])[1]["seed"].tolist() == [3, 3, 9]
+    cut = [envs.step(["more"] * 3)[3].all() for _ in range(5000)]
+    assert cut.index(True) == 4999
+
+
+def test_it_copies_unless_asked_not_to():
+    for copy in (True, False):
+        envs = gymnasium.make_vec(SCORE, 2, copy=copy)
+        kept, _ = envs.reset(seed=0)
+        before = frozen(kept)
+        latest, *_, info = envs.step([22, 22])
+        assert frozen(kept) == (before if copy else frozen(latest))
+        assert all(array.flags.c_contiguous for array in latest.values())
+        assert "messages" not in info
+
+
+def test_one_crashed_game_disturbs_no_other():
+    def run(first_keys):
+        envs = gymnasium.make_vec(
+            "nlectl/NetHackChallenge-v0", 8, num_threads=2, wizard=True, character="mon"
+        )
+        envs.reset(seed=1)
+        return [envs.step([key, *"sssssss"]) for key in first_keys]
+
+    with pytest.warns(CrashWarning):
+        crashed = run("#pa\rys")
+    _, _, terminated, truncated, info = crashed[-2]
+    assert (terminated.any(), truncated.tolist()) == (False, [True] + [False] * 7)
+    assert info["_reproducer"].tolist() == truncated.tolist()
+    with pytest.raises(nlectl.GameCrashed):
+        nlectl.Game.from_reproducer(info["reproducer"][0])
+    assert crashed[-1][4]["_seed"][0]
+    for key, array in run("ssssss")[-1][0].items():
+        np.testing.assert_array_equal(array[1:], crashed[-1][0][key][1:])
+
+
+def test_chosen_envs_can_be_saved_restored_and_reseeded():
+    envs = gymnasium.make_vec("nlectl/NetHackScout-v0", 4, observation_keys=FEW)
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).integers(23, size=(60, 1)).repeat(4, axis=1)
+    for row in actions[:20]:
+        envs.step(row)
+    [archived] = pickle.loads(pickle.dumps(envs.snapshot([1])))
+    envs.restore(archived, np.array([False, False, True, True]))
+    envs.reseed([5], [3])
+    steps = [envs.step(row) for row in actions[20:]]
+
+    def of(index):
+        return [(step[0]["glyphs"][index].tobytes(), step[1][index]) for step in steps]
+
+    assert of(1) == of(2)
+    assert of(0) != of(1) != of(3)
+    single = gymnasium.make("nlectl/NetHackScout-v0", max_episode_steps=60)
+    nlectl.restore(single, archived)
+    alone = [single.step(row[0]) for row in actions[20:]]
+    assert [(step[0]["glyphs"].tobytes(), step[1]) for step in alone] == of(1)
+    assert alone[-1][3], "the step limit came with the snapshot"
+
+
+def test_vector_wrappers():
+    envs = gymnasium.make_vec(SCORE, 2, max_episode_steps=3, render_mode="ansi")
+    envs = vector_wrappers.RecordEpisodeStatistics(envs)
+    envs.reset(seed=0)
+    info = [envs.step(envs.action_space.sample())[4] for _ in range(3)][-1]
+    assert info["episode"]["l"].tolist() == [3, 3]
+    listed = vector_wrappers.DictInfoToList(envs.unwrapped).reset(seed=5)[1]
+    assert [info["seed"] for info in listed] == [5, 6]
+    assert ["@" in frame for frame in envs.render()] == [True, True]
+
+
+def test_misuse_is_refused_and_steps_nothing():
+    envs = gymnasium.make_vec(SCORE, 2, autoreset_mode="Disabled", max_episode_steps=1)
+    with pytest.raises(nlectl.StateError, match="begun"):
+        envs.step([0, 0])
+    envs.reset(seed=0)
+    for actions in (
+        [0],
+        np.array([0, 23]),
+        np.array([-1, 0]),
+        np.zeros((2, 2), int),
+        [0, "fly"],
+        0,
+    ):
+        with pytest.raises(nlectl.ActionError):
+            envs.step(actions)
+    for call in (
+        lambda: envs.snapshot([2]),
+        lambda: envs.reset(seed=[1]),
+        lambda: envs.restore([], [0]),
+    ):
+        with pytest.raises(nlectl.SettingsError):
+            call()
+    assert envs.step([0, 0])[3].all()
+    with pytest.raises(nlectl.StateError, match="reset_mask"):
+        envs.step([0, 0])
+    for arguments in ({"num_threads": 0}, {"autoreset_mode": "often"}, {"colour": True}):
+        with pytest.raises(nlectl.SettingsError):
+            gymnasium.make_vec(SCORE, 2, **arguments)
+
+
+def test_4096_envs_run():
+    envs = gymnasium.make_vec(SCORE, 4096, num_threads=2, observation_keys=FEW)
+    envs.reset(seed=0)
+    observation, *_ = envs.step(np.full(4096, 22))
+    assert len({row.tobytes() for row in observation["glyphs"]}) > 4000
+    envs.close()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_no_thread_outlives_ctrl_c_a_fork_or_collection():
+    before = psutil.Process().num_threads()
+    envs = gymnasium.make_vec(SCORE, 32, num_threads=4, observation_keys=FEW)
+    envs.reset(seed=0)
+    actions = np.full(32, 22)
+    timer = threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])
+    with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        timer.start()
+        while True:
+            envs.step(actions)
+    timer.join()
+
+    read_end, write_end = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(write_end, envs.step(actions)[0]["blstats"].tobytes()[:4096])
+        finally:
+            os._exit(0)
+    os.close(write_end)
+    assert os.read(read_end, 4096) == envs.step(actions)[0]["blstats"].tobytes()[:4096]
+    os.close(read_end)
+    os.waitpid(child, 0)
+    del envs
+    gc.collect()
+    assert psutil.Process().num_threads() <= before
