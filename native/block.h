@@ -69,6 +69,7 @@ struct frame {
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
+    uint32_t menu_start; /* an offset too, in wizard mode */
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
     int32_t misc[MISC_SIZE];

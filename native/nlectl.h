@@ -384,6 +384,13 @@ const nlectl_view *nlectl_emulator_view(const nlectl_emulator *emulator);
 size_t nlectl_emulate(nlectl_emulator *emulator, const uint8_t *bytes, const nlectl_record *records,
                       size_t count, int64_t last_frame, bool stop_at_clear);
 
+/* What it takes to steer a game, whichever observations it has. Valid while the game lives. */
+const int32_t *nlectl_live_misc(const nlectl_game *game);
+const int64_t *nlectl_live_blstats(const nlectl_game *game);
+
+/* In wizard mode, the lines of the latest menu, without its title. Valid until the next run. */
+const char *nlectl_last_menu(const nlectl_game *game);
+
 /* ---- Tables. Each call fills in one row, and returns false past the last. ---- */
 
 typedef struct {

@@ -1,5 +1,7 @@
 """Every error that nlectl raises on purpose, with the exit code that a command gives for it."""
 
+from __future__ import annotations  # stress workers import this on Python 3.7
+
 from typing import Any
 
 EXIT_FAILED = 1

@@ -92,6 +92,7 @@ struct window_procs rl_procs = {
                | WC2_RESET_STATUS | WC2_STATUSLINES | WC2_SUPPRESS_HIST,
     .has_color = {[0 ... CLR_MAX - 1] = TRUE},
 
+    .win_add_menu = add_to_menu,
     .win_clear_nhwindow = clear_window,
     .win_delay_output = no_delay,
     .win_getlin = ask_for_line,
@@ -101,6 +102,7 @@ struct window_procs rl_procs = {
     .win_putstr = put_text,
     .win_raw_print = put_line,
     .win_raw_print_bold = put_line,
+    .win_start_menu = begin_menu,
     .win_status_update = update_status,
     .win_update_inventory = note_inventory,
     .win_yn_function = ask_for_key,
@@ -112,12 +114,12 @@ struct window_procs rl_procs = {
     .win_status_finish = genl_status_finish,
 
 #define TTY(name) .win_##name = tty_##name
-    TTY(add_menu), TTY(askname), TTY(create_nhwindow), TTY(curs), TTY(destroy_nhwindow),
+    TTY(askname), TTY(create_nhwindow), TTY(curs), TTY(destroy_nhwindow),
     TTY(display_file), TTY(display_nhwindow), TTY(doprev_message), TTY(end_menu),
     TTY(end_screen), TTY(exit_nhwindows), TTY(get_ext_cmd), TTY(get_nh_event),
     TTY(getmsghistory), TTY(init_nhwindows), TTY(mark_synch), TTY(nhbell), TTY(number_pad),
     TTY(player_selection), TTY(preference_update), TTY(putmsghistory), TTY(resume_nhwindows),
-    TTY(select_menu), TTY(start_menu), TTY(start_screen), TTY(status_enablefield),
+    TTY(select_menu), TTY(start_screen), TTY(status_enablefield),
     TTY(status_init), TTY(suspend_nhwindows), TTY(wait_synch),
 };
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli import bench, build, play, replay
+from nlectl.cli import bench, build, env_report, play, replay, repro, stress, wizlevelport
 from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
@@ -18,6 +18,11 @@ app.command("build")(build.command)
 app.command("bench")(bench.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("stress")(stress.command)
+app.command("reset-stress", short_help="The same as stress.")(stress.command)
+app.command("repro")(repro.command)
+app.command("wizlevelport")(wizlevelport.command)
+app.command("env-report")(env_report.command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, SupportsIndex, TypeVar
 
-from nlectl.engine import observations
+from nlectl.engine import controls, observations
 from nlectl.engine.block import new_block, refusal
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.loader import library
@@ -120,6 +120,19 @@ class Game:
             if status == self._c.NLECTL_BAD_KEY:
                 raise ActionError(f"a key is a number from 0 to 255, such as ord('j'), not {key!r}")
             self.raise_for(status)
+        return self.observation
+
+    def send(self, keys: str | bytes) -> Observation:
+        """Press each key in turn, as in `send("#wizlevelport\\r10\\r")`, until the game ends."""
+        for key in controls.key_bytes(keys):
+            self.step(key)
+            if self.done:
+                break
+        return self.observation
+
+    def teleport(self, level: int | str) -> Observation:
+        """In wizard mode, go to a depth, or to a level such as `"mines:7"` or `"oracle"`."""
+        controls.teleport(self, level)
         return self.observation
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:

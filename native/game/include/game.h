@@ -58,6 +58,13 @@ void feed_output(char c);
 void feed_log_line(void);
 void quit_for_log(void);
 
+/* menus.c */
+union any;
+void start_menus(void);
+void begin_menu(int window);
+void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
+                 int attributes, const char *text, int selected);
+
 /* terminal.c */
 void start_terminal(void);
 

@@ -1,0 +1,89 @@
+"""nlectl repro"""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.screens import screen_text
+from nlectl.cli.targets import AgainstFlag, PythonFlag, choose_target
+from nlectl.errors import EXIT_FINDING, SettingsError
+
+if TYPE_CHECKING:
+    from nlectl.stress.replay import Outcome
+
+_WRITTEN = {"minimized": "the minimal reproducer", "script": "a script for nle"}
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A reproducer, as stress writes them.")],
+    minimize: Annotated[
+        bool, typer.Option("--minimize", help="Shrink its keys, into FILE.min.json.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(help="The folder for the files that this writes.", show_default="FILE's"),
+    ] = None,
+    against: AgainstFlag = None,
+    python: PythonFlag = None,
+    debugger: Annotated[
+        bool, typer.Option("--debugger", help="Open gdb or lldb at the crash.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay a reproducer, and show what happens. Exits with 3 if the game crashes.
+
+    Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
+    """
+    from nlectl.engine.reproducer import load_reproducer, save_reproducer
+    from nlectl.files import write_atomically
+    from nlectl.progress import progress_bar
+    from nlectl.stress.debugger import debug
+    from nlectl.stress.minimize import shrink
+    from nlectl.stress.nle_script import nle_script
+    from nlectl.stress.process import Worker
+    from nlectl.stress.replay import annotated, replay
+    from nlectl.stress.results import make_folder
+
+    if debugger and as_json:
+        raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")
+    target, reproducer = choose_target(against, python), load_reproducer(file)
+    written: dict[str, Path] = {}
+    with closing(Worker(target)) as worker:
+        outcome = replay(worker, reproducer)
+        if minimize and outcome.crash:
+            with progress_bar() as progress:
+                reproducer, outcome = shrink(worker, reproducer, outcome, progress)
+            assert outcome.crash
+            name = f"{file.stem.removesuffix('.min')}.min.json"
+            written["minimized"] = make_folder(output or file.parent) / name
+            save_reproducer(annotated(reproducer, outcome.crash), written["minimized"])
+        elif minimize:
+            print("The game does not crash, so there is nothing to minimize.", file=sys.stderr)
+    if against:
+        written["script"] = make_folder(output or file.parent) / f"{file.stem}.nle.py"
+        write_atomically(written["script"], nle_script(reproducer, outcome).encode())
+
+    if as_json:
+        paths = {name: str(path) for name, path in written.items()}
+        print_json({**outcome.to_json(), "nle_version": worker.version, **paths})
+    else:
+        _show(outcome, reproducer.get("signature"), written)
+    if debugger and outcome.crash:
+        debug(target, reproducer, outcome.crash)
+    if outcome.crash:
+        raise typer.Exit(EXIT_FINDING)
+
+
+def _show(outcome: "Outcome", expected: object, written: dict[str, Path]) -> None:
+    from nlectl.stress.summary import outcome_text
+
+    if outcome.screen:
+        print(screen_text(outcome.screen), end="\n\n")
+    print(outcome_text(outcome, expected))
+    for name, path in written.items():
+        print(f"Wrote {_WRITTEN[name]}: {path}")
+    sys.stdout.flush()

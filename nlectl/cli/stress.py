@@ -1,0 +1,96 @@
+"""nlectl stress"""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.targets import AgainstFlag, PythonFlag, choose_target
+from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, SettingsError
+
+_DEFAULT_TRIALS = 1000
+
+
+def command(
+    levels: Annotated[
+        str | None,
+        typer.Option(
+            help="Where to teleport: 10-12, 1,5,9, mines:7-9, oracle, all. Else only reset."
+        ),
+    ] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**12, help="Per level.", show_default=str(_DEFAULT_TRIALS)),
+    ] = None,
+    duration: Annotated[
+        str | None, typer.Option(help="Stop after this long: 90, 45s, 30m, 2h.")
+    ] = None,
+    keys: Annotated[
+        int, typer.Option(min=0, max=1_000_000, help="Random keys to play after each arrival.")
+    ] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Decides every game of the campaign.")] = 0,
+    character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
+        "mon-hum-neu-mal"
+    ),
+    stack_size: Annotated[
+        int | None, typer.Option(help="The game's stack, in bytes.", show_default="1048576")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Worker processes.", show_default="all cores")
+    ] = None,
+    output: Annotated[Path, typer.Option(help="The folder for reproducers.")] = Path(
+        "nlectl-findings"
+    ),
+    against: AgainstFlag = None,
+    python: PythonFlag = None,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Run one of N equal parts.")] = "1/1",
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Reset and teleport over and over, hunting crashes. Exits with 3 on a finding.
+
+    Example: nlectl stress --levels 10-12
+    """
+    from nlectl.engine.levels import parse_levels
+
+    places = (None,) if levels is None else parse_levels(levels)
+
+    from nlectl.engine.settings import DEFAULT_STACK_SIZE, check_settings
+    from nlectl.machine import usable_cores
+    from nlectl.progress import progress_bar
+    from nlectl.stress.campaign import local_runners, run_campaign
+    from nlectl.stress.cluster import ray_runners
+    from nlectl.stress.plan import Plan, Shard, parse_duration
+    from nlectl.stress.results import Results
+    from nlectl.stress.summary import campaign_text
+
+    target, part = choose_target(against, python), Shard.parse(shard)
+    seconds = None if duration is None else parse_duration(duration)
+    if against and stack_size is not None:
+        raise SettingsError(
+            "--stack-size cannot go with --against nle, whose build fixes its stack"
+        )
+    settings = check_settings(
+        character=character,
+        wizard=levels is not None,
+        stack_size=DEFAULT_STACK_SIZE if stack_size is None else stack_size,
+        strict=True,
+    )
+    per_level = trials or (None if seconds else _DEFAULT_TRIALS)
+    plan = Plan(settings, places, per_level, keys, seed, part, target)
+    results = Results(plan, output)
+    runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's time limit
+    with progress_bar() as progress:
+        run_campaign(results, runners, seconds, progress)
+    if as_json:
+        print_json(results.to_json())
+    else:
+        print(campaign_text(results))
+    if results.interrupted or results.findings:
+        raise typer.Exit(EXIT_INTERRUPTED if results.interrupted else EXIT_FINDING)

@@ -1,0 +1,56 @@
+"""nlectl wizlevelport"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.screens import screen_text
+
+
+def command(
+    level: Annotated[str, typer.Argument(help="A depth, or a level such as mines:7 or oracle.")],
+    seed: Annotated[int, typer.Option(help="The game's seed.")] = 0,
+    character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
+        "mon-hum-neu-mal"
+    ),
+    reveal: Annotated[bool, typer.Option("--reveal", help="Map the whole level.")] = False,
+    png: Annotated[Path | None, typer.Option(help="Also save the screen as a picture.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Teleport a seeded game to a level, and show it.
+
+    Example: nlectl wizlevelport mines:7 --seed 3 --reveal
+    """
+    from nlectl.engine.levels import BRANCHES, parse_level
+
+    goal = parse_level(level)
+
+    from nlectl.engine import controls, tables
+    from nlectl.engine.game import Game
+    from nlectl.screen.ansi import to_text
+
+    game = Game(character, ("tty_chars", "tty_colors", "tty_cursor", "blstats"), wizard=True)
+    game.reset(seed)
+    screen = game.teleport(level)
+    if reveal:
+        controls.reveal(game)
+    if png:
+        from nlectl.screen.picture import save_png, to_picture
+
+        save_png(to_picture(screen["tty_chars"], screen["tty_colors"]), png)
+    if not as_json:
+        print(screen_text(screen))
+        return
+    stats = screen["blstats"].tolist()
+    print_json(
+        {
+            "level": str(goal),
+            "branch": BRANCHES[stats[tables.NLE_BL_DNUM]].name,
+            "number": stats[tables.NLE_BL_DLEVEL],
+            "depth": stats[tables.NLE_BL_DEPTH],
+            "screen": to_text(screen["tty_chars"]).split("\n"),
+            "reproducer": game.reproducer(),
+        }
+    )

@@ -1,0 +1,157 @@
+"""Probes of the machine: its system, limits, compilers, GPUs and Docker engine."""
+
+import http.client
+import json
+import mmap
+import os
+import platform
+import pwd
+import re
+import resource
+import shutil
+import socket
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+from nlectl.machine import usable_cores
+from nlectl.report.probe import COMMAND_SECONDS, Facts, ProbeFailed, describe, run
+
+_LIMITS = {
+    "stack": resource.RLIMIT_STACK,
+    "address_space": resource.RLIMIT_AS,
+    "open_files": resource.RLIMIT_NOFILE,
+    "processes": resource.RLIMIT_NPROC,
+    "core_file": resource.RLIMIT_CORE,
+}
+_KERNEL_LIMITS = {
+    "cgroup_memory": "/sys/fs/cgroup/memory.max",
+    "cgroup_cpu": "/sys/fs/cgroup/cpu.max",
+    "max_map_count": "/proc/sys/vm/max_map_count",
+    "overcommit_memory": "/proc/sys/vm/overcommit_memory",
+}
+_CONTAINER_FILES = {
+    "/.dockerenv": "Docker",
+    "/run/.containerenv": "Podman",
+    "/.singularity.d": "Apptainer",
+}
+
+
+def machine() -> Facts:
+    return {
+        **(_mac() if sys.platform == "darwin" else _linux()),
+        "kernel": f"{platform.system()} {platform.release()}",
+        "architecture": platform.machine(),
+        "cores": f"{usable_cores()} usable of {os.cpu_count()}",
+        "memory": f"{os.sysconf('SC_PHYS_PAGES') * mmap.PAGESIZE / 2**30:.1f} GiB",
+        "page_size": mmap.PAGESIZE,
+        "container": _container(),
+        "passwd_entry": _has_passwd_entry(),
+        "variables_set": sorted(
+            name for name in os.environ if re.fullmatch("NLECTL_.*|ROGUEOPTS|LD_PRELOAD", name)
+        ),
+    }
+
+
+def limits() -> Facts:
+    soft = {name: resource.getrlimit(limit)[0] for name, limit in _LIMITS.items()}
+    return {
+        **{name: "unlimited" if n == resource.RLIM_INFINITY else n for name, n in soft.items()},
+        **{name: text for name, path in _KERNEL_LIMITS.items() if (text := _read(path))},
+    }
+
+
+def gcc() -> Facts:
+    return {"gcc": _printed(["gcc", "--version"], r"(.+)")}
+
+
+def cmake() -> Facts:
+    return {"cmake": _printed(["cmake", "--version"], r"version (.+)")}
+
+
+def gpus() -> Facts:
+    query = ["nvidia-smi", "--query-gpu=driver_version,name", "--format=csv,noheader"]
+    rows = (
+        re.findall(r"^([\d.]+), (.+)", run(query), re.MULTILINE) if shutil.which(query[0]) else []
+    )
+    return {"models": [name for _, name in rows], "driver": rows[0][0] if rows else None}
+
+
+def cuda() -> Facts:
+    return {"cuda_runtime": _printed(["nvcc", "--version"], r"release .+ V(.+)")}
+
+
+def cudnn() -> Facts:
+    """A system-wide one. PyTorch's own is in its section."""
+    program = shutil.which("ldconfig") or "/sbin/ldconfig"
+    path = _printed([program, "-p"], r"=> (\S*/libcudnn\.so\S*)", whole_errors=False)
+    return {"cudnn": path and Path(path).resolve().name}
+
+
+def docker() -> Facts:
+    scheme, _, path = (os.environ.get("DOCKER_HOST") or "unix:///var/run/docker.sock").partition(
+        "://"
+    )
+    if scheme != "unix":
+        return {"docker_engine": "remote, so not asked"}
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(COMMAND_SECONDS / 2)
+            connection.connect(path)
+            connection.sendall(b"GET /version HTTP/1.0\r\nHost: docker\r\n\r\n")
+            with closing(http.client.HTTPResponse(connection)) as response:
+                response.begin()
+                about = json.loads(response.read(1 << 16))
+    except FileNotFoundError:
+        return {"docker_engine": None}
+    return {"docker_engine": "{Version} (API {ApiVersion}, {Os}/{Arch})".format_map(about)}
+
+
+def _linux() -> Facts:
+    name = None
+    with suppress(OSError):
+        name = platform.freedesktop_os_release()["PRETTY_NAME"]
+    model = re.search(r"^(?:model name|CPU part)\s*: (.+)", _read("/proc/cpuinfo"), re.MULTILINE)
+    is_musl = any(Path("/lib").glob("ld-musl-*"))
+    libc = " ".join(platform.libc_ver()).strip() or ("musl" if is_musl else None)
+    return {"os": name, "libc": libc, "cpu": model and model[1]}
+
+
+def _mac() -> Facts:
+    return {
+        "os": f"macOS {platform.mac_ver()[0]}",
+        "libc": "libSystem",
+        "cpu": _printed(["sysctl", "-n", "machdep.cpu.brand_string"], r"(.+)"),
+        "rosetta": _printed(["sysctl", "-in", "sysctl.proc_translated"], r"(\d)") == "1",
+    }
+
+
+def _container() -> str | bool:
+    if "KUBERNETES_SERVICE_HOST" in os.environ:
+        return "Kubernetes"
+    marked = (name for path, name in _CONTAINER_FILES.items() if Path(path).exists())
+    in_cgroup = re.search(r"docker|kubepods|containerd|lxc", _read("/proc/1/cgroup"))
+    return next(marked, bool(in_cgroup or os.environ.get("container")))  # noqa: SIM112
+
+
+def _has_passwd_entry() -> bool:
+    with suppress(KeyError):
+        return bool(pwd.getpwuid(os.getuid()))
+    return False
+
+
+def _printed(command: list[str], pattern: str, whole_errors: bool = True) -> str | None:
+    """The part of a program's output that `pattern` captures; None without the program."""
+    if not shutil.which(command[0]):
+        return None
+    try:
+        match = re.search(pattern, run(command))
+    except (ProbeFailed, OSError) as error:
+        return f"failed: {describe(error)}" if whole_errors else None
+    return match[1].strip() if match else None
+
+
+def _read(path: str) -> str:
+    with suppress(OSError):
+        return Path(path).read_text("utf-8", "replace").strip()
+    return ""

@@ -1,0 +1,1 @@
+"""Hunts crashes, names them, and replays and shrinks their reproducers."""

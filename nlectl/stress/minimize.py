@@ -1,0 +1,91 @@
+"""Shrinks a reproducer's keys and keeps its signature: by blocks first, then by a few keys."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from nlectl.engine.reproducer import Reproducer
+from nlectl.progress import Progress, silently
+from nlectl.stress.process import Worker
+from nlectl.stress.replay import Outcome, replay
+
+_HURRIED = 0.03  # the share of the usual limit on a step that a try gets
+_LONGEST_COMMAND = 6  # keys; runs up to this long are tried at every position
+
+
+def shrink(
+    worker: Worker, reproducer: Reproducer, outcome: Outcome, progress: Progress = silently
+) -> tuple[Reproducer, Outcome]:
+    """`outcome` is the crash of `reproducer`. The result is rerun with the usual limits."""
+    assert outcome.crash
+    signature = outcome.crash.signature
+
+    def keys_to_crash(steps: list[Any], patience: float) -> int | None:
+        tried = replay(worker, _with_steps(reproducer, steps), patience)
+        return tried.key_count if tried.crash and tried.crash.signature == signature else None
+
+    steps = _cut(_steps(reproducer), outcome.key_count)
+    for patience in (_HURRIED, 1):
+        if keys_to_crash(steps, patience) is None:
+            continue
+        fewest = _shrink(steps, partial(keys_to_crash, patience=patience), progress)
+        smaller = _with_steps(reproducer, fewest)
+        final = replay(worker, smaller)
+        if final.crash and final.crash.signature == signature:
+            return smaller, final
+    return reproducer, outcome
+
+
+def _shrink(
+    steps: list[Any], keys_to_crash: Callable[[list[Any]], int | None], progress: Progress
+) -> list[Any]:
+    round_number, size_before = 0, len(steps) + 1
+    while len(steps) < size_before:
+        round_number, size_before = round_number + 1, len(steps)
+        lengths = list(_lengths(len(steps)))
+        for done, length in enumerate(lengths):
+            progress(f"Shrinking {size_before:,} keys (round {round_number})", done, len(lengths))
+            # From the end: what comes last changes the fewest rolls of the dice.
+            end = len(steps)
+            while end > 0:
+                start = max(0, end - length)
+                tried = steps[:start] + steps[end:]
+                key_count = keys_to_crash(tried)
+                if key_count is None:
+                    end -= 1 if length <= _LONGEST_COMMAND else length // 2
+                else:
+                    steps = _cut(tried, key_count)
+                    end = min(start, len(steps))
+    return steps
+
+
+def _lengths(size: int) -> Iterator[int]:
+    while size > _LONGEST_COMMAND:
+        yield size
+        size //= 2
+    yield from range(_LONGEST_COMMAND, 0, -1)
+
+
+def _steps(reproducer: Mapping[str, Any]) -> list[Any]:
+    """Keys as numbers, and reseeds as their entries, in the order that they happen."""
+    steps: list[Any] = list(bytes.fromhex(reproducer["keys"]))
+    for reseed in reversed(reproducer.get("reseeds") or ()):
+        steps.insert(reseed["at"], reseed)
+    return steps
+
+
+def _cut(steps: list[Any], key_count: int) -> list[Any]:
+    """Without what follows that many keys."""
+    ends = [0, *(index + 1 for index, step in enumerate(steps) if isinstance(step, int))]
+    return steps[: ends[key_count]]
+
+
+def _with_steps(reproducer: Mapping[str, Any], steps: list[Any]) -> Reproducer:
+    keys, reseeds = bytearray(), []
+    for step in steps:
+        if isinstance(step, int):
+            keys.append(step)
+        else:
+            reseeds.append({**step, "at": len(keys)})
+    rest = {name: value for name, value in reproducer.items() if name != "reseeds"}
+    return {**rest, "keys": keys.hex(), **({"reseeds": reseeds} if reseeds else {})}

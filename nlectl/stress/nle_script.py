@@ -1,0 +1,94 @@
+"""A reproducer as a short program that needs only nle."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nlectl.engine.settings import DEFAULT_OPTIONS
+from nlectl.stress.replay import Outcome, setup_of
+from nlectl.stress.worker.raw_nle import game_arguments, seed_arguments
+
+_KEYS_PER_LINE = 20
+
+# Everything from the reproducer enters as a Python literal, so none of it can become code.
+_SCRIPT = """\
+# Expected: {expected}
+import faulthandler
+import inspect
+
+from nle import nethack
+
+
+def known_to(function, **arguments):  # older versions of nle take fewer
+    return {{k: v for k, v in arguments.items() if k in inspect.signature(function).parameters}}
+
+
+SETTINGS = dict(
+{settings}
+)
+KEYS = (
+{keys}
+)
+RESEEDS = {reseeds!r}  # by the number of keys before them
+WIZKIT = {wizkit}
+
+
+def play():
+    game.set_initial_seeds{seeds!r}
+    obs = game.reset(**known_to(game.reset, **WIZKIT))
+    for count, key in enumerate(KEYS):
+        if count in RESEEDS:
+            game.set_current_seeds(*RESEEDS[count])
+        obs, done = game.step(key)
+{strictness}        if done:
+            break
+    return [array.tobytes() for array in obs]
+
+
+faulthandler.enable()
+OBSERVED = ["glyphs", "blstats", "message", "program_state", "tty_chars"]
+game = nethack.Nethack(OBSERVED, **known_to(nethack.Nethack, **SETTINGS))
+{ending}
+game.close()
+"""
+_STRICTNESS = '        assert not obs[3][4], "impossible(): %r" % obs[2].tobytes().rstrip(b"\\0")\n'
+_PLAY_ONCE = 'play()\nprint("The game survived.")'
+_ENDINGS = {
+    "leak": """\
+for games in range(1000, 6000, 1000):
+    for _ in range(1000):
+        play()
+    peak = __import__("resource").getrusage(0).ru_maxrss
+    print(games, "games: peak resident memory", peak)""",
+    "nondeterminism": """\
+assert play()[:3] == play()[:3], "the same seed and keys gave another game"
+print("The two games were the same.")""",
+}
+
+
+def nle_script(reproducer: Mapping[str, Any], outcome: Outcome) -> str:
+    setup, keys, crash = setup_of(reproducer), bytes.fromhex(reproducer["keys"]), outcome.crash
+    arguments = game_arguments(setup, DEFAULT_OPTIONS)
+    arguments["options"] = _listed(arguments["options"])
+    kit = {"wizkit_items": setup["wizkit"]} if "wizkit" in setup else {}
+    lines = [keys[start : start + _KEYS_PER_LINE] for start in range(0, len(keys), _KEYS_PER_LINE)]
+    return _SCRIPT.format(
+        expected=ascii(f"{crash.signature} ({crash.detail})" if crash else "no crash")[1:-1],
+        settings="\n".join(
+            f"    {name}={value if name == 'options' else ascii(value)},"
+            for name, value in arguments.items()
+        ),
+        keys="\n".join(f"    {line!r}" for line in lines or [b""]),
+        reseeds={r["at"]: seed_arguments(r["seed"]) for r in reproducer.get("reseeds") or ()},
+        wizkit=ascii(kit and {"options": kit, **kit}),
+        seeds=seed_arguments(reproducer["seed"]),
+        strictness=_STRICTNESS if setup.get("strict") else "",
+        ending=_ENDINGS.get(crash.kind if crash else "", _PLAY_ONCE),
+    )
+
+
+def _listed(options: list[str]) -> str:
+    """nle's own options go by their name."""
+    count = len(DEFAULT_OPTIONS)
+    if tuple(options[:count]) == DEFAULT_OPTIONS:
+        return f"list(nethack.NETHACKOPTIONS) + {options[count:]!a}"
+    return ascii(options)

@@ -1,0 +1,119 @@
+"""Names a crash, so that all crashes with one cause share a signature."""
+
+import re
+import signal
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nlectl.engine.backtrace import Frame
+
+_LONGEST_CYCLE = 8
+_RUNAWAY_RECURSION = 16  # calls of one function; nle cannot say that its stack is full
+
+#: Frames that report a crash or merely serve the code at fault.
+_BYSTANDER_FILES = ("native/game/yield.c", "native/game/libc/", "musl/")
+_BYSTANDER_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "NH_abort")
+
+_NAMES_WITHOUT_A_PLACE = {
+    "leak": "leak across resets",
+    "nondeterminism": "nondeterminism between two runs",
+}
+
+
+@dataclass(frozen=True)
+class Crash:
+    kind: str
+    signature: str
+    detail: str
+    backtrace: tuple[Frame, ...]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A line of a folded backtrace. A cycle's frames all carry its number of `repeats`."""
+
+    function: str
+    file: str
+    line: int
+    repeats: int = 1
+
+    def __str__(self) -> str:
+        name = self.function if self.repeats == 1 else f"{self.function} x {self.repeats}"
+        return f"{name:<28} {self.file}" + (f":{self.line}" if self.line else "")
+
+
+def name_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]) -> Crash:
+    """`stacks` are a worker's backtraces, innermost first. Only a hang has more than one."""
+    samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
+    backtrace = _shared_callers(samples) if samples else ()
+    suspects = [frame.function for frame in backtrace if _is_suspect(frame)]
+    if kind in _NAMES_WITHOUT_A_PLACE:
+        signature = _NAMES_WITHOUT_A_PLACE[kind]
+    elif not suspects:
+        signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:60]}"
+    elif kind == "stack-overflow":
+        signature = f"{kind} in {Counter(suspects).most_common(1)[0][0]}"
+    else:
+        signature = f"{kind} in {suspects[0]}"
+    return Crash(kind, signature, detail, backtrace)
+
+
+def describe_death(status: int, stacks: Sequence[Any], last_output: str) -> dict[str, Any]:
+    """The crash of a worker that died. `status` is its exit status, or minus a signal."""
+    calls = Counter(frame[0] for stack in stacks for frame in stack)
+    if status == -signal.SIGPROF:
+        kind, detail = "hang", "a step does not return"
+    elif status >= 0:
+        kind, detail = "panic", f"the process exited with status {status}. {last_output}".strip()
+    elif "panic" in calls:
+        kind, detail = "panic", last_output or "the game aborted the process"
+    else:
+        kind, detail = "fault", (signal.strsignal(-status) or f"signal {-status}").lower()
+        overflows = -status in (signal.SIGSEGV, signal.SIGBUS)
+        if overflows and max(calls.values(), default=0) >= _RUNAWAY_RECURSION:
+            kind = "stack-overflow"
+    return {"kind": kind, "detail": detail, "stacks": stacks}
+
+
+def fold(backtrace: Sequence[Frame]) -> list[Call]:
+    """Show each run of a function, or of a short cycle of them, once with its count."""
+    names = [frame.function for frame in backtrace]
+    calls: list[Call] = []
+    start = 0
+    while start < len(names):
+        cycles = ((length, _repeats(names, start, length)) for length in range(1, _LONGEST_CYCLE))
+        length, repeats = next((cycle for cycle in cycles if cycle[1] > 1), (1, 1))
+        outermost = start + length * (repeats - 1)  # where the recursive call is made
+        calls += (
+            Call(frame.function, frame.file, frame.line, repeats)
+            for frame in backtrace[outermost : outermost + length]
+        )
+        start += length * repeats
+    return calls
+
+
+def _repeats(names: list[str], start: int, length: int) -> int:
+    cycle, count = names[start : start + length], 1
+    while names[start + count * length : start + (count + 1) * length] == cycle:
+        count += 1
+    return count
+
+
+def _shared_callers(samples: list[tuple[Frame, ...]]) -> tuple[Frame, ...]:
+    """The calls that every sample is inside. The innermost of them holds a hang's loop."""
+    shared = 0
+    for frames in zip(*map(reversed, samples), strict=False):
+        if len({frame.function for frame in frames}) > 1:
+            break
+        shared += 1
+    return samples[0][-shared:] if shared else samples[0]
+
+
+def _is_suspect(frame: Frame) -> bool:
+    return not (
+        frame.file.startswith(_BYSTANDER_FILES)
+        or frame.function in _BYSTANDER_FUNCTIONS
+        or frame.function.startswith("+")  # an offset in a library without symbols
+    )

@@ -1,0 +1,63 @@
+"""The detectors that have to play a game more than once: leaks and nondeterminism."""
+
+from __future__ import annotations
+
+import ctypes
+import resource
+import sys
+from pathlib import Path
+from typing import Any
+
+from nlectl.stress.worker.engine import Crashed, Engine
+
+_WARM_UP, _GAMES_PER_ROUND, _ROUNDS = 20, 60, 4
+_LEAK_BYTES = 256  # a game; anything less is the interpreter's own coming and going
+
+
+class _HeapUse(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_uint) for name in "a b c d mapped f g in_use i j".split()]
+
+
+def check_leak(engine: Engine, reproducer: dict[str, Any]) -> None:
+    """A leak is memory that the process gains in every one of several rounds of the same game."""
+    for _ in range(_WARM_UP):
+        engine.replay(reproducer)
+    gains = []
+    for _ in range(_ROUNDS):
+        before = _memory_in_use()
+        for _ in range(_GAMES_PER_ROUND):
+            engine.replay(reproducer)
+        gains.append(max(new - old for new, old in zip(_memory_in_use(), before)))
+        if gains[-1] < _LEAK_BYTES * _GAMES_PER_ROUND:
+            return
+    raise Crashed("leak", f"each game leaves about {min(gains) // _GAMES_PER_ROUND:,} bytes behind")
+
+
+def check_repeatable(engine: Engine, reproducer: dict[str, Any]) -> None:
+    """Play again the game that `engine` has just played."""
+    first = engine.checksums()
+    engine.move()
+    try:
+        engine.replay(reproducer)
+    except Crashed as crash:
+        detail = f"a game ran, and then the same seed and keys crashed: {crash.detail}"
+        raise Crashed("nondeterminism", detail) from crash
+    changed = [key for key, checksum in engine.checksums().items() if checksum != first[key]]
+    if changed:
+        raise Crashed("nondeterminism", f"the same seed and keys gave other {', '.join(changed)}")
+
+
+def _memory_in_use() -> tuple[int, int]:
+    """Resident memory, and glibc's exact count, which also sees a leak that fills old holes."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, 0
+    resident = int(Path("/proc/self/statm").read_bytes().split()[1]) * resource.getpagesize()
+    if not _mallinfo:
+        return resident, 0
+    heap = _mallinfo()
+    return resident, heap.in_use + heap.mapped
+
+
+_mallinfo = getattr(ctypes.CDLL(None), "mallinfo", None)
+if _mallinfo:
+    _mallinfo.restype = _HeapUse

@@ -1,0 +1,98 @@
+"""What a worker needs of a game, whether nlectl or nle plays it."""
+
+from __future__ import annotations
+
+import abc
+import zlib
+from typing import TYPE_CHECKING, Any
+
+from nlectl.stress.worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+COMPARED = ("glyphs", "blstats", "message")
+SCREEN = ("tty_chars", "tty_colors", "tty_cursor")
+
+
+class Crashed(Exception):
+    """`stacks` holds backtraces of [function, file, line]. A hang has several samples."""
+
+    def __init__(self, kind: str, detail: str, stacks: Sequence[Any] = ()) -> None:
+        super().__init__(detail)
+        self.kind, self.detail, self.stacks = kind, detail, list(stacks)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "detail": self.detail, "stacks": self.stacks}
+
+
+class Engine(abc.ABC):
+    """Seeds are as a reproducer's JSON has them. Any call that runs the game may raise Crashed."""
+
+    observation: dict[str, Any]
+    misc: Sequence[int]
+    blstats: Sequence[int]
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self._counters, self._key_bytes = journal.counters, journal.key_bytes
+
+    def reset(self, seed: Any) -> None:
+        self._counters[KEY_COUNT] = 0
+        self._counters[RESETS] += 1
+        self._reset(seed)
+
+    def press(self, key: int) -> None:
+        count = self._counters[KEY_COUNT]
+        self._key_bytes[count % KEY_CAPACITY] = key
+        self._counters[KEY_COUNT] = count + 1
+        self._step(key)
+
+    def replay(self, reproducer: dict[str, Any]) -> None:
+        reseeds = list(reversed(reproducer.get("reseeds") or ()))
+        self.reset(reproducer["seed"])
+        for count, key in enumerate(bytes.fromhex(reproducer["keys"])):
+            if self.done:
+                return
+            while reseeds and reseeds[-1]["at"] == count:
+                self.reseed(reseeds.pop()["seed"])
+            self.press(key)
+
+    def message(self) -> bytes:
+        return bytes(self.observation["message"]).partition(b"\0")[0]
+
+    def checksums(self) -> dict[str, int]:
+        return {key: zlib.crc32(self.observation[key]) for key in COMPARED}
+
+    def screen(self) -> dict[str, str]:
+        return {key: bytes(self.observation[key]).hex() for key in SCREEN}
+
+    @property
+    @abc.abstractmethod
+    def done(self) -> bool: ...
+
+    @abc.abstractmethod
+    def _reset(self, seed: Any) -> None: ...
+
+    @abc.abstractmethod
+    def _step(self, key: int) -> None: ...
+
+    @abc.abstractmethod
+    def reseed(self, seed: Any) -> None: ...
+
+    @abc.abstractmethod
+    def read_menu(self) -> list[str]: ...
+
+    @abc.abstractmethod
+    def close(self) -> None: ...
+
+    def stack_peak(self) -> int | None:
+        """The most stack used since the reset, where it can be measured."""
+        return None
+
+    def move(self) -> None:  # noqa: B027
+        """Play the next game somewhere else in memory, where that can be done."""
+
+    def sample_hang(self, reproducer: dict[str, Any]) -> list[Any]:
+        """More backtraces from inside the hang that this reproducer has just run into."""
+        return []

@@ -1,0 +1,22 @@
+"""Where a worker has got to, in memory that its parent can still read once it is dead."""
+
+from __future__ import annotations
+
+import mmap
+import os
+
+TRIAL, KEY_COUNT, ARRIVED, RESETS = range(4)
+KEY_CAPACITY = 1 << 21  # longer replays wrap around: their keys are known already
+
+_HEADER_SIZE = 32
+
+
+class Journal:
+    def __init__(self, descriptor: int) -> None:
+        os.ftruncate(descriptor, _HEADER_SIZE + KEY_CAPACITY)
+        memory = memoryview(mmap.mmap(descriptor, 0))
+        self.counters = memory[:_HEADER_SIZE].cast("q")
+        self.key_bytes = memory[_HEADER_SIZE:]
+
+    def pressed(self) -> bytes:
+        return bytes(self.key_bytes[: self.counters[KEY_COUNT]])

@@ -1,0 +1,93 @@
+"""A worker's games, on whichever nle its interpreter has."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import signal
+from typing import Any
+
+import nle
+from nle import nethack
+
+from nlectl.engine.teleport import MENU_PAGE, MENU_TITLE
+from nlectl.stress.worker import last_words, raw_nle
+from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.stress.worker.journal import KEY_COUNT, Journal
+
+VERSION = str(getattr(nle, "__version__", "unknown"))
+
+_HANG_SECONDS = 2.0  # of CPU time, for this many keys:
+_KEYS_PER_TIMER = 128
+_IN_IMPOSSIBLE = 4  # in program_state
+
+
+class NleEngine(Engine):
+    def __init__(
+        self, journal: Journal, setup: dict[str, Any], patience: float, with_screen: bool
+    ) -> None:
+        super().__init__(journal)
+        # The screen is always needed: the menu of levels is read from it.
+        keys = (*COMPARED, *SCREEN, "misc", "program_state")
+        wanted = raw_nle.game_arguments(setup, nethack.NETHACKOPTIONS)
+        self._game = nethack.Nethack(keys, **_known_to(nethack.Nethack, wanted))
+        kit = {"wizkit_items": setup.get("wizkit")}
+        wanted = {"options": kit, **kit} if setup.get("wizkit") else {}
+        self._keys, self._reset_arguments = keys, _known_to(self._game.reset, wanted)
+        self._strict = setup.get("strict")
+        self._seconds = _HANG_SECONDS * patience
+        self._done = False
+        self.observation = {}
+        last_words.watch(self._game.dlpath, lambda: self.screen() if self.observation else None)
+
+    @property
+    def done(self) -> bool:
+        return self._done
+
+    def _restart_timer(self) -> None:
+        signal.setitimer(signal.ITIMER_PROF, self._seconds, last_words.SAMPLE_SECONDS)
+
+    def _reset(self, seed: Any) -> None:
+        self._restart_timer()
+        self._game.set_initial_seeds(*raw_nle.seed_arguments(seed))
+        arrays = self._game.reset(**self._reset_arguments)
+        self._done = False
+        if not self.observation:  # nle rewrites the same arrays from here on
+            self.observation = dict(zip(self._keys, arrays))
+            self.misc = memoryview(self.observation["misc"])
+            self.blstats = memoryview(self.observation["blstats"])
+            self._program_state = memoryview(self.observation["program_state"])
+
+    def _step(self, key: int) -> None:
+        if not self._counters[KEY_COUNT] % _KEYS_PER_TIMER:
+            self._restart_timer()
+        self._done = self._game.step(key)[1]
+        if self._strict and self._program_state[_IN_IMPOSSIBLE]:
+            raise Crashed("impossible", self.message().decode("utf-8", "replace"))
+
+    def reseed(self, seed: Any) -> None:
+        self._game.set_current_seeds(*raw_nle.seed_arguments(seed))
+
+    def read_menu(self) -> list[str]:
+        lines: list[str] = []
+        while True:
+            rows = [
+                bytes(row).decode("latin-1")[1:].rstrip() for row in self.observation["tty_chars"]
+            ]
+            page = re.search(r"\((\d+) of (\d+)\)", "\n".join(rows))
+            if not page:
+                return []
+            lines += rows[:MENU_PAGE]
+            if page[1] == page[2]:
+                self.press(ord("^"))
+                return lines[MENU_TITLE:]
+            self.press(ord(">"))
+
+    def close(self) -> None:
+        self._game.close()
+
+
+def _known_to(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that this version of nle takes."""
+    known = inspect.signature(function).parameters
+    return {name: value for name, value in arguments.items() if name in known}

@@ -1,0 +1,92 @@
+"""A worker's games, on nlectl's own engine."""
+
+import dataclasses
+from typing import Any
+
+from nlectl.engine.backtrace import symbolize
+from nlectl.engine.controls import GameControls
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.reproducer import history_from_json, settings_from_json
+from nlectl.errors import GameCrashed
+from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.stress.worker.journal import KEY_COUNT, Journal
+
+# Budgets that run out at unrelated points of a loop, yet outlast any ordinary step.
+_SAMPLE_BUDGET = 3_000_000
+_SAMPLE_OFFSETS = (0, 1, 7, 31, 127, 509, 1021, 4093, 16381, 65521)
+
+
+class NlectlEngine(Engine):
+    def __init__(
+        self, journal: Journal, setup: dict[str, Any], patience: float, with_screen: bool
+    ) -> None:
+        super().__init__(journal)
+        settings = settings_from_json(setup)
+        budget = min(max(1, round(settings.hang_budget * patience)), 1 << 62)
+        self._settings = dataclasses.replace(settings, hang_budget=budget)
+        self._keys = (*COMPARED, *(SCREEN if with_screen else ()))
+        self._spare: Game | None = None
+        self._use(Game.from_settings(self._settings, self._keys))
+
+    def _use(self, game: Game) -> None:
+        self._game, self._controls = game, GameControls(game)
+        self.observation = game.observation
+        self.misc, self.blstats = self._controls.misc, self._controls.blstats
+
+    @property
+    def done(self) -> bool:
+        return self._game.done
+
+    def _reset(self, seed: Any) -> None:
+        try:
+            self._game.reset(_seeds(seed))
+        except GameCrashed as crash:
+            raise _described(crash) from crash
+        self._game.mark_stack()
+
+    def _step(self, key: int) -> None:
+        try:
+            self._game.step(key)
+        except GameCrashed as crash:
+            raise _described(crash) from crash
+
+    def reseed(self, seed: Any) -> None:
+        self._game.reseed(_seeds(seed))
+
+    def read_menu(self) -> list[str]:
+        return self._controls.read_menu()
+
+    def close(self) -> None:
+        self._game.close()
+
+    def stack_peak(self) -> int:
+        return self._game.stack_peak
+
+    def move(self) -> None:
+        other = self._spare or Game.from_settings(self._settings, self._keys)
+        self._spare = self._game
+        self._use(other)
+
+    def sample_hang(self, reproducer: dict[str, Any]) -> list[Any]:
+        history, stacks = history_from_json(reproducer), []
+        for offset in _SAMPLE_OFFSETS:
+            budget = min(self._settings.hang_budget, _SAMPLE_BUDGET) + offset
+            settings = dataclasses.replace(self._settings, hang_budget=budget)
+            try:
+                Game.from_settings(settings, ()).replay(history)
+            except GameCrashed as crash:
+                if len(crash.reproducer["keys"]) == 2 * self.journal.counters[KEY_COUNT]:
+                    stacks += _described(crash).stacks
+        return stacks
+
+
+def _seeds(seed: Any) -> Seeds:
+    if isinstance(seed, dict):
+        return Seeds(seed["core"], seed["disp"], seed.get("lgen"))
+    return Seeds.of(seed)
+
+
+def _described(crash: GameCrashed) -> Crashed:
+    frames = [(frame.function, frame.file, frame.line) for frame in symbolize(crash.addresses)]
+    return Crashed(crash.kind, crash.detail, [frames])

@@ -1,0 +1,39 @@
+"""How nle's raw game is told what a reproducer describes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_PARTS = {
+    "role": "arc bar cav hea kni mon pri ran rog sam tou val wiz",
+    "race": "hum elf dwa gno orc",
+    "align": "law neu cha",
+    "gender": "mal fem",
+}
+
+
+def game_arguments(setup: dict[str, Any], default_options: Any) -> dict[str, Any]:
+    """For `nethack.Nethack`. Old versions of nle take only some of them."""
+    character = setup["character"]
+    options = list(setup.get("options", default_options))
+    given = {option.partition(":")[0] for option in options}
+    for part, codes in _PARTS.items():  # in wizard mode, nle ignores the character in the name
+        named = [code for code in character.split("-") if code in codes.split()]
+        if named or part not in given:
+            options.append(f"{part}:{named[0] if named else 'random'}")
+    return {
+        "playername": setup.get("player_name", "Agent") + (f"-{character}" if character else ""),
+        "ttyrec": None,
+        "options": options,
+        "wizard": setup["wizard"],
+        "spawn_monsters": setup.get("spawn_monsters", True),
+        "fix_moon_phase": True,
+    }
+
+
+def seed_arguments(seed: Any) -> tuple[Any, ...]:
+    """For `set_initial_seeds` and `set_current_seeds`."""
+    if not isinstance(seed, dict):
+        return seed, seed, False
+    level_seed = () if seed.get("lgen") is None else (seed["lgen"],)
+    return (seed["core"], seed["disp"], False, *level_seed)

@@ -1,0 +1,139 @@
+"""Answers each line of JSON on standard input with one on standard output."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import time
+import traceback
+from typing import Any, Callable
+
+from nlectl.engine.levels import Level
+from nlectl.engine.teleport import LevelAbsent, NoWizardMode, teleport
+from nlectl.errors import LevelError, NlectlError
+from nlectl.stress.worker.checks import check_leak, check_repeatable
+from nlectl.stress.worker.engine import Crashed, Engine
+from nlectl.stress.worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
+from nlectl.stress.worker.policy import Policy
+
+_REPLAYED_EVERY = 32  # trials
+
+
+def serve(engine_name: str, journal_descriptor: int) -> None:
+    # A game may read or write the standard streams, so the conversation moves off them.
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def say(reply: Any) -> None:
+        print(json.dumps(reply), file=replies, flush=True)
+
+    try:
+        engine_type, version = _load(engine_name, say)
+        worker = _Worker(engine_type, Journal(journal_descriptor))
+        say({"version": version})
+        for line in requests:
+            request, began = json.loads(line), time.process_time()
+            reply = getattr(worker, request.pop("do"))(**request)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            say({**reply, "cpu_seconds": time.process_time() - began})
+    except NlectlError as error:
+        say({"error": str(error), "type": type(error).__name__})
+    except Exception as error:
+        traceback.print_exc()
+        say({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
+
+
+def _load(engine_name: str, say: Callable[[Any], None]) -> tuple[Callable[..., Engine], str | None]:
+    if engine_name == "nle":
+        from nlectl.stress.worker import last_words, on_nle
+
+        last_words.arrange(say)
+        return on_nle.NleEngine, on_nle.VERSION
+    from nlectl.stress.worker.on_nlectl import NlectlEngine
+
+    return NlectlEngine, None
+
+
+class _Worker:
+    """Each public method is a request."""
+
+    def __init__(self, engine_type: Callable[..., Engine], journal: Journal) -> None:
+        self._engine_type, self._journal = engine_type, journal
+        self._open: tuple[Any, Engine] | None = None
+        self._policy = Policy({})
+
+    def _engine(self, *arguments: Any) -> Engine:
+        if self._open and self._open[0] != arguments:
+            self._open[1].close()
+            self._open = None
+        self._open = self._open or (arguments, self._engine_type(self._journal, *arguments))
+        return self._open[1]
+
+    def learn(self, words: dict[str, list[str]]) -> dict[str, Any]:
+        self._policy = Policy(words)
+        return {}
+
+    def trials(
+        self,
+        setup: dict[str, Any],
+        level: dict[str, Any] | None,
+        seeds: list[tuple[int, int]],
+        key_count: int,
+        for_leaks: bool,
+    ) -> dict[str, Any]:
+        """Each trial gives its arrival, its stack's peak, and its crash with its keys."""
+        engine, counters = self._engine(setup, 1, False), self._journal.counters
+        goal, results = Level(**level) if level else None, []
+        for trial, seed in seeds:
+            counters[TRIAL], counters[ARRIVED] = trial, False
+            arrival, peak, crash = "missed", None, None
+            try:
+                engine.reset(seed)
+                arrival = _arrive(engine, goal) if goal else "reached"
+                if arrival == "reached":
+                    counters[ARRIVED] = True
+                    if key_count:
+                        self._policy.play(engine, seed, key_count)
+                peak = engine.stack_peak()
+                if for_leaks or trial % _REPLAYED_EVERY == 0:
+                    game = {"seed": seed, "keys": self._journal.pressed().hex()}
+                    (check_leak if for_leaks else check_repeatable)(engine, game)
+            except Crashed as crashed:
+                crash = {**crashed.to_json(), "keys": self._journal.pressed().hex()}
+            results.append((arrival, peak, crash))
+        return {"trials": results}
+
+    def replay(
+        self, setup: dict[str, Any], game: dict[str, Any], check: str | None, patience: float
+    ) -> dict[str, Any]:
+        engine, crash = self._engine(setup, patience, True), None
+        try:
+            engine.replay(game)
+            if check == "leak":
+                check_leak(engine, game)
+            elif check == "nondeterminism":
+                check_repeatable(engine, game)
+        except Crashed as crashed:
+            if crashed.kind == "hang":
+                crashed.stacks += engine.sample_hang(game)
+            crash = crashed.to_json()
+        return {
+            "crash": crash,
+            "screen": engine.screen(),
+            "key_count": self._journal.counters[KEY_COUNT],
+            "ended": engine.done,
+        }
+
+
+def _arrive(engine: Engine, level: Level) -> str:
+    try:
+        teleport(engine, level)
+    except LevelAbsent:
+        return "absent"
+    except NoWizardMode:
+        raise
+    except LevelError:
+        return "missed"
+    return "reached"

@@ -1,0 +1,19 @@
+"""Run as a script: start.py ENGINE JOURNAL_DESCRIPTOR"""
+
+import resource
+import sys
+import types
+from pathlib import Path
+
+if __name__ == "__main__":
+    here = Path(__file__).resolve().parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    # The package's folder without its __init__.py, which needs a newer Python.
+    package = sys.modules["nlectl"] = types.ModuleType("nlectl")
+    package.__path__ = [str(here.parents[1])]
+
+    from nlectl.stress.worker.serve import serve
+
+    serve(sys.argv[1], int(sys.argv[2]))
