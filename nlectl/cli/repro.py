@@ -9,7 +9,7 @@ import typer
 
 from nlectl.cli.common import JsonFlag, print_json
 from nlectl.cli.screens import screen_text
-from nlectl.cli.targets import AgainstFlag, PythonFlag, choose_target
+from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
 from nlectl.errors import EXIT_FINDING, SettingsError
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def command(
     ] = None,
     against: AgainstFlag = None,
     python: PythonFlag = None,
+    profile: ProfileFlag = None,
     debugger: Annotated[
         bool, typer.Option("--debugger", help="Open gdb or lldb at the crash.")
     ] = False,
@@ -50,7 +51,7 @@ def command(
 
     if debugger and as_json:
         raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")
-    target, reproducer = choose_target(against, python), load_reproducer(file)
+    target, reproducer = choose_target(against, python, profile), load_reproducer(file)
     written: dict[str, Path] = {}
     with closing(Worker(target)) as worker:
         outcome = replay(worker, reproducer)

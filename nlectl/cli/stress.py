@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nlectl.cli.common import JsonFlag, print_json
-from nlectl.cli.targets import AgainstFlag, PythonFlag, choose_target
+from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
 from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, SettingsError
 
 _DEFAULT_TRIALS = 1000
@@ -45,6 +45,7 @@ def command(
     ),
     against: AgainstFlag = None,
     python: PythonFlag = None,
+    profile: ProfileFlag = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run one of N equal parts.")] = "1/1",
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
@@ -68,7 +69,7 @@ def command(
     from nlectl.stress.results import Results
     from nlectl.stress.summary import campaign_text
 
-    target, part = choose_target(against, python), Shard.parse(shard)
+    target, part = choose_target(against, python, profile), Shard.parse(shard)
     seconds = None if duration is None else parse_duration(duration)
     if against and stack_size is not None:
         raise SettingsError(

@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.loader import library
 from nlectl.engine.reproducer import save_reproducer
 from nlectl.errors import NlectlError
 from nlectl.machine import find_python
 from nlectl.stress.nle_script import nle_script
 from nlectl.stress.process import Target
 from nlectl.stress.replay import Outcome
-from nlectl.stress.triage import Crash
+from nlectl.stress.triage import UNDEFINED, Crash
 
 _REPLAY = "import sys, nlectl; nlectl.Game.from_reproducer(sys.argv[1])"
 
@@ -26,8 +25,8 @@ _BREAKPOINTS = {"nlectl": ("crash",), "nle": ("panic",)}
 
 
 def debug(target: Target, reproducer: Mapping[str, Any], crash: Crash) -> None:
-    if crash.kind in ("leak", "nondeterminism"):
-        raise NlectlError(f"a debugger has nowhere to stop for the kind {crash.kind}")
+    if crash.kind in ("leak", "nondeterminism") or crash.signature.startswith(UNDEFINED):
+        raise NlectlError(f"a debugger has nowhere to stop: the game survives {crash.signature}")
     choices = ("lldb", "gdb") if sys.platform == "darwin" else ("gdb", "lldb")
     debugger = next(filter(shutil.which, choices), None)
     if not debugger:
@@ -44,7 +43,7 @@ def debug(target: Target, reproducer: Mapping[str, Any], crash: Crash) -> None:
         else:
             save_reproducer(reproducer, path)
             program = [sys.executable, "-c", _REPLAY, str(path)]
-            environment["NLECTL_LIBRARY"] = str(library().artifact.folder)
+            environment["NLECTL_LIBRARY"] = str(target.library_folder())
         # Ctrl-C is the debugger's. A handler, unlike SIG_IGN, is not handed down to it.
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:

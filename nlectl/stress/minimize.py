@@ -19,6 +19,7 @@ def shrink(
     """`outcome` is the crash of `reproducer`. The result is rerun with the usual limits."""
     assert outcome.crash
     signature = outcome.crash.signature
+    reproducer = {**reproducer, "signature": signature}
 
     def keys_to_crash(steps: list[Any], patience: float) -> int | None:
         tried = replay(worker, _with_steps(reproducer, steps), patience)

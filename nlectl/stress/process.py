@@ -13,9 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nlectl.build.cache import ensure_built
+from nlectl.build.profiles import PROFILES
+from nlectl.build.targets import host_target
 from nlectl.engine.loader import library
 from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.machine import find_python
+from nlectl.progress import Progress, silently
 from nlectl.stress.triage import describe_death
 from nlectl.stress.worker.journal import Journal
 
@@ -30,6 +34,18 @@ class Target:
 
     engine: str = "nlectl"
     python: str | None = None
+    profile: str | None = None  # of nlectl's library; None is the one that this process loads
+
+    def library_folder(self, progress: Progress = silently) -> Path:
+        if not self.profile:
+            return library().artifact.folder
+        return ensure_built(host_target(), PROFILES[self.profile], progress=progress).folder
+
+    def flags(self) -> list[str]:
+        """The flags that choose it."""
+        values = {"--against": self.engine == "nle" and "nle", "--python": self.python}
+        values["--profile"] = self.profile
+        return [word for flag, value in values.items() if value for word in (flag, value)]
 
 
 class WorkerDied(Exception):
@@ -83,7 +99,7 @@ class Worker:
         environment = {**os.environ, "TMPDIR": str(games), "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("ROGUEOPTS", None)
         if self.target.engine == "nlectl":
-            environment["NLECTL_LIBRARY"] = str(library().artifact.folder)
+            environment["NLECTL_LIBRARY"] = str(self.target.library_folder())
         try:
             self._process = process = subprocess.Popen(
                 [python, str(_SCRIPT), self.target.engine, str(descriptor)],
@@ -92,7 +108,6 @@ class Worker:
                 stderr=self._output,
                 env=environment,
                 pass_fds=[descriptor],
-                start_new_session=True,  # Ctrl-C is the parent's to handle
             )
         except OSError as error:
             raise NlectlError(f"cannot run {python}: {error.strerror}") from error

@@ -60,7 +60,9 @@ def replay(worker: Worker, reproducer: Mapping[str, Any], patience: float = 1) -
                 continue
             key_count = worker.journal.counters[KEY_COUNT]
             return Outcome(name_crash(**death.crash), key_count, True, _screen(death.screen))
-        crash = name_crash(**reply["crash"]) if reply["crash"] else None
+        # There can be several, since a game goes on after undefined behaviour.
+        crashes = [name_crash(**crash) for crash in reply["crashes"]]
+        crash = min(crashes, key=lambda c: c.signature != reproducer.get("signature"), default=None)
         return Outcome(crash, reply["key_count"], reply["ended"], _screen(reply["screen"]))
     raise keeps_being_killed()
 

@@ -90,7 +90,7 @@ class Results:
     def _keep(self, sighting: Sighting) -> None:
         signature = sighting.crash.signature
         finding = self._findings.get(signature)
-        if finding is None or _rank(sighting) < _rank(finding.example):
+        if finding is None or sighting.rank() < finding.example.rank():
             finding = finding or Finding(sighting, self._folder / self._file_name(signature))
             finding.example = sighting
             self._write(finding)
@@ -155,11 +155,6 @@ def make_folder(folder: Path) -> Path:
     except OSError as error:
         raise NlectlError(f"cannot make the folder {folder}: {error.strerror}") from error
     return folder
-
-
-def _rank(sighting: Sighting) -> tuple[bool, int, int]:
-    reproducer = sighting.reproducer
-    return not sighting.reproduced, len(reproducer["keys"]), reproducer["seed"]
 
 
 def _check_writable(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Plays a plan's batches in one worker, and reruns each crash before it is believed."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from nlectl.engine.levels import Level
@@ -23,6 +23,10 @@ class Sighting:
     level: Level | None
     reproduced: bool
 
+    def rank(self) -> tuple[bool, int, int]:
+        """The lower, the better an example of its signature."""
+        return not self.reproduced, len(self.reproducer["keys"]), self.reproducer["seed"]
+
 
 @dataclass
 class BatchResult:
@@ -40,6 +44,7 @@ class Runner:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._setup = plan, to_json(plan.settings, None)
         self._worker = Worker(plan.target)
+        self._best: dict[str, Sighting] = {}
         if plan.key_count:
             self._worker.greeting = {"do": "learn", "words": policy_words(plan.settings.wizard)}
 
@@ -51,19 +56,23 @@ class Runner:
 
     def run(self, batch: Batch) -> BatchResult:
         result = BatchResult(batch.level)
-        for trial, (arrival, peak, crash) in self._play(batch, result).items():
+        for trial, (arrival, peak, reports) in self._play(batch, result).items():
             seed = self._plan.game_seed(batch.level, trial)
+            wanted = [
+                report for report in reports if report["kind"] == "leak" or not batch.for_leaks
+            ]
+            checked = [self._confirm(report, seed, batch.level) for report in wanted]
+            sightings = {seen.crash.signature: seen for seen in checked if seen}
+            result.sightings += sightings.values()
             if batch.for_leaks:
-                if crash and crash["kind"] == "leak":
-                    self._confirm(crash, seed, result)
                 continue
             result.counts["trials"] += 1
-            if arrival != "missed" or not crash:
+            if arrival != "missed" or not reports:
                 result.counts[arrival] += 1
+            if reports:
+                result.counts["crashed" if sightings else "slow"] += 1
             if peak is not None and arrival == "reached":
                 result.stack_peaks.append((peak, seed))
-            if crash:
-                result.counts["crashed" if self._confirm(crash, seed, result) else "slow"] += 1
         result.version = self._worker.version
         return result
 
@@ -93,19 +102,25 @@ class Runner:
                     continue
                 arrival = "reached" if journal.counters[ARRIVED] else "missed"
                 crash = {**death.crash, "keys": journal.pressed().hex()}
-                played[journal.counters[TRIAL]] = arrival, None, crash
+                played[journal.counters[TRIAL]] = arrival, None, [crash]
             else:
                 played.update(zip(left, reply["trials"], strict=True))
                 result.cpu_seconds += 0 if batch.for_leaks else reply["cpu_seconds"]
         return played
 
-    def _confirm(self, report: dict[str, Any], seed: int, result: BatchResult) -> bool:
-        """False for a step that was only slow. Other crashes count even if they do not repeat."""
+    def _confirm(self, report: dict[str, Any], seed: int, level: Level | None) -> Sighting | None:
+        """None for a step that was only slow. Other crashes count even if they do not repeat."""
         first = name_crash(report["kind"], report["detail"], report["stacks"])
         reproducer = {"format": self._setup["format"], "seed": seed, **self._setup}
-        reproducer |= {"keys": report["keys"], "kind": first.kind}
+        reproducer |= {"keys": report["keys"], "kind": first.kind, "signature": first.signature}
+        hoped_for, best = Sighting(first, reproducer, level, True), self._best.get(first.signature)
         is_hang = first.kind == "hang"
+        if best and best.rank() < hoped_for.rank() and not is_hang:  # it will never be written
+            return replace(hoped_for, reproduced=False)
         again = replay(self._worker, reproducer, _HANG_PATIENCE if is_hang else 1).crash
-        if again or not is_hang:
-            result.sightings.append(Sighting(again or first, reproducer, result.level, bool(again)))
-        return bool(again) or not is_hang
+        if is_hang:  # only a rerun takes the samples that name it
+            return again and replace(hoped_for, crash=again)
+        if not again or again.signature != first.signature:
+            return replace(hoped_for, reproduced=False)
+        self._best[first.signature] = hoped_for
+        return hoped_for

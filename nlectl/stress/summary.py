@@ -105,9 +105,7 @@ def _finding_text(finding: Finding, results: Results) -> str:
     if len(names) > _MOST_LEVELS_NAMED:
         names[_MOST_LEVELS_NAMED:] = [f"{len(names) - _MOST_LEVELS_NAMED} more"]
     place = f", on {', '.join(names)}" if names else ""
-    command, target = ["nlectl", "repro", str(finding.path)], results.plan.target
-    command += ["--against", "nle"] if target.engine == "nle" else []
-    command += ["--python", target.python] if target.python else []
+    command = ["nlectl", "repro", str(finding.path), *results.plan.target.flags()]
     doubt = "" if finding.example.reproduced else "  (it did not happen again when rerun)"
     heading = printable(f"{crash.signature}: {_plural(count, 'time')}{place}")
     return f"{heading}\n{_crash_text(crash)}\n  Replay it: {shlex.join(command)}{doubt}"

@@ -9,12 +9,14 @@ from typing import Any
 
 from nlectl.engine.backtrace import Frame
 
+UNDEFINED = "undefined behaviour"
+
 _LONGEST_CYCLE = 8
 _RUNAWAY_RECURSION = 16  # calls of one function; nle cannot say that its stack is full
 
 #: Frames that report a crash or merely serve the code at fault.
 _BYSTANDER_FILES = ("native/game/yield.c", "native/game/libc/", "musl/")
-_BYSTANDER_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "NH_abort")
+_BYSTANDER_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "abort")
 
 _NAMES_WITHOUT_A_PLACE = {
     "leak": "leak across resets",
@@ -49,7 +51,9 @@ def name_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]
     samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
     backtrace = _shared_callers(samples) if samples else ()
     suspects = [frame.function for frame in backtrace if _is_suspect(frame)]
-    if kind in _NAMES_WITHOUT_A_PLACE:
+    if kind == "undefined":
+        kind, signature = "fault", f"{UNDEFINED} in {backtrace[0].function}"
+    elif kind in _NAMES_WITHOUT_A_PLACE:
         signature = _NAMES_WITHOUT_A_PLACE[kind]
     elif not suspects:
         signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:60]}"
@@ -67,7 +71,7 @@ def describe_death(status: int, stacks: Sequence[Any], last_output: str) -> dict
         kind, detail = "hang", "a step does not return"
     elif status >= 0:
         kind, detail = "panic", f"the process exited with status {status}. {last_output}".strip()
-    elif "panic" in calls:
+    elif "panic" in calls or "abort" in calls:
         kind, detail = "panic", last_output or "the game aborted the process"
     else:
         kind, detail = "fault", (signal.strsignal(-status) or f"signal {-status}").lower()

@@ -90,6 +90,10 @@ class Engine(abc.ABC):
         """The most stack used since the reset, where it can be measured."""
         return None
 
+    def undefined(self) -> list[dict[str, Any]]:
+        """Undefined behaviour since the reset, where the library looks for it. Each is a crash."""
+        return []
+
     def move(self) -> None:  # noqa: B027
         """Play the next game somewhere else in memory, where that can be done."""
 

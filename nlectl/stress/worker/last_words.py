@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import signal
 import sys
 from pathlib import Path
 from typing import Any, Callable
 
 SAMPLE_SECONDS = 0.004
-GAME_FILE = "libnethack"
 
+_GAME_FILE = "libnethack"
 _FATAL = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
 _SAMPLES = 24
 _MOST_FRAMES = 4096
@@ -74,12 +75,28 @@ _on_signal = _HANDLER(_handle)
 def _backtrace() -> list[Any]:
     """The game's frames. nle's library names only its public functions, and has no lines."""
     count = _libc.backtrace(_addresses, _MOST_FRAMES) if hasattr(_libc, "backtrace") else 0
-    frames, place = [], _Place()
+    frames: list[Any] = []
+    place, callee = _Place(), None
     for address in filter(None, _addresses[:count]):
-        if _libc.dladdr(_pointer(address - 1), ctypes.byref(place)) and _is_game(place.file):
-            name = place.name.decode() if place.name else f"+{address - place.base:#x}"
-            frames.append((name, GAME_FILE, 0))
+        if not _libc.dladdr(_pointer(address - 1), ctypes.byref(place)):
+            continue
+        if _is_game(place.file):
+            if callee == b"abort":  # the game's own choice, and not a check of glibc's
+                frames.append(("abort", "libc", 0))
+            name = _readable(place.name.decode()) if place.name else f"+{address - place.base:#x}"
+            frames.append((name, _GAME_FILE, 0))
+        callee = place.name
     return frames
+
+
+def _readable(symbol: str) -> str:
+    """nle's window port is C++, whose symbols spell a::bc as _ZN1a2bcE."""
+    parts, length = [], re.match(r"_ZN(\d+)", symbol)
+    while length:
+        end = length.end() + int(length[1])
+        parts.append(symbol[length.end() : end])
+        length = re.compile(r"(\d+)").match(symbol, end)
+    return "::".join(parts) or symbol
 
 
 def _is_game(file: bytes) -> bool:

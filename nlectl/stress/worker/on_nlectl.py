@@ -8,6 +8,7 @@ from nlectl.engine.controls import GameControls
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import history_from_json, settings_from_json
+from nlectl.engine.undefined import is_checked, undefined_behaviour
 from nlectl.errors import GameCrashed
 from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
 from nlectl.stress.worker.journal import KEY_COUNT, Journal
@@ -62,6 +63,12 @@ class NlectlEngine(Engine):
 
     def stack_peak(self) -> int:
         return self._game.stack_peak
+
+    def undefined(self) -> list[dict[str, Any]]:
+        return [
+            Crashed("undefined", report.what, [[dataclasses.astuple(report.frame)]]).to_json()
+            for report in (undefined_behaviour(self._game) if is_checked() else ())
+        ]
 
     def move(self) -> None:
         other = self._spare or Game.from_settings(self._settings, self._keys)

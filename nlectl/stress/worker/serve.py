@@ -83,12 +83,12 @@ class _Worker:
         key_count: int,
         for_leaks: bool,
     ) -> dict[str, Any]:
-        """Each trial gives its arrival, its stack's peak, and its crash with its keys."""
+        """Each trial gives its arrival, its stack's peak, and its crashes with their keys."""
         engine, counters = self._engine(setup, 1, False), self._journal.counters
         goal, results = Level(**level) if level else None, []
         for trial, seed in seeds:
             counters[TRIAL], counters[ARRIVED] = trial, False
-            arrival, peak, crash = "missed", None, None
+            arrival, peak, crashes = "missed", None, []
             try:
                 engine.reset(seed)
                 arrival = _arrive(engine, goal) if goal else "reached"
@@ -101,14 +101,17 @@ class _Worker:
                     game = {"seed": seed, "keys": self._journal.pressed().hex()}
                     (check_leak if for_leaks else check_repeatable)(engine, game)
             except Crashed as crashed:
-                crash = {**crashed.to_json(), "keys": self._journal.pressed().hex()}
-            results.append((arrival, peak, crash))
+                crashes.append(crashed.to_json())
+            crashes += engine.undefined()
+            for crash in crashes:
+                crash["keys"] = self._journal.pressed().hex()
+            results.append((arrival, peak, crashes))
         return {"trials": results}
 
     def replay(
         self, setup: dict[str, Any], game: dict[str, Any], check: str | None, patience: float
     ) -> dict[str, Any]:
-        engine, crash = self._engine(setup, patience, True), None
+        engine, crashes = self._engine(setup, patience, True), []
         try:
             engine.replay(game)
             if check == "leak":
@@ -118,9 +121,9 @@ class _Worker:
         except Crashed as crashed:
             if crashed.kind == "hang":
                 crashed.stacks += engine.sample_hang(game)
-            crash = crashed.to_json()
+            crashes.append(crashed.to_json())
         return {
-            "crash": crash,
+            "crashes": crashes + engine.undefined(),
             "screen": engine.screen(),
             "key_count": self._journal.counters[KEY_COUNT],
             "ended": engine.done,
