@@ -174,8 +174,8 @@ class Worker:
         if error_type == "NoWizardMode" and self.target.engine == "nle":
             return NlectlError(
                 f"nle {self.version} denies wizard mode here, so it cannot teleport",
-                "Old versions allow it only to the user whom their build names, and all need a "
-                "user with a passwd entry. Without --levels, no wizard mode is needed.",
+                "It wants a user who has a passwd entry, and whom its build's WIZARD_NAME allows. "
+                "Without --levels, no wizard mode is needed.",
             )
         if error_type in ("ModuleNotFoundError", "ImportError") and self.target.engine == "nle":
             return NlectlError(
