@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class GameControls:
     def __init__(self, game: "Game") -> None:
         self._game = game
-        self._block = game._live_block()  # held, so that the views below stay mapped
+        self._block = game.block  # held, so that the views below stay mapped
         ffi, c = library().ffi, library().c
         self.misc: Sequence[int] = memoryview(
             ffi.buffer(c.nlectl_live_misc(self._block), _size("misc"))
@@ -45,7 +45,7 @@ def teleport(game: "Game", level: int | str) -> None:
     goal = parse_level(level)
     if not game.settings.wizard:
         raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
-    if library().c.nlectl_state(game._live_block()):
+    if library().c.nlectl_state(game.block):
         raise game._not_running()
     teleports.teleport(GameControls(game), goal)
 

@@ -83,12 +83,13 @@ def _merge(found: dict[str, Facts], names: list[str]) -> Facts:
 
 def _library_folder() -> Path | None:
     """Where the library should be, if anything is there."""
-    from nlectl.build.cache import entry_folder
+    from nlectl.build.cache import entry_folder, find_built
     from nlectl.build.targets import host_target
 
     if chosen := os.environ.get("NLECTL_LIBRARY"):
         return Path(chosen).absolute()
-    folder = entry_folder(host_target())
+    built = find_built(host_target())
+    folder = built.folder if built else entry_folder(host_target())
     return folder if folder.exists() else None
 
 

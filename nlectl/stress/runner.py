@@ -119,7 +119,7 @@ class Runner:
             return replace(hoped_for, reproduced=False)
         again = replay(self._worker, reproducer, _HANG_PATIENCE if is_hang else 1).crash
         if is_hang:  # only a rerun takes the samples that name it
-            return again and replace(hoped_for, crash=again)
+            return replace(hoped_for, crash=again) if again else None
         if not again or again.signature != first.signature:
             return replace(hoped_for, reproduced=False)
         self._best[first.signature] = hoped_for
