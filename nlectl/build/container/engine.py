@@ -53,7 +53,10 @@ def connect() -> docker.DockerClient:
 
 
 def find_base(client: docker.DockerClient, name: str) -> Base | None:
-    with failing_as(f"cannot look up the base image {name}"), suppress(ImageNotFound):
+    with (
+        failing_as(f"cannot look up the base image {name}", "Check its name."),
+        suppress(ImageNotFound),
+    ):
         image = client.images.get(name).attrs
         return Base(name, image["Id"], image["Architecture"])
     return None
@@ -81,7 +84,9 @@ def raise_reported(event: dict[str, Any]) -> None:
 
 
 @contextmanager
-def failing_as(problem: str, hint: str = "") -> Iterator[None]:
+def failing_as(
+    problem: str, hint: str = "See what `docker info` says of the engine."
+) -> Iterator[None]:
     try:
         yield
     except _FAILURES as error:
