@@ -24,7 +24,7 @@ def check_can_plot(path: Path) -> None:
 def save_plot(results: Sequence[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    shown = [(result, result.ratio) for result in results if result.ratio]
+    shown = [(result, result.ratio) for result in results if result.ratio and result.nle]
     figure = Figure(figsize=(8, 1.2 + 0.36 * len(shown)), layout="constrained")
     axes = figure.subplots()
     for row, (result, ratio) in enumerate(shown):

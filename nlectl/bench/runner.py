@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 from nlectl.bench.contenders import Contender, contenders
 from nlectl.bench.memory import FOOTPRINTS, Footprint
+from nlectl.bench.recordings import RECORDING_WORKLOADS
 from nlectl.bench.speed import WORKLOADS, Size, Workload
 from nlectl.errors import SettingsError
 from nlectl.progress import Progress, silently
 
 MEASUREMENTS: dict[str, Workload | Footprint] = {
-    **{workload.name: workload for workload in WORKLOADS},
+    **{workload.name: workload for workload in (*WORKLOADS, *RECORDING_WORKLOADS)},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
 }
 
@@ -55,21 +56,26 @@ def run(
 
 
 def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int) -> Result:
-    prepared = {engine.name: workload.prepare(engine, size) for engine in engines}
+    compared = engines[:1] if workload.baseline else engines
+    prepared = {engine.name: workload.prepare(engine, size) for engine in compared}
+    rival, clock = "nle", time.thread_time  # numpy's own threads may spin
+    if workload.baseline:
+        rival, clock = "baseline", time.process_time  # a recorder has a thread of its own
+        prepared[rival] = workload.baseline.prepare(engines[0], size)
     rates: dict[str, list[float]] = {name: [] for name in prepared}
     for number in range(rounds):
         for name in sorted(prepared, reverse=number % 2 == 1):
-            # The thread's time: numpy's own threads may spin, and other programs may run.
-            start = time.thread_time()
+            start = clock()
             count = prepared[name]()
-            rates[name].append(count / (time.thread_time() - start))
+            rates[name].append(count / (clock() - start))
     title, unit = workload.title.format(envs=size.envs), f"{workload.unit}/s"
     ours = statistics.median(rates["nlectl"])
-    if "nle" not in rates:
+    if rival not in rates:
         return Result(workload.name, title, unit, ours, None)
-    ratios = [a / b for a, b in zip(rates["nlectl"], rates["nle"], strict=True)]
+    ratios = [a / b for a, b in zip(rates["nlectl"], rates[rival], strict=True)]
     spread = statistics.median(ratios), min(ratios), max(ratios)
-    return Result(workload.name, title, unit, ours, statistics.median(rates["nle"]), *spread)
+    theirs = statistics.median(rates["nle"]) if "nle" in rates else None
+    return Result(workload.name, title, unit, ours, theirs, *spread)
 
 
 def _weigh(footprint: Footprint, engines: list[Contender], size: Size) -> Result:

@@ -34,6 +34,8 @@ class Workload:
     title: str  # may hold {envs}
     unit: str
     prepare: Callable[[Contender, Size], Round]
+    #: Another workload of nlectl's, to compare with in place of nle.
+    baseline: "Workload | None" = None
 
 
 def _resets(contender: Contender, size: Size) -> Round:

@@ -53,11 +53,13 @@ def command(
             table.add_row(
                 *(r.name, r.title, r.unit, f"{r.nlectl:,.0f}"),
                 "" if r.nle is None else f"{r.nle:,.0f}",
-                f"{r.ratio:.1f}x" if r.ratio else "",
-                f"{r.lowest:.1f}-{r.highest:.1f}" if r.lowest else "",
+                f"{r.ratio:.{1 if r.nle else 2}f}x" if r.ratio else "",
+                f"{r.lowest:.{1 if r.nle else 2}f}-{r.highest:.{1 if r.nle else 2}f}"
+                if r.lowest
+                else "",
             )
         Console(width=None if sys.stdout.isatty() else 120).print(table)
-    if results[0].nle is None:
+    if not any(result.ratio for result in results):
         print("For ratios, install nle: pip install nle==1.3.0", file=sys.stderr)
     if plot:
         save_plot(results, plot)

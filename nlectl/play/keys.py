@@ -22,7 +22,8 @@ def to_game_key(key: Key, game: Game) -> int | None:
         return ord("\b") if key == _DELETE else key
     wants_key, wants_line, wants_space = game.observation["misc"].tolist()
     question = game.observation["tty_chars"][0].tobytes()
-    if wants_line or (wants_key and b"direction" not in question):
+    wants_command = question.startswith(b"#") and game.observation["tty_cursor"][0] == 0
+    if wants_line or wants_command or (wants_key and b"direction" not in question):
         return None
     moves = _MENU_MOVES if wants_space else _NUMBER_PAD_MOVES if _has_number_pad(game) else _MOVES
     return ord(moves[key]) if key in moves else None

@@ -81,6 +81,11 @@ def recorder_for(
     return Recorder(games, Path(savedir or _new_savedir()).expanduser(), save_ttyrec_every)
 
 
+def flush_all() -> None:
+    """Write out every recording of this process, up to now."""
+    _flusher.flush(0)
+
+
 def _new_savedir() -> str:
     try:
         Path("nle_data").mkdir(exist_ok=True)
@@ -128,14 +133,14 @@ class _Flusher:
         while True:
             time.sleep(FLUSH_INTERVAL)
             with self._lock:
-                if not self._flush():
+                if not self.flush(FLUSH_INTERVAL):
                     self._running = False
                     return
 
-    def _flush(self) -> bool:
+    def flush(self, least_age: float) -> bool:
         recorders = self._open_recorders()
         for recorder in recorders:
-            recorder._tapes.flush(FLUSH_INTERVAL)
+            recorder._tapes.flush(least_age)
         return bool(recorders)
 
     def _part_from_parent(self) -> None:

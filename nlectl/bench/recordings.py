@@ -1,0 +1,95 @@
+"""What recording costs, and how fast a recording is read."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from nlectl.bench.contenders import Contender, Keys
+from nlectl.bench.speed import WORKLOADS, Round, Size, Workload
+from nlectl.engine.actions import TASK_ACTIONS
+from nlectl.recordings import iter_arrays
+from nlectl.recordings.recorder import flush_all
+
+_ID = "nlectl/NetHackScore-v0"
+_FRAMES_AT_ONCE = 256
+
+
+def _recording(workload: Workload, contender: Contender, size: Size) -> Round:
+    cleanup = ExitStack()  # so that the environments are closed before their folder goes
+    folder = tempfile.mkdtemp(prefix="nlectl-bench-")
+    cleanup.callback(shutil.rmtree, folder)
+
+    def started(make: Callable[..., Any], keys: Keys, *count: int) -> Any:
+        observed = {"observation_keys": keys} if keys else {}
+        env = make(_ID, *count, save_ttyrec_every=1, savedir=folder, **observed)
+        cleanup.callback(env.close)
+        env.reset(seed=0)
+        return env
+
+    make_vector = partial(gymnasium.make_vec, num_threads=1)
+    recorder = replace(
+        contender, env=partial(started, gymnasium.make), vector_env=partial(started, make_vector)
+    )
+    play = workload.prepare(recorder, size)
+
+    def run() -> int:
+        count = play()
+        flush_all()  # or the next round would pay for it
+        return count
+
+    weakref.finalize(run, cleanup.close)
+    return run
+
+
+def _reading(contender: Contender, size: Size) -> Round:
+    folder = tempfile.TemporaryDirectory(prefix="nlectl-bench-")
+    dice = np.random.default_rng(0)
+    with gymnasium.make(_ID, save_ttyrec_every=1, savedir=folder.name) as env:
+        env.reset(seed=0)
+        for action in dice.integers(len(TASK_ACTIONS), size=size.of(20_000)).tolist():
+            if any(env.step(action)[2:4]):
+                env.reset()
+    count_frames = _nle_frames if contender.name == "nle" else _our_frames
+    return lambda: sum(map(count_frames, Path(folder.name).glob("*.bz2")))
+
+
+def _our_frames(path: Path) -> int:
+    return sum(len(arrays["scores"]) for arrays in iter_arrays(path, _FRAMES_AT_ONCE))
+
+
+def _nle_frames(path: Path) -> int:
+    layouts = ("(24,80)u1", "(24,80)i1", "(2,)i2", "i8", "u1", "i4")
+    arrays = [np.empty(_FRAMES_AT_ONCE, layout) for layout in layouts]
+    converter = import_module("nle.dataset").Converter(24, 80, 3)
+    converter.load_ttyrec(str(path))
+    frames = unfilled = 0
+    while not unfilled:
+        unfilled = converter.convert(*arrays)
+        frames += _FRAMES_AT_ONCE - unfilled
+    return frames
+
+
+RECORDING_WORKLOADS = (
+    *(
+        Workload(
+            f"record-{plain.name}",
+            f"{plain.title}: recorded vs not",
+            plain.unit,
+            partial(_recording, plain),
+            baseline=plain,
+        )
+        for plain in WORKLOADS
+        if plain.name.startswith(("env", "vector"))
+    ),
+    Workload("read", "Recordings to arrays", "frames", _reading),
+)
