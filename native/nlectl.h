@@ -137,6 +137,7 @@ nlectl_status nlectl_state(const nlectl_game *game);
 
 typedef struct {
     int64_t score;
+    int how; /* one of the "ending" constants */
     bool ascended;
     char cause[256]; /* as in "killed by a jackal" */
 } nlectl_ending;
@@ -300,7 +301,7 @@ size_t nlectl_stack_peak(const nlectl_game *game);
 /* Writes an xlogfile line for each of a game's episodes, and records some of them. */
 typedef struct nlectl_tape nlectl_tape;
 
-/* It records episodes 0, `every`, and so on. A failed write leaves its errno in *error. */
+/* It records episodes 0, `every`, and so on; or none for 0. A failed write sets *error. */
 nlectl_tape *nlectl_create_tape(uint64_t every, int *error);
 void nlectl_destroy_tape(nlectl_tape *tape);
 
@@ -387,6 +388,9 @@ size_t nlectl_emulate(nlectl_emulator *emulator, const uint8_t *bytes, const nle
 /* What it takes to steer a game, whichever observations it has. Valid while the game lives. */
 const int32_t *nlectl_live_misc(const nlectl_game *game);
 const int64_t *nlectl_live_blstats(const nlectl_game *game);
+
+/* False before the dungeon exists, and once the game's windows have closed. */
+bool nlectl_in_play(const nlectl_game *game);
 
 /* In wizard mode, the lines of the latest menu, without its title. Valid until the next run. */
 const char *nlectl_last_menu(const nlectl_game *game);

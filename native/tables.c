@@ -18,6 +18,8 @@ extern short glyph2tile[];
 #define MATERIAL(name) {"material", #name, name}
 #define METHOD(name) {"attack_method", "AT_" #name, AT_##name}
 #define EFFECT(name) {"attack_effect", "AD_" #name, AD_##name}
+#define ENDING(name) {"ending", #name, name}
+#define WINDOW(name) {"window", "NHW_" #name, NHW_##name}
 #define NAMED(name, value) {"index", #name, value}
 
 static const nlectl_constant_row constants[] = {
@@ -49,6 +51,13 @@ static const nlectl_constant_row constants[] = {
     CLASS(RANDOM), CLASS(ILLOBJ), CLASS(WEAPON), CLASS(ARMOR), CLASS(RING), CLASS(AMULET),
     CLASS(TOOL), CLASS(FOOD), CLASS(POTION), CLASS(SCROLL), CLASS(SPBOOK), CLASS(WAND),
     CLASS(COIN), CLASS(GEM), CLASS(ROCK), CLASS(BALL), CLASS(CHAIN), CLASS(VENOM),
+
+    ENDING(DIED), ENDING(CHOKING), ENDING(POISONING), ENDING(STARVING), ENDING(DROWNING),
+    ENDING(BURNING), ENDING(DISSOLVED), ENDING(CRUSHING), ENDING(STONING), ENDING(TURNED_SLIME),
+    ENDING(GENOCIDED), ENDING(PANICKED), ENDING(TRICKED), ENDING(QUIT), ENDING(ESCAPED),
+    ENDING(ASCENDED),
+
+    WINDOW(MESSAGE), WINDOW(STATUS), WINDOW(MAP), WINDOW(MENU), WINDOW(TEXT),
 
     MATERIAL(LIQUID), MATERIAL(WAX), MATERIAL(VEGGY), MATERIAL(FLESH), MATERIAL(PAPER),
     MATERIAL(CLOTH), MATERIAL(LEATHER), MATERIAL(WOOD), MATERIAL(BONE), MATERIAL(DRAGON_HIDE),

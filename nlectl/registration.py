@@ -5,7 +5,7 @@ build and env-report must run where Gymnasium or numpy is missing or broken.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
@@ -25,11 +25,19 @@ STEP_LIMITS = {
 }
 
 
+Action = Callable[[ModuleType], None]
+
+
 def register_when_imported() -> None:
+    with_gymnasium(_register)
+
+
+def with_gymnasium(action: Action) -> None:
+    """Call `action` with Gymnasium: now if it is imported, else as soon as it is."""
     if "gymnasium" in sys.modules:
-        _register(sys.modules["gymnasium"])
+        action(sys.modules["gymnasium"])
     else:
-        sys.meta_path.insert(0, _Watcher())
+        sys.meta_path.insert(0, _Watcher(action))
 
 
 def _register(gymnasium: ModuleType) -> None:
@@ -49,7 +57,8 @@ def _register(gymnasium: ModuleType) -> None:
 class _Watcher:
     """An import finder that finds nothing of its own, and acts once Gymnasium has loaded."""
 
-    def __init__(self) -> None:
+    def __init__(self, action: Action) -> None:
+        self._action = action
         self._is_asking_the_others = False
 
     def find_spec(
@@ -63,13 +72,14 @@ class _Watcher:
         finally:
             self._is_asking_the_others = False
         if spec and spec.loader:
-            spec.loader = _Registering(spec.loader)  # type: ignore[assignment]
+            spec.loader = _Registering(spec.loader, self._action)  # type: ignore[assignment]
         return spec
 
 
 class _Registering:
-    def __init__(self, loader: Any) -> None:
+    def __init__(self, loader: Any, action: Action) -> None:
         self._loader = loader
+        self._action = action
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -77,4 +87,4 @@ class _Registering:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        _register(module)
+        self._action(module)

@@ -37,15 +37,15 @@ def _frozen_clock():
     return folder
 
 
+def frozen_environment():
+    environment = {name: value for name, value in os.environ.items() if name != "ROGUEOPTS"}
+    return environment | {"LD_PRELOAD": str(Path(_frozen_clock().name, "clock.so")), "TZ": "UTC"}
+
+
 def on_nle(name, calls):
     """The results of a function in nle_side.py, for each dict of arguments."""
     folder = Path(_frozen_clock().name)
-    environment = {name: value for name, value in os.environ.items() if name != "ROGUEOPTS"}
-    environment |= {
-        "LD_PRELOAD": str(folder / "clock.so"),
-        "TZ": "UTC",
-        "PYTHONPATH": str(Path(__file__).parent),
-    }
+    environment = frozen_environment() | {"PYTHONPATH": str(Path(__file__).parent)}
     done = subprocess.run(
         [sys.executable, "-c", _RUNNER, folder / "results"],
         input=pickle.dumps((name, calls)),

@@ -179,6 +179,7 @@ void finish_frame(void)
 void nle_done(int how)
 {
     nlectl_ending *ending = &game_frame()->ending;
+    ending->how = how;
     ending->ascended = how == ASCENDED;
     formatkiller(ending->cause, sizeof ending->cause, how, TRUE);
 }

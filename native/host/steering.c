@@ -11,6 +11,11 @@ const int64_t *nlectl_live_blstats(const nlectl_game *game)
     return state_of(game)->frame.blstats;
 }
 
+bool nlectl_in_play(const nlectl_game *game)
+{
+    return game->control.status == NLECTL_OK && state_of(game)->frame.in_play;
+}
+
 const char *nlectl_last_menu(const nlectl_game *game)
 {
     uint32_t start = state_of(game)->frame.menu_start;

@@ -216,7 +216,7 @@ bool begin_episode(nlectl_tape *tape, const nlectl_seeds *seeds)
 {
     pthread_mutex_lock(&tape->lock);
     uint64_t episode = tape->episodes++;
-    bool is_chosen = tape->is_recording = episode % tape->every == 0;
+    bool is_chosen = tape->is_recording = tape->every && episode % tape->every == 0;
     tape->owes_log_line = true;
     feed_of(tape->game)->output_size = feed_of(tape->game)->log_line[0] = 0;
     tape->key_count = tape->checksum = 0;

@@ -102,7 +102,7 @@ class Command:
 @cache
 def constants(group: str | None = None) -> Mapping[str, int]:
     """All of the constants, or one group: "glyph", "size", "index", "blstats", "condition",
-    "special", "object_class", "material", "attack_method" or "attack_effect".
+    "special", "object_class", "ending", "window", "material", "attack_method" or "attack_effect".
     """
     text = library().string
     rows = _rows("nlectl_constant")

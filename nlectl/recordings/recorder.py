@@ -78,7 +78,7 @@ def recorder_for(
     """What an env's two arguments ask for. With no `savedir`, it is a new one in ./nle_data."""
     if not isinstance(savedir, str | os.PathLike | None):
         raise SettingsError(f"savedir is a folder's path, not {savedir!r:.60}")
-    return Recorder(games, Path(savedir or _new_savedir()).expanduser(), save_ttyrec_every)
+    return Recorder(games, Path(savedir or new_savedir()).expanduser(), save_ttyrec_every)
 
 
 def flush_all() -> None:
@@ -86,7 +86,7 @@ def flush_all() -> None:
     _flusher.flush(0)
 
 
-def _new_savedir() -> str:
+def new_savedir() -> str:
     try:
         Path("nle_data").mkdir(exist_ok=True)
         return tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S_"), dir="nle_data")
