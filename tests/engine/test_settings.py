@@ -22,7 +22,7 @@ OPTIONS=time,\\
   menucolors
 
 MSGTYPE=hide "You swap places with .*"
-MENUCOLOR=" [[:digit:]]+ (apple|orange)s"=green
+MENUCOLOR=" [[:digit:]]+ .*(apple|orange)s"=green
 BIND=^A:inventory
 """
 

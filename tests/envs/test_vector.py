@@ -175,8 +175,8 @@ def test_vector_wrappers():
     envs.reset(seed=0)
     info = [envs.step(envs.action_space.sample())[4] for _ in range(3)][-1]
     assert info["episode"]["l"].tolist() == [3, 3]
-    listed = vector_wrappers.DictInfoToList(envs.unwrapped).reset(seed=5)[1]
-    assert [info["seed"] for info in listed] == [5, 6]
+    envs = vector_wrappers.DictInfoToList(envs)
+    assert [info["seed"] for info in envs.reset(seed=5)[1]] == [5, 6]
     assert ["@" in frame for frame in envs.render()] == [True, True]
 
 
