@@ -4,7 +4,7 @@ IMAGE ?= nlectl
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: image test-builds stress build test bench clean
+.PHONY: image test-builds test-compat stress build test bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -18,6 +18,9 @@ test: $(VENV)/installed-tox
 
 test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, each page size
 	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/build
+
+test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
+	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- -rP $(CURDIR)/tests/compat
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))

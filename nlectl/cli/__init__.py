@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli import bench, build, env_report, play, replay, repro, stress, wizlevelport
+from nlectl.cli import bench, build, env_report, play, replay, repro, run, stress, wizlevelport
 from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command("reset-stress", short_help="The same as stress.")(stress.command)
 app.command("repro")(repro.command)
 app.command("wizlevelport")(wizlevelport.command)
 app.command("env-report")(env_report.command)
+app.command("run", context_settings=run.CONTEXT)(run.command)
 
 
 def _print_version(wanted: bool) -> None:

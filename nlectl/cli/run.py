@@ -1,0 +1,30 @@
+"""nlectl run"""
+
+from typing import Annotated
+
+import typer
+
+#: Everything after the program is the program's, even --help.
+CONTEXT = {"allow_interspersed_args": False}
+
+
+def command(
+    program: Annotated[
+        str, typer.Argument(help="A Python file, a module with -m, or a command such as mh-play.")
+    ],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(help="Passed to the program unchanged.")
+    ] = None,
+    is_module: Annotated[
+        bool, typer.Option("-m", help="The program is a module, as in python -m.")
+    ] = False,
+) -> None:
+    """Run a program written for nle or minihack, unchanged, on this engine.
+
+    The program and its child processes get a stand-in when they import nle.
+
+    Example: nlectl run train.py --env NetHackScore-v0
+    """
+    from nlectl.compat import launch
+
+    launch.run(launch.command_line(program, arguments or [], is_module))

@@ -1,0 +1,29 @@
+"""Registers nle's nine ids."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from nlectl.registration import STEP_LIMITS, with_gymnasium
+
+if TYPE_CHECKING:
+    from .base import DUNGEON_SHAPE, NLE
+
+__all__ = ["DUNGEON_SHAPE", "NLE"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("base", "tasks"):
+        return import_module(f"{__name__}.{name}")
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.base"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def _register(gymnasium: ModuleType) -> None:
+    for task in STEP_LIMITS:
+        place = "base:NLE" if task == "NetHack" else f"tasks:{task}"
+        gymnasium.register(f"{task}-v0", f"{__name__}.{place}", order_enforce=False)
+
+
+with_gymnasium(_register)

@@ -1,0 +1,167 @@
+"""nle's other eight classes. Each takes its defaults and its goal from nlectl's task."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+
+from nlectl import envs
+from nlectl.engine import actions, tables
+from nlectl.errors import SettingsError, StateError
+from nlectl.registration import STEP_LIMITS
+
+from ..nethack.nethack import Frame
+from . import base
+
+TASK_ACTIONS = actions.TASK_ACTIONS
+
+_TIME, _GOLD = tables.NLE_BL_TIME, tables.NLE_BL_GOLD
+_PLACE, _LEVEL = [tables.NLE_BL_Y, tables.NLE_BL_X], [tables.NLE_BL_DNUM, tables.NLE_BL_DLEVEL]
+_ON_STAIRS_DOWN, _NUTRITION = 4, 7  # places in internal
+
+#: How many times a step pays `penalty_step`, after so many steps in which no turn passed.
+_PENALTIES: dict[str, Callable[[int], int]] = {
+    "constant": bool,
+    "linear": int,
+    "square": lambda frozen: frozen * frozen,
+    "exp": lambda frozen: 1 << min(frozen, 1000),  # more would overflow a float
+    "always": lambda frozen: 1,
+}
+
+
+class NetHackScore(base.NLE):
+    _nlectl_task: ClassVar[type[envs.NetHack]] = envs.NetHackScore
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if kwargs.get("options") is None:
+            kwargs.pop("options", None)
+        kwargs = {**self._nlectl_task.defaults, **kwargs}
+        self.penalty_mode = kwargs.pop("penalty_mode", "constant")
+        self.penalty_step = kwargs.pop("penalty_step", 0.0)
+        self.penalty_time = kwargs.pop("penalty_time", 0.0)
+        if "no_progress_timeout" in self._nlectl_task.defaults:
+            self.no_progress_timeout = kwargs.pop("no_progress_timeout")
+        self._frozen_steps = 0
+        self._nlectl_goal = self._nlectl_task.goal()
+        super().__init__(*args, **kwargs)
+
+    def _get_time_penalty(self, last_observation: Frame, observation: Frame) -> float:
+        if self.penalty_mode not in _PENALTIES:
+            choices = f"Choose from: {', '.join(_PENALTIES)}."
+            raise SettingsError(f"unknown penalty_mode {self.penalty_mode!r}", choices)
+        stats = self._blstats_index
+        turns = int(observation[stats][_TIME] - last_observation[stats][_TIME])
+        self._frozen_steps = 0 if turns else self._frozen_steps + 1
+        times = _PENALTIES[self.penalty_mode](self._frozen_steps)
+        return float(0.0 + times * self.penalty_step + turns * self.penalty_time)
+
+    def _reward_fn(
+        self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
+    ) -> Any:
+        gain = super()._reward_fn(last_observation, action, observation, end_status)
+        return gain + self._get_time_penalty(last_observation, observation)
+
+
+class NetHackStaircase(NetHackScore):
+    _nlectl_task: ClassVar[type[envs.NetHack]] = envs.NetHackStaircase
+
+    def _is_episode_end(self, observation: Frame) -> Any:
+        goal = self._nlectl_goal
+        is_met = not goal.on_stairs_down or observation[self._internal_index][_ON_STAIRS_DOWN]
+        if is_met and goal.glyphs_beside:
+            y, x = observation[self._blstats_index][_PLACE]
+            around = observation[self._glyph_index][max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
+            is_met = any(glyph in goal.glyphs_beside for glyph in around.ravel().tolist())
+        return self.StepStatus.TASK_SUCCESSFUL if is_met else self.StepStatus.RUNNING
+
+    def _reward_fn(
+        self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
+    ) -> Any:
+        has_won = end_status == self.StepStatus.TASK_SUCCESSFUL
+        return has_won + self._get_time_penalty(last_observation, observation)
+
+
+class NetHackStaircasePet(NetHackStaircase):
+    _nlectl_task = envs.NetHackStaircasePet
+
+
+class NetHackOracle(NetHackStaircase):
+    _nlectl_task = envs.NetHackOracle
+    oracle_glyph = envs.NetHackOracle.goal().glyphs_beside.start
+
+
+class _Gatherer(NetHackScore):
+    """Pays a gain and the penalty, and nothing at all once the game is over."""
+
+    def _gain(self, before: Frame, after: Frame) -> Any:
+        raise NotImplementedError
+
+    def _reward_fn(
+        self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
+    ) -> Any:
+        if not self.nethack.in_normal_game():
+            return 0.0
+        gain = self._gain(last_observation, observation)
+        return gain + self._get_time_penalty(last_observation, observation)
+
+
+class NetHackGold(_Gatherer):
+    _nlectl_task = envs.NetHackGold
+
+    def _gain(self, before: Frame, after: Frame) -> Any:
+        return after[self._blstats_index][_GOLD] - before[self._blstats_index][_GOLD]
+
+
+class NetHackEat(_Gatherer):
+    _nlectl_task = envs.NetHackEat
+
+    def _gain(self, before: Frame, after: Frame) -> Any:
+        inner = self._internal_index
+        return max(after[inner][_NUTRITION] - before[inner][_NUTRITION], 0)
+
+
+class NetHackScout(_Gatherer):
+    _nlectl_task = envs.NetHackScout
+
+    def reset(self, *args: Any, **kwargs: Any) -> Any:
+        self.dungeon_explored: dict[tuple[int, ...], int] = {}
+        return super().reset(*args, **kwargs)
+
+    def _gain(self, before: Frame, after: Frame) -> Any:
+        level = tuple(after[self._blstats_index][_LEVEL].tolist())
+        earlier = self.dungeon_explored.get(level, 0)
+        shown = int(np.count_nonzero(after[self._glyph_index] != tables.GLYPH_CMAP_OFF))
+        self.dungeon_explored[level] = shown
+        return shown - earlier
+
+
+class NetHackChallenge(NetHackScore):
+    """It refuses seeds, as nle's does. Unlike nle's, it takes `wizard=True`."""
+
+    _nlectl_task = envs.NetHackChallenge
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **{"max_episode_steps": STEP_LIMITS["NetHackChallenge"], **kwargs})
+        for method in ("set_initial_seeds", "set_current_seeds", "get_current_seeds"):
+            setattr(self.nethack, method, _refuse_seeds)
+
+    def reset(self, *args: Any, **kwargs: Any) -> Any:
+        self._turns, self._no_progress_count = None, 0
+        return super().reset(*args, **kwargs)
+
+    def _check_abort(self, observation: Frame) -> bool:
+        """A step asks twice, so the timeout passes in half as many steps, as in nle."""
+        earlier, self._turns = self._turns, observation[self._blstats_index][_TIME]
+        self._no_progress_count = self._no_progress_count + 1 if earlier == self._turns else 0
+        is_stuck = self._no_progress_count >= self.no_progress_timeout
+        return bool(is_stuck or super()._check_abort(observation))
+
+    def seed(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise StateError("NetHackChallenge doesn't allow seed changes", _SEEDED_ID)
+
+
+_SEEDED_ID = "nlectl/NetHackChallenge-v0 takes seeds."
+
+
+def _refuse_seeds(*args: Any, **kwargs: Any) -> NoReturn:
+    raise StateError("Should not try changing seeds", _SEEDED_ID)  # the words that nle's tests seek

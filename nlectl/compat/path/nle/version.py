@@ -1,0 +1,3 @@
+"""The release of nle that this package stands in for."""
+
+__version__ = "1.3.0"

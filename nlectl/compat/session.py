@@ -1,0 +1,171 @@
+"""One `Game`, used as nle uses its own: the caller's arrays, and seeds that last one reset."""
+
+import dataclasses
+import os
+import secrets
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from nlectl.compat.logbook import Logbook
+from nlectl.engine import status
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.loader import library
+from nlectl.engine.observations import Observation, check_keys, layouts
+from nlectl.engine.settings import Settings, check_settings
+from nlectl.errors import GameCrashed, NlectlError, SettingsError, StateError
+
+#: minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw.
+_TEXTS = ("message", "inv_strs", "screen_descriptions")
+
+
+class SeedError(NlectlError, TypeError):
+    """nle raises TypeError for a seed that it cannot take."""
+
+
+class Seeding(NamedTuple):
+    core: int
+    disp: int
+    reseed: bool  # only reported: no game rolls new dice by itself
+    lgen: int | None
+
+
+def draw_seed() -> int:
+    return secrets.randbits(63)
+
+
+def check_seeding(core: Any, disp: Any, reseed: Any, lgen: Any) -> Seeding:
+    try:
+        seeds = Seeds(core, disp)
+    except SettingsError as error:
+        raise SeedError(error.message) from None
+    with suppress(SettingsError):  # nle ignores a level seed that is not a number
+        seeds = Seeds(core, disp, lgen)
+    return Seeding(seeds.core, seeds.disp, bool(reseed), seeds.lgen)
+
+
+class Session:
+    def __init__(
+        self, settings: Settings, arrays: Observation, hackdir: Path, logbook: Logbook
+    ) -> None:
+        self.logbook = logbook
+        self.next_seeding: Seeding | None = None
+        self._seeding: Seeding | None = None
+        self._settings = settings
+        self._nhdat = hackdir.absolute() / "nhdat"
+        self._folder: Path | None = None
+        self._remove_folder: Any = None
+        self.set_buffers(**arrays)
+
+    def set_buffers(self, **arrays: NDArray[Any] | None) -> None:
+        """Choose the arrays to write into. An observation without one is not computed."""
+        if self._seeding:
+            raise StateError("set_buffers called after reset()")
+        self.arrays: Observation = {k: a for k, a in arrays.items() if a is not None}
+        for key in check_keys(self.arrays):
+            array, (shape, dtype) = self.arrays[key], layouts()[key]
+            if (array.shape, array.dtype) != (shape, dtype) or not array.flags.carray:
+                raise SettingsError(f"{key} needs a contiguous {dtype} array of shape {shape}")
+        self._texts = [self.arrays[key] for key in _TEXTS if key in self.arrays]
+        self.game = Game.writing_to(self._settings, self.arrays)
+
+    @property
+    def folder(self) -> str:
+        """Made on first use. Each reset loads the nhdat in it, which minihack replaces."""
+        if not self._folder:
+            self._folder = folder = Path(tempfile.mkdtemp(prefix="nle"))
+            self._remove_folder = weakref.finalize(self, _remove, folder, os.getpid())
+            (folder / "nhdat").symlink_to(self._nhdat)
+            self._nhdat = folder / "nhdat"
+        return str(self._folder)
+
+    def set_wizkit(self, items: Iterable[str]) -> None:
+        kit = check_settings(wizard=True, wizkit=items).wizkit
+        self._settings = dataclasses.replace(self._settings, wizkit=kit)
+
+    def reset(self, ttyrec: str | os.PathLike[str] | None = None) -> None:
+        _ = self.game.block  # raises if it is closed
+        self._load_data()
+        self.logbook.begin(self.game, ttyrec)
+        seeding = self.next_seeding or Seeding(draw_seed(), draw_seed(), True, None)
+        self._seeding, self.next_seeding = seeding, None
+        self.game.reset(Seeds(seeding.core, seeding.disp, seeding.lgen))
+        self._after_run()
+
+    def _load_data(self) -> None:
+        is_stock = self._nhdat.samefile(library().artifact.folder / "nhdat")
+        files = () if is_stock else (("nhdat", self._nhdat.read_bytes()),)
+        if files != self._settings.data_files:
+            self._settings = dataclasses.replace(self._settings, data_files=files)
+        if self._settings != self.game.settings:
+            self.game = Game.writing_to(self._settings, self.arrays)
+
+    def step(self, key: int) -> bool:
+        """Returns whether the game is over."""
+        try:
+            self.game.step(key)
+        except StateError:
+            self._require_reset("step")
+            raise
+        except GameCrashed:
+            self.logbook.end()
+            raise
+        return self._after_run()
+
+    def _after_run(self) -> bool:
+        for text in self._texts:
+            if not text.tobytes().isascii():
+                text[text > 0x7F] = ord("?")
+        done = self.game.done
+        if episode := self.logbook.episode:
+            episode.check()
+            if done:
+                self.logbook.end(is_finished=True)
+        return done
+
+    def done(self) -> bool:
+        return self.game.done
+
+    def in_normal_game(self) -> bool:
+        return status.in_play(self.game)
+
+    def how_done(self) -> int:
+        return status.ending(self.game)
+
+    def get_seeds(self) -> Seeding:
+        return self._require_reset("get_seed")
+
+    def set_seeds(self, core: Any, disp: Any, reseed: Any, lgen: Any) -> None:
+        """New dice from here on. None keeps a seed's value."""
+        now = self._require_reset("set_seed")
+        given = {"core": core, "disp": disp, "reseed": reseed}
+        changed = {name: value for name, value in given.items() if value is not None}
+        new = check_seeding(*now._replace(**changed, lgen=lgen))
+        if not self.game.done:
+            self.game.reseed(Seeds(new.core, new.disp, new.lgen))
+        self._seeding = new._replace(lgen=now.lgen or 0) if new.lgen is None else new
+
+    def _require_reset(self, action: str) -> Seeding:
+        if not self._seeding:
+            raise StateError(f"{action} called without reset()") from None
+        return self._seeding
+
+    def close(self) -> None:
+        try:
+            self.logbook.end()
+        finally:
+            self.game.close()
+            if self._remove_folder:
+                self._remove_folder()
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if owner == os.getpid():  # a forked child leaves it to its parent
+        shutil.rmtree(folder, ignore_errors=True)

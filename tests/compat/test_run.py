@@ -1,0 +1,111 @@
+"""The command, and which processes get the stand-in."""
+
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from compat.running import HERE, nlectl_run, output_of
+
+from nlectl.engine.loader import library
+
+WHICH = "import nle, sys; print('ours' if 'nlectl' in sys.modules else 'theirs')"
+SOLVE_A_ROOM = """
+import gymnasium, minihack
+env = gymnasium.make("MiniHack-Room-5x5-v0")
+env.reset()
+print([env.step(5)[1] for _ in range(4)])
+"""
+
+
+def program(folder, text, name="program.py"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def test_what_is_checked_inside_a_run(tmp_path):
+    files = sorted((HERE / "under_run").glob("*.py"))
+    output_of(nlectl_run("-m", "pytest", "-p", "no:cacheprovider", *files, cwd=tmp_path))
+
+
+@pytest.mark.parametrize("how", [["program.py"], ["-m", "program"]])
+def test_arguments_input_and_exit_code_are_the_programs(tmp_path, how):
+    program(tmp_path, "import sys; print(__name__, sys.argv[1:], input()); sys.exit(7)")
+    arguments = ["--help", "-m", "a b", "--", "$HOME", ""]
+    done = nlectl_run(*how, *arguments, cwd=tmp_path, input="typed\n")
+    assert (done.returncode, done.stdout, done.stderr) == (7, f"__main__ {arguments} typed\n", "")
+
+
+def test_signals_reach_the_program(tmp_path):
+    waits = program(tmp_path, "import os; print(os.getpid(), flush=True); input()")
+    command = [sys.executable, "-m", "nlectl", "run", waits]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert int(process.stdout.readline()) == process.pid
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+
+
+def test_a_missing_program_is_named(tmp_path):
+    done = nlectl_run("trian.py", cwd=tmp_path)
+    assert (done.returncode, "'trian.py'" in done.stderr) == (2, True)
+    assert "Traceback" not in done.stderr
+
+
+def test_the_real_nle_is_shadowed_only_under_run():
+    alone = [sys.executable, "-c", "import nlectl, nle; print(nle._pynethack.__file__)"]
+    assert subprocess.check_output(alone, text=True).endswith(".so\n")
+
+
+def test_children_get_it_even_beside_a_checkout_of_nle(tmp_path):
+    (tmp_path / "nle").mkdir()
+    program(tmp_path, "raise SystemExit('the checkout')", "nle/__init__.py")
+    program(tmp_path, WHICH, "which.py")
+    script = '"$0" which.py; cd /; "$0" -c "$1"; "$0" -m nlectl run "$0" -c "$1"'
+    done = nlectl_run("sh", "-c", script, sys.executable, WHICH, cwd=tmp_path)
+    assert output_of(done).split() == ["ours"] * 3
+
+
+def test_importing_it_loads_nothing_heavy_and_the_users_start_up_still_runs(tmp_path):
+    program(tmp_path, "MINE = 'mine'", "sitecustomize.py")
+    text = """
+import sys, nle, sitecustomize
+print(sitecustomize.MINE, {"gymnasium", "numpy", "cffi"} & set(sys.modules))
+import gymnasium
+print(gymnasium.spec("NetHackScore-v0").entry_point, gymnasium.spec("nlectl/NetHack-v0").name)
+"""
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    done = nlectl_run(program(tmp_path, text), env={"PYTHONPATH": path})
+    assert output_of(done) == "mine set()\nnle.env.tasks:NetHackScore NetHack\n"
+
+
+def test_minihack_runs_without_nle_and_without_pkg_resources(tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    [packages] = tmp_path.glob("env/lib/*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if entry.name.split("-")[0] not in ("nle", "pkg_resources", "setuptools"):
+            (packages / entry.name).symlink_to(entry)
+    python = tmp_path / "env/bin/python"
+    for module in ("nle", "pkg_resources"):
+        missing = subprocess.run(
+            [python, "-c", f"import {module}"], capture_output=True, check=False
+        )
+        assert b"ModuleNotFoundError" in missing.stderr
+    text = f"""{SOLVE_A_ROOM}
+import importlib.metadata, pkg_resources
+print(importlib.metadata.version("nle"), pkg_resources.get_distribution("nle").version)
+print(pkg_resources.resource_string("nle", "nethackdir/nhdat")[:3])
+"""
+    done = nlectl_run(program(tmp_path, text), python=python)
+    assert output_of(done) == "[0.0, 0.0, 0.0, 1.0]\n1.3.0 1.3.0\nb'  1'\n"
+
+
+@pytest.mark.parametrize("cache", ["with a space", "program.py/cache"])
+def test_minihack_gets_its_level_whatever_the_cache(tmp_path, cache):
+    places = {"NLECTL_CACHE_DIR": tmp_path / cache}
+    places |= {"NLECTL_LIBRARY": library().artifact.folder, "TMPDIR": tmp_path}
+    done = nlectl_run(program(tmp_path, SOLVE_A_ROOM), env=places)
+    assert output_of(done) == "[0.0, 0.0, 0.0, 1.0]\n"
