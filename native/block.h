@@ -60,6 +60,7 @@ enum blstat {
 #define WANT(observation) (1u << (observation))
 #define WANT_PROMPT (WANT(NLECTL_OBSERVATION_COUNT) - WANT(NLECTL_PROMPT_STATE))
 #define WANT_TTY (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
+#define WANT_PLACE WANT(30)
 #define WANT_RECORDING WANT(31)
 #define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
 
@@ -87,6 +88,7 @@ struct frame {
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
     uint8_t tty_cursor[2];
     nlectl_ending ending;
+    nlectl_place place;
 };
 
 /* 130 KB, of which a step changes little. So the host copies only what is listed. */

@@ -170,6 +170,7 @@ typedef struct {
     /* Success needs the hero on stairs down, or a glyph of this range beside it, or both. */
     bool on_stairs_down;
     int first_glyph_beside, end_glyph_beside;
+    double success_reward, failure_reward; /* failure is death, or running out of steps */
     nlectl_penalty_mode penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
@@ -204,6 +205,24 @@ typedef struct {
 } nlectl_progress;
 
 #define NLECTL_MESSAGES_SIZE 65536
+#define NLECTL_MAX_OBJECTS_NOTED 32
+
+/* The hero's square. An object's glyph here stands for what it is, not for its appearance. */
+typedef struct {
+    int16_t x, y; /* counted from the corner of the MAP in the first level's description */
+    bool is_first_level, on_stairs_down;
+    int16_t terrain, trap; /* glyphs */
+    int16_t alignment;     /* an altar's */
+    int16_t object_count;
+    int16_t objects[NLECTL_MAX_OBJECTS_NOTED]; /* each kind that has lain here during the step */
+} nlectl_place;
+
+/* The game needs a buffer for the observation, and for tty_cursor or blstats to centre it on. */
+typedef struct {
+    nlectl_observation observation;
+    int rows, columns, pad;
+    void *buffer;
+} nlectl_crop;
 
 /* The caller owns this and what it points to, and uses it from one thread at a time. */
 typedef struct {
@@ -211,6 +230,9 @@ typedef struct {
     const nlectl_rules *rules;
     nlectl_outcome *outcome;
     char *messages; /* NULL, or room for each page of messages in a step, each ending in NUL */
+    nlectl_place *place; /* NULL, or set before the task is attached */
+    const nlectl_crop *crops;
+    size_t crop_count;
     nlectl_progress progress;
 } nlectl_task;
 
@@ -218,6 +240,9 @@ typedef struct {
 void nlectl_task_attach(nlectl_task *task, nlectl_game *game);
 nlectl_status nlectl_task_reset(nlectl_task *task);
 nlectl_status nlectl_task_step(nlectl_task *task, int key);
+
+/* Fills in the crops and the place. A reset and a step do this; call it after a restore. */
+void nlectl_task_show(nlectl_task *task);
 
 #define NLECTL_RESET -1
 #define NLECTL_SKIP -2

@@ -173,6 +173,7 @@ void finish_frame(void)
     strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);
     if (!u.dz) /* on the stairs, the hero already has a place on a level not yet shown */
         note_place_and_time();
+    note_place();
 }
 
 /* nle's hook at the end of a game. The score is not final until the game exits. */

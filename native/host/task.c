@@ -172,7 +172,7 @@ static void judge(nlectl_task *task, int64_t turns_before)
         outcome->reward = 0;
     } else if (has_succeeded(task)) {
         outcome->end_status = NLECTL_SUCCESS;
-        outcome->reward += 1;
+        outcome->reward += rules->success_reward;
     } else {
         outcome->reward += gain(task);
         if (rules->no_progress_timeout && progress->frozen_steps >= rules->no_progress_timeout)
@@ -181,6 +181,8 @@ static void judge(nlectl_task *task, int64_t turns_before)
     outcome->terminated = outcome->end_status > NLECTL_RUNNING;
     outcome->truncated = outcome->end_status == NLECTL_ABORTED
                          || (rules->max_steps && progress->steps >= rules->max_steps);
+    if ((outcome->terminated || outcome->truncated) && outcome->end_status != NLECTL_SUCCESS)
+        outcome->reward += rules->failure_reward;
 }
 
 /* The parts of an outcome that belong to one step. */
@@ -198,10 +200,13 @@ nlectl_status nlectl_task_step(nlectl_task *task, int key)
         return NLECTL_NOT_RUNNING;
     int64_t turns_before = outcome->turns;
     clear_step(outcome);
+    if (task->place)
+        state_of(task->game)->frame.place.object_count = 0;
     if (press(task, key))
         answer_prompts(task);
     if (outcome->status <= NLECTL_CRASHED)
         judge(task, turns_before);
+    nlectl_task_show(task);
     return outcome->status;
 }
 
@@ -233,6 +238,7 @@ nlectl_status nlectl_task_reset(nlectl_task *task)
     task->progress.steps = task->progress.frozen_steps = 0;
     task->progress.measure = measure(task);
     memset(task->progress.explored, 0, sizeof task->progress.explored);
+    nlectl_task_show(task);
     return outcome->status;
 }
 
@@ -240,6 +246,7 @@ void nlectl_task_attach(nlectl_task *task, nlectl_game *game)
 {
     task->game = game;
     game->keeps_last_live_frame = true;
+    game->wanted |= task->place ? WANT_PLACE : 0;
 }
 
 void run_order(nlectl_task *task, int order, bool autoreset)

@@ -50,7 +50,7 @@ def refusal(block: Any) -> SettingsError:
 
 
 @cache
-def _stock_files() -> dict[str, bytes]:
+def stock_files() -> dict[str, bytes]:
     return read_archive((library().artifact.folder / "nhdat").read_bytes())
 
 
@@ -61,7 +61,7 @@ def _symbol_sets() -> bytes:
 
 def _files(settings: Settings) -> dict[str, bytes]:
     own = dict(settings.data_files)
-    archive = read_archive(own.pop("nhdat")) if "nhdat" in own else _stock_files()
+    archive = read_archive(own.pop("nhdat")) if "nhdat" in own else stock_files()
     texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
     typed = {name: encode(text) for name, text in texts.items() if text}
     return {**archive, "symbols": _symbol_sets(), **own, **typed}

@@ -17,6 +17,7 @@ _SCALARS = {
     "uint64_t": "u8",
     "int32_t": "i4",
     "uint32_t": "u4",
+    "int16_t": "i2",
     "uint16_t": "u2",
     "_Bool": "?",
 }

@@ -1,12 +1,13 @@
 """Games that play under a task's rules, side by side, into shared arrays."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.engine import observations
+from nlectl.engine.crops import Crop, add_crops
 from nlectl.engine.episode_state import EpisodeState, record_type
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
@@ -22,7 +23,13 @@ class Episodes:
     """Episode `i` plays `games[i]`, and writes row `i` of `arrays` and of `outcomes`."""
 
     def __init__(
-        self, settings: Settings, rules: Rules, keys: Iterable[str], count: int, messages: bool
+        self,
+        settings: Settings,
+        rules: Rules,
+        keys: Iterable[str],
+        count: int,
+        messages: bool,
+        crops: Sequence[Crop] = (),
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
         self.reset_order: int = c.NLECTL_RESET
@@ -30,29 +37,63 @@ class Episodes:
         self.rules = rules
         #: Called whenever games have run, to raise what a recorder could not from C.
         self.after_run: Callable[[], None] | None = None
-        self.arrays = observations.allocate(keys, count)
+        self._whole = observations.allocate(keys, count)
         self.outcomes = np.zeros(count, record_type("nlectl_outcome"))
         self._messages = np.zeros((count, c.NLECTL_MESSAGES_SIZE if messages else 0), np.uint8)
         self._native_rules = rules.to_native()
         self._tasks = ffi.new("nlectl_task[]", count)
         self._first_task, self._task_step = self._tasks + 0, c.nlectl_task_step
+        cropped, self._crops = add_crops(crops, self._tasks)
+        self.arrays = {**self._whole, **cropped}
+        self.places = np.zeros(count * rules.goal.notes_place, record_type("nlectl_place"))
+        places = ffi.from_buffer("nlectl_place[]", self.places)
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
         for index, task in enumerate(self._tasks):
             task.rules = self._native_rules
             task.outcome = outcomes + index
             task.messages = ffi.from_buffer(self._messages[index]) if messages else ffi.NULL
+            task.place = places + index if rules.goal.notes_place else ffi.NULL
             task.progress.seed_stream = secrets.randbits(64)
         self.use_settings(settings)
 
     def use_settings(self, settings: Settings) -> None:
         """Replace every game with a new one, which needs a reset."""
-        rows = ({k: array[i] for k, array in self.arrays.items()} for i in range(len(self._tasks)))
-        games = [Game.writing_to(settings, row) for row in rows]
+        games = [self._new_game(index, settings) for index in range(len(self._tasks))]
         # Held here too, so that closing a game cannot leave its task with freed memory.
         blocks = [game.block for game in games]
         for index, block in enumerate(blocks):
             self._c.nlectl_task_attach(self._tasks + index, block)
         self.games, self._blocks = games, blocks
+
+    def replace_game(self, index: int, settings: Settings) -> None:
+        """As `use_settings`, for one game."""
+        game = self._new_game(index, settings)
+        self._c.nlectl_task_attach(self._tasks + index, game.block)
+        self.games[index], self._blocks[index] = game, game.block
+
+    def _new_game(self, index: int, settings: Settings) -> Game:
+        return Game.writing_to(settings, {key: rows[index] for key, rows in self._whole.items()})
+
+    def observe_too(self, keys: Iterable[str]) -> None:
+        """Add to `arrays`. Each game is replaced, by one that plays its keys again."""
+        more = observations.allocate((k for k in keys if k not in self._whole), len(self.games))
+        self._whole |= more
+        self.arrays |= more
+        for index, earlier in enumerate(self.games):
+            self.replace_game(index, earlier.settings)
+            if earlier.has_begun:
+                self.games[index].restore(earlier.snapshot())
+
+    def use_rules(self, rules: Rules) -> None:
+        """From the next step on. `notes_place` stays as it was."""
+        native = rules.to_native()
+        self.rules, self._native_rules[0] = rules, native[0]
+
+    def steps(self, index: int) -> int:
+        return int(self._tasks[index].progress.steps)
+
+    def has_next_seeds(self, index: int) -> bool:
+        return bool(self._tasks[index].progress.has_next_seeds)
 
     def seed(self, index: int, seed: int) -> None:
         """The next reset plays `seed`, if the rules allow it, and later ones follow from it."""
@@ -137,6 +178,7 @@ class Episodes:
         game, task = self.games[index], self._tasks[index]
         if state.game:
             game.restore(state.game)
+            self._c.nlectl_task_show(self._tasks + index)
         elif game.has_begun:
             raise StateError("the snapshot was taken before the first reset")
         self._ffi.buffer(self._ffi.addressof(task, "progress"))[:] = state.progress

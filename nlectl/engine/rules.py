@@ -16,6 +16,9 @@ class Goal:
     reward: str = "score"  # or "none", "success", "gold", "nutrition", "exploration"
     on_stairs_down: bool = False
     glyphs_beside: range = range(0)
+    success_reward: float = 1.0
+    failure_reward: float = 0.0  # for death, and for running out of steps
+    notes_place: bool = False  # whether `Episodes.places` is filled in
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,8 @@ class Rules:
             "on_stairs_down": self.goal.on_stairs_down,
             "first_glyph_beside": self.goal.glyphs_beside.start,
             "end_glyph_beside": self.goal.glyphs_beside.stop,
+            "success_reward": self.goal.success_reward,
+            "failure_reward": self.goal.failure_reward,
             "penalty_mode": getattr(c, f"NLECTL_PENALTY_{self.penalty_mode.upper()}"),
             "penalty_step": self.penalty_step,
             "penalty_time": self.penalty_time,

@@ -80,8 +80,8 @@ class Arguments:
         return Rules(
             goal=goal,
             penalty_mode=check_choice("penalty_mode", self.penalty_mode, PENALTY_MODES),
-            penalty_step=_finite("penalty_step", self.penalty_step),
-            penalty_time=_finite("penalty_time", self.penalty_time),
+            penalty_step=check_finite("penalty_step", self.penalty_step),
+            penalty_time=check_finite("penalty_time", self.penalty_time),
             allow_all_yn_questions=bool(self.allow_all_yn_questions),
             allow_all_modes=bool(self.allow_all_modes),
             max_steps=_limit("max_episode_steps", self.max_episode_steps),
@@ -123,7 +123,7 @@ def check_seeds(seed: Any) -> Seeds:
     return seeds
 
 
-def _finite(name: str, value: Any) -> float:
+def check_finite(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not math.isfinite(value):
         raise SettingsError(f"{name} is a finite number, not {value!r}")
     return float(value)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from nlectl.engine import tables
+from nlectl.engine.crops import Crop
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import check_number
 from nlectl.engine.tiles import TILE_SIZE, draw_tiles
@@ -17,6 +17,7 @@ from nlectl.envs import text_view
 
 CROP_LIMIT = 199
 _CROPPED = "glyphs chars colors specials screen_descriptions tty_chars tty_colors".split()
+_TILE_CROP = "tiles_crop"  # the glyphs that pixel_crop draws, with stone beyond the edge
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,21 @@ class Observer:
         self._crop_pad = crop_pad
         makers = {"pixel": self._pixel, "pixel_crop": self._pixel_crop, "text": self._text}
         self.keys = check_keys(keys, also=(*(f"{key}_crop" for key in _CROPPED), *makers))
-        self.derived = {
-            key: makers[key]() if key in makers else self._crop(key.removesuffix("_crop"))
-            for key in self.keys
-            if key not in layouts()
-        }
+        self.derived = {key: makers[key]() for key in self.keys if key in makers}
         sources = (
             self.derived[key].sources if key in self.derived else (key,) for key in self.keys
         )
         self.native_keys = tuple(dict.fromkeys(key for group in sources for key in group))
+        self.crops = [self._crop(key) for key in self.native_keys if key not in layouts()]
+        #: What the game itself must show for all of these.
+        self.whole_keys = (
+            *(key for key in self.native_keys if key in layouts()),
+            *(key for crop in self.crops for key in crop.needs),
+        )
+        made = {crop.name: _box(crop.source, crop.shape) for crop in self.crops}
+        made_spaces = {**made, **{key: each.space for key, each in self.derived.items()}}
         self.space = spaces.Dict(
-            {
-                key: self.derived[key].space if key in self.derived else _box(key)
-                for key in self.keys
-            }
+            {key: made_spaces[key] if key in made_spaces else _box(key) for key in self.keys}
         )
 
     def observe_all(self, arrays: Observation, copy: bool) -> dict[str, Any]:
@@ -66,36 +68,25 @@ class Observer:
         one = {key: arrays[key][index : index + 1] for key in self.native_keys}
         return {key: rows[0] for key, rows in self.observe_all(one, copy).items()}
 
-    def _crop(self, key: str) -> _Derived:
-        whole = _box(key)
-        pad = check_number("obs_crop_pad", self._crop_pad, 0, int(whole.high.max()))
-        centre = "tty_cursor" if key.startswith("tty_") else "blstats"
-        space = _box(key, self._crop_size + whole.shape[2:])
-        return _Derived((key, centre), space, lambda arrays: self._cut(arrays, key, centre, pad))
+    def shorten(self, key: str, length: int) -> None:
+        """Show only the start of a one-dimensional observation."""
+        self.space[key] = space = _box(key, (length,))
+        self.derived[key] = _Derived((key,), space, lambda arrays: arrays[key][:, :length].copy())
 
-    def _cut(self, arrays: Observation, key: str, centre: str, pad: int) -> NDArray[Any]:
-        grids, places = arrays[key], arrays[centre].astype(np.intp, copy=False)
-        axes = (0, 1) if centre == "tty_cursor" else (tables.NLE_BL_Y, tables.NLE_BL_X)
-        rows, columns = (
-            places[:, axis, None] + np.arange(size) - size // 2
-            for axis, size in zip(axes, self._crop_size, strict=True)
-        )
-        kept_rows = np.minimum(np.maximum(rows, 0), grids.shape[1] - 1)
-        kept_columns = np.minimum(np.maximum(columns, 0), grids.shape[2] - 1)
-        games = np.arange(len(grids))[:, None, None]
-        crops: NDArray[Any] = grids[games, kept_rows[:, :, None], kept_columns[:, None, :]]
-        crops[(rows != kept_rows)[:, :, None] | (columns != kept_columns)[:, None, :]] = pad
-        return crops
+    def _crop(self, key: str) -> Crop:
+        if key == _TILE_CROP:
+            return Crop(key, "glyphs", self._crop_size, tables.GLYPH_CMAP_OFF)
+        source = key.removesuffix("_crop")
+        pad = check_number("obs_crop_pad", self._crop_pad, 0, int(_box(source).high.max()))
+        return Crop(key, source, self._crop_size, pad)
 
     def _pixel(self) -> _Derived:
         space = _picture_space(layouts()["glyphs"][0])
         return _Derived(("glyphs",), space, lambda arrays: draw_tiles(arrays["glyphs"]))
 
     def _pixel_crop(self) -> _Derived:
-        def make(arrays: Observation) -> NDArray[np.uint8]:
-            return draw_tiles(self._cut(arrays, "glyphs", "blstats", tables.GLYPH_CMAP_OFF))
-
-        return _Derived(("glyphs", "blstats"), _picture_space(self._crop_size), make)
+        space = _picture_space(self._crop_size)
+        return _Derived((_TILE_CROP,), space, lambda arrays: draw_tiles(arrays[_TILE_CROP]))
 
     def _text(self) -> _Derived:
         def make(arrays: Observation) -> tuple[str, ...]:

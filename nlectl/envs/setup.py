@@ -35,12 +35,14 @@ class Setup:
         crop_size = (arguments.obs_crop_h, arguments.obs_crop_w)
         self.observer = Observer(arguments.observation_keys, crop_size, arguments.obs_crop_pad)
         every = check_number("save_ttyrec_every", arguments.save_ttyrec_every or 0, 0, 1 << 62)
-        keys = (*self.observer.native_keys, *extra_keys)
+        keys = (*self.observer.whole_keys, *extra_keys)
         if arguments.render_mode is not None:
             mode = check_choice("render_mode", arguments.render_mode, list(rendering.MODES))
             keys += rendering.MODES[mode][0]
         self.rules = arguments.rules(goal)
-        self._episodes: Episodes | None = Episodes(self.settings, self.rules, keys, count, messages)
+        self._episodes: Episodes | None = Episodes(
+            self.settings, self.rules, keys, count, messages, self.observer.crops
+        )
         self._has_warned = False
         self.recorder = None
         if every:

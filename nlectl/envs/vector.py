@@ -116,7 +116,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 f"the episodes {np.flatnonzero(over).tolist()} are over",
                 'Reset them with options={"reset_mask": mask}.',
             )
-        crashes = episodes.run(keys, resets_next, self.num_threads)
+        crashes = self._run(keys, resets_next)
         rewards = outcomes["reward"].copy()
         terminated, truncated = outcomes["terminated"].copy(), outcomes["truncated"].copy()
         everyone, ended = np.ones(self.num_envs, bool), terminated | truncated
@@ -164,6 +164,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def close_extras(self, **kwargs: Any) -> None:
         if "_setup" in vars(self):  # Gymnasium closes even one whose construction failed
             self._setup.close()
+
+    def _run(self, keys: NDArray[np.int32], resets_next: bool) -> dict[int, GameCrashed]:
+        return self._setup.episodes.run(keys, resets_next, self.num_threads)
 
     def _reset(self, mask: Mask) -> dict[int, GameCrashed]:
         episodes = self._setup.episodes

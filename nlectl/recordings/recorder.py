@@ -58,9 +58,9 @@ class Recorder:
         """The recording of the first game's first episode."""
         return self.folder / (self._file_name or f"{self.stems[0].name}.0.ttyrec3.bz2")
 
-    def attach(self, games: Sequence[Game]) -> None:
-        """Follow these games in place of the earlier ones."""
-        for index, game in enumerate(games):
+    def attach(self, games: Sequence[Game], first: int = 0) -> None:
+        """Follow these games in place of the earlier ones, from number `first` on."""
+        for index, game in enumerate(games, first):
             self._tapes.attach(index, game)
 
     def check(self) -> None:

@@ -53,6 +53,9 @@ void clear_descriptions(void);
 void describe_square(int x, int y);
 extern bool describing;
 
+/* place.c */
+void note_place(void);
+
 /* feed.c */
 void feed_output(char c);
 void feed_log_line(void);

@@ -11,7 +11,9 @@ REPLACED = {
     "alloc": ("fmt_ptr",),
     "end": ("panic",),
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),
+    "pickup": ("pickup",),
     "pline": ("impossible",),
+    "sp_lev": ("get_location",),
     "windows": ("choose_windows",),
     "wintty": ("dmore", "process_menu_window", "process_text_window"),
 }
