@@ -17,7 +17,7 @@ from nlectl.errors import (
 from nlectl.registration import register_when_imported
 
 if TYPE_CHECKING:
-    from nlectl import envs
+    from nlectl import envs, levels
     from nlectl.engine import actions, glyphs, tables
     from nlectl.engine.game import Game
     from nlectl.engine.history import Seeds
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nlectl.engine.settings import DEFAULT_OPTIONS
     from nlectl.engine.snapshot import Snapshot
     from nlectl.envs import restore, snapshot
+    from nlectl.levels import LevelGenerator, RewardManager
 
 __all__ = [
     "DEFAULT_OPTIONS",
@@ -38,8 +39,10 @@ __all__ = [
     "Game",
     "GameCrashed",
     "LevelError",
+    "LevelGenerator",
     "NlectlError",
     "RecordingError",
+    "RewardManager",
     "Seeds",
     "SettingsError",
     "Snapshot",
@@ -47,6 +50,7 @@ __all__ = [
     "actions",
     "envs",
     "glyphs",
+    "levels",
     "load_reproducer",
     "read_prompt",
     "restore",
@@ -62,11 +66,14 @@ _HOMES = {
     "OBSERVATION_KEYS": "nlectl.engine.observations",
     "PROMPT_KEYS": "nlectl.engine.prompt",
     "Game": "nlectl.engine.game",
+    "LevelGenerator": "nlectl.levels",
+    "RewardManager": "nlectl.levels",
     "Seeds": "nlectl.engine.history",
     "Snapshot": "nlectl.engine.snapshot",
     "actions": "nlectl.engine.actions",
     "envs": "nlectl.envs",
     "glyphs": "nlectl.engine.glyphs",
+    "levels": "nlectl.levels",
     "load_reproducer": "nlectl.engine.reproducer",
     "read_prompt": "nlectl.engine.prompt",
     "restore": "nlectl.envs",

@@ -38,9 +38,13 @@ class SettingsError(NlectlError, ValueError):
 
 
 class LevelError(NlectlError, ValueError):
-    """A level is misnamed, or cannot be reached."""
+    """A level is misnamed, cannot be reached, or has a mistake in its description."""
 
     exit_code = EXIT_USAGE
+    #: For a mistake in a description: where it is, if that is known, and what it is.
+    file: str | None = None
+    line: int | None = None
+    cause: str | None = None
 
 
 class ActionError(NlectlError, ValueError):

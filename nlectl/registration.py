@@ -23,6 +23,11 @@ STEP_LIMITS = {
     "NetHackScout": 5_000,
     "NetHackChallenge": 1_000_000,
 }
+#: The ids that play a level of the user's: each one's class in nlectl.levels, and its step limit.
+LEVEL_TASKS = {
+    "MiniHack-Navigation-Custom": ("MiniHackNavigation", 100),
+    "MiniHack-Skill-Custom": ("MiniHackSkill", 250),
+}
 
 
 Action = Callable[[ModuleType], None]
@@ -41,12 +46,14 @@ def with_gymnasium(action: Action) -> None:
 
 
 def _register(gymnasium: ModuleType) -> None:
-    for name, limit in STEP_LIMITS.items():
+    ids = [(name, "envs", name, limit) for name, limit in STEP_LIMITS.items()]
+    ids += [(name, "levels", task, limit) for name, (task, limit) in LEVEL_TASKS.items()]
+    for name, package, task, limit in ids:
         if f"nlectl/{name}-v0" not in gymnasium.registry:
             gymnasium.register(
                 f"nlectl/{name}-v0",
-                entry_point=f"nlectl.envs:{name}",
-                vector_entry_point=f"nlectl.envs.vector:make_{name}",
+                entry_point=f"nlectl.{package}:{task}",
+                vector_entry_point=f"nlectl.{package}.vector:make_{task}",
                 max_episode_steps=limit,
                 # The environments check their own use, so these wrappers would only cost time.
                 order_enforce=False,

@@ -19,10 +19,9 @@ needs_the_wheel = pytest.mark.skipif(
 _CLOCK = "long time(long *t) { if (t) *t = 1700000000; return 1700000000; }"
 _RUNNER = """
 import pickle, sys
-name, calls = pickle.load(sys.stdin.buffer)
-import nle_side
+side, name, calls = pickle.load(sys.stdin.buffer)
 with open(sys.argv[1], "wb") as out:
-    pickle.dump([getattr(nle_side, name)(**call) for call in calls], out)
+    pickle.dump([getattr(__import__(side), name)(**call) for call in calls], out)
 """
 
 
@@ -42,13 +41,13 @@ def frozen_environment():
     return environment | {"LD_PRELOAD": str(Path(_frozen_clock().name, "clock.so")), "TZ": "UTC"}
 
 
-def on_nle(name, calls):
-    """The results of a function in nle_side.py, for each dict of arguments."""
+def on_nle(name, calls, side="nle_side"):
+    """The results of a function in the module `side`, for each dict of arguments."""
     folder = Path(_frozen_clock().name)
     environment = frozen_environment() | {"PYTHONPATH": str(Path(__file__).parent)}
     done = subprocess.run(
         [sys.executable, "-c", _RUNNER, folder / "results"],
-        input=pickle.dumps((name, calls)),
+        input=pickle.dumps((side, name, calls)),
         env=environment,
         capture_output=True,
         check=False,

@@ -1,0 +1,217 @@
+"""Writes a level's description from Python."""
+
+# MiniHack named the arguments that shadow builtins.
+# ruff: noqa: A002
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nlectl.errors import LevelError
+from nlectl.levels import words
+from nlectl.levels.screening import LEVEL_NAME, MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
+
+Coord = Sequence[int]
+#: None for a random square, (x, y), or a des expression such as "rndcoord($room)".
+Place = Coord | str | None
+
+
+class LevelGenerator:
+    """A level with one map, in the middle of the screen. (0, 0) is the map's top left corner.
+
+    Give `map` as text, or `w`, `h` and `fill` for a rectangle. `solidfill` surrounds it.
+    """
+
+    def __init__(
+        self,
+        map: str | None = None,
+        w: int = 8,
+        h: int = 8,
+        fill: str = ".",
+        lit: bool = True,
+        flags: Iterable[str] = ("hardfloor",),
+        solidfill: str = " ",
+    ) -> None:
+        named = ",".join(words.one_of("flag", flag, words.FLAGS) for flag in words.several(flags))
+        self.header = "".join(
+            [
+                f"\nMAZE: \"{LEVEL_NAME}\", ' '\n",
+                f"FLAGS:{named}\n" if named else "",
+                f"INIT_MAP: solidfill,{words.terrain(solidfill)}\nGEOMETRY:center,center\n",
+            ]
+        )
+        self.init_map(map, w, h, fill)
+        self.footer = f'REGION:(0,0,{self.x},{self.y}),{"lit" if lit else "unlit"},"ordinary"\n'
+        self.stair_up_exist = False
+
+    def init_map(
+        self,
+        map: str | None = None,
+        x: int = 8,
+        y: int = 8,
+        fill: str = ".",
+    ) -> None:
+        """Replace the map with this text, or with `x` by `y` squares of `fill`."""
+        if map is None:
+            words.terrain(fill)
+            width = words.number("the map's width", x, 1, MAP_WIDTH_LIMIT)
+            rows = [fill * width] * words.number("the map's height", y, 1, MAP_HEIGHT_LIMIT)
+        else:
+            rows = words.map_rows(map)
+        self.x, self.y = max(len(row) for row in rows), len(rows)
+        self.map = np.array([list(row.ljust(self.x)) for row in rows])
+
+    def get_map_array(self) -> NDArray[np.str_]:
+        """The map itself, as `[y, x]`. Changing it changes the level."""
+        return self.map
+
+    def get_map_str(self) -> str:
+        return "".join(f"{''.join(row)}\n" for row in self.map.tolist())
+
+    def get_des(self) -> str:
+        drawn = self.get_map_str()
+        words.map_rows(drawn)
+        return f"{self.header}MAP\n{drawn}ENDMAP\n{self.footer}"
+
+    def add_line(self, str: str) -> None:
+        """Add des code as it is. Every other method checks and quotes what it is given."""
+        self.footer += f"{str}\n"
+
+    def add_object(
+        self,
+        name: str = "random",
+        symbol: str | None = "%",
+        place: Place = None,
+        cursestate: str | None = None,
+    ) -> None:
+        """`symbol` is the object's class, as "!" for a potion. A random object has any class."""
+        what = name if name == "random" else words.named(name, symbol)
+        state = words.one_of("cursestate", cursestate or "random", words.CURSE_STATES)
+        self.add_line(f"OBJECT:{what},{words.place(place)}{f',{state}' * (state != 'random')}")
+
+    def add_object_area(
+        self,
+        area_name: str,
+        name: str = "random",
+        symbol: str | None = "%",
+        cursestate: str | None = None,
+    ) -> None:
+        """Add an object somewhere in an area from `set_area_variable`."""
+        self.add_object(name, symbol, f"rndcoord({words.variable(area_name)})", cursestate)
+
+    def add_monster(
+        self,
+        name: str = "random",
+        symbol: str | None = None,
+        place: Place = None,
+        args: Iterable[str] = (),
+    ) -> None:
+        """`symbol` is the monster's class. `args` are words such as "hostile" and "asleep"."""
+        symbol = None if symbol == "random" else symbol
+        if name != "random":
+            what = words.named(name, symbol)
+        else:
+            what = name if symbol is None else words.character(symbol)
+        traits = "".join(f",{words.monster_trait(trait)}" for trait in words.several(args))
+        self.add_line(f"MONSTER:{what},{words.place(place)}{traits}")
+
+    def add_terrain(self, coord: Coord, flag: str, in_footer: bool = False) -> None:
+        """Change a square of the map or, with `in_footer`, change it after all added so far."""
+        (x, y), symbol = words.coord(coord), words.terrain(flag)
+        if in_footer:
+            self.add_line(f"TERRAIN: {(x, y)}, {symbol}")
+        elif x < self.x and y < self.y:
+            self.map[y, x] = flag
+        else:
+            raise LevelError(f"{(x, y)} lies outside the map, which is {self.x}x{self.y}")
+
+    def fill_terrain(
+        self,
+        type: str,
+        flag: str,
+        x1: int,
+        y1: int,
+        x2: int,
+        y2: int,
+    ) -> None:
+        """`type` is "fillrect", "rect" for its outline, or "line"."""
+        self.add_line(f"TERRAIN:{words.shape(type, (x1, y1), (x2, y2))},{words.terrain(flag)}")
+
+    def set_area_variable(
+        self,
+        var_name: str,
+        type: str,
+        x1: int,
+        y1: int,
+        x2: int,
+        y2: int,
+    ) -> None:
+        """Name an area, shaped as in `fill_terrain`."""
+        area = words.shape(type, (x1, y1), (x2, y2))
+        self.add_line(f"{words.variable(var_name)} = selection:{area}")
+
+    def add_stair_down(self, place: Place = None) -> None:
+        self.add_line(f"STAIR:{words.place(place)},down")
+
+    def add_goal_pos(self, place: Place = None) -> None:
+        """The same as `add_stair_down`."""
+        self.add_stair_down(place)
+
+    def set_start_pos(self, coord: Coord) -> None:
+        """Where the hero starts, on stairs up. Only the first start that is set counts."""
+        x, y = words.coord(coord)
+        self._start((x, y), (x, y), (abs(x - 1), abs(y - 1)))
+
+    def set_start_rect(self, p1: Coord, p2: Coord) -> None:
+        """Start anywhere between these corners, except at (0, 0)."""
+        self._start(words.coord(p1), words.coord(p2), (0, 0))
+
+    def _start(self, first: Any, last: Any, left_out: Any) -> None:
+        if not self.stair_up_exist:  # the statement must leave some square out
+            self.add_line(f"BRANCH:{words.region(first, last)},{words.region(left_out, left_out)}")
+        self.stair_up_exist = True
+
+    def add_door(self, state: str, place: Place = None) -> None:
+        self.add_line(f"DOOR:{words.one_of('door state', state, words.DOORS)},{words.place(place)}")
+
+    def add_altar(
+        self,
+        place: Place = None,
+        align: str = "random",
+        type: str = "random",
+    ) -> None:
+        align = words.one_of("alignment", align, words.ALIGNMENTS)
+        kind = words.one_of("altar type", type, words.ALTARS)
+        self.add_line(f"ALTAR:{words.place(place)},{align},{kind}")
+
+    def add_sink(self, place: Place = None) -> None:
+        self.add_line(f"SINK:{words.place(place)}")
+
+    def add_fountain(self, place: Place = None) -> None:
+        self.add_line(f"FOUNTAIN: {words.place(place)}")
+
+    def add_trap(self, name: str = "teleport", place: Place = None) -> None:
+        name = words.one_of("trap", name, words.TRAPS)
+        self.add_line(f"TRAP:{name if name == 'random' else words.text(name)},{words.place(place)}")
+
+    def add_gold(self, amount: int, place: Place = None) -> None:
+        amount = words.number("the amount of gold", amount, 1, (1 << 31) - 1)
+        self.add_line(f"GOLD: {amount},{words.place(place)}")
+
+    def add_boulder(self, place: Place = None) -> None:
+        self.add_line(f'OBJECT: "boulder", {words.place(place)}')
+
+    def wallify(self) -> None:
+        """Put walls where stone touches floor."""
+        self.add_line("WALLIFY")
+
+    def add_mazewalk(
+        self,
+        coord: Coord | None = None,
+        dir: str = "east",
+    ) -> None:
+        """Carve a random maze through the stone, from `coord` or the map's middle."""
+        x, y = (self.x // 2, self.y // 2) if coord is None else words.coord(coord)
+        self.add_line(f"MAZEWALK:({x},{y}),{words.one_of('direction', dir, words.DIRECTIONS)}")
