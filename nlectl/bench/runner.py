@@ -6,8 +6,10 @@ import time
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 from nlectl.bench.contenders import Contender, contenders
+from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
 from nlectl.bench.recordings import RECORDING_WORKLOADS
 from nlectl.bench.speed import WORKLOADS, Size, Workload
@@ -16,6 +18,7 @@ from nlectl.progress import Progress, silently
 
 MEASUREMENTS: dict[str, Workload | Footprint] = {
     **{workload.name: workload for workload in (*WORKLOADS, *RECORDING_WORKLOADS)},
+    **{workload.name: workload for workload in LEVEL_WORKLOADS},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
 }
 
@@ -56,7 +59,9 @@ def run(
 
 
 def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int) -> Result:
-    compared = engines[:1] if workload.baseline else engines
+    compared = (
+        engines[:1] if workload.baseline or not all(map(find_spec, workload.needs)) else engines
+    )
     prepared = {engine.name: workload.prepare(engine, size) for engine in compared}
     rival, clock = "nle", time.thread_time  # numpy's own threads may spin
     if workload.baseline:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -34,6 +34,7 @@ class Workload:
     title: str  # may hold {envs}
     unit: str
     prepare: Callable[[Contender, Size], Round]
+    needs: tuple[str, ...] = field(default=(), kw_only=True)  # modules, for nle's side
     #: Another workload of nlectl's, to compare with in place of nle.
     baseline: "Workload | None" = None
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from nlectl.cli.common import DesFlag, level_settings
 from nlectl.errors import SettingsError
 
 
@@ -19,6 +20,7 @@ def command(
     env: Annotated[
         str | None, typer.Option(help="Play a task, such as NetHackScore-v0, and see its reward.")
     ] = None,
+    des: DesFlag = None,
     at_random: Annotated[
         bool, typer.Option("--random", help="Watch a random agent play the task.")
     ] = False,
@@ -38,20 +40,22 @@ def command(
     """
     from nlectl.engine.reproducer import load_reproducer
     from nlectl.play import saves
-    from nlectl.play.sessions import DEFAULT_TASK, new_document
+    from nlectl.play.sessions import DEFAULT_LEVEL_TASK, DEFAULT_TASK, new_document
     from nlectl.play.sitting import play
 
     if resume:
-        if wizard or (seed, character, env) != (None, None, None):
+        if wizard or (seed, character, env, des) != (None,) * 4:
             raise SettingsError(
-                "a saved game keeps its own --seed, --character, --wizard and --env"
+                "a saved game keeps its own --seed, --character, --wizard, --env and --des"
             )
         save = save or saves.latest_save()
         document = load_reproducer(save)
     else:
         if save and save.exists():
             raise SettingsError(f"{save} exists already", "Add --resume to go on with it.")
-        task = DEFAULT_TASK if env is None and at_random else env
-        document = new_document(seed=seed, character=character, wizard=wizard, task=task)
+        task = (DEFAULT_LEVEL_TASK if des else DEFAULT_TASK) if env is None and at_random else env
+        document = new_document(
+            seed=seed, character=character, wizard=wizard, task=task, level=level_settings(des)
+        )
         save = save or (None if at_random else saves.new_save())
     play(document, save, at_random=at_random, record=record)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.common import DesFlag, JsonFlag, level_settings, print_json
 from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
 from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, SettingsError
 
@@ -34,6 +34,7 @@ def command(
     character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
         "mon-hum-neu-mal"
     ),
+    des: DesFlag = None,
     stack_size: Annotated[
         int | None, typer.Option(help="The game's stack, in bytes.", show_default="1048576")
     ] = None,
@@ -75,11 +76,14 @@ def command(
         raise SettingsError(
             "--stack-size cannot go with --against nle, whose build fixes its stack"
         )
+    if against and des:
+        raise SettingsError("--des cannot go with --against nle, which has no custom levels")
     settings = check_settings(
         character=character,
         wizard=levels is not None,
         stack_size=DEFAULT_STACK_SIZE if stack_size is None else stack_size,
         strict=True,
+        **level_settings(des),
     )
     per_level = trials or (None if seconds else _DEFAULT_TRIALS)
     plan = Plan(settings, places, per_level, keys, seed, part, target)

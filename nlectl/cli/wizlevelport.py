@@ -5,16 +5,23 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.common import DesFlag, JsonFlag, level_settings, print_json
 from nlectl.cli.screens import screen_text
+from nlectl.errors import SettingsError
 
 
 def command(
-    level: Annotated[str, typer.Argument(help="A depth, or a level such as mines:7 or oracle.")],
+    level: Annotated[
+        str | None,
+        typer.Argument(
+            help="A depth, or a level such as mines:7 or oracle.", show_default="1, with --des"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The game's seed.")] = 0,
     character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
         "mon-hum-neu-mal"
     ),
+    des: DesFlag = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Map the whole level.")] = False,
     png: Annotated[Path | None, typer.Option(help="Also save the screen as a picture.")] = None,
     as_json: JsonFlag = False,
@@ -25,13 +32,21 @@ def command(
     """
     from nlectl.engine.levels import BRANCHES, parse_level
 
+    if level is None and des is None:
+        raise SettingsError("no level was named", "Give one, such as 10 or oracle, or --des FILE.")
+    level = "1" if level is None else level
     goal = parse_level(level)
 
     from nlectl.engine import controls, tables
     from nlectl.engine.game import Game
     from nlectl.screen.ansi import to_text
 
-    game = Game(character, ("tty_chars", "tty_colors", "tty_cursor", "blstats"), wizard=True)
+    game = Game(
+        character,
+        ("tty_chars", "tty_colors", "tty_cursor", "blstats"),
+        wizard=True,
+        **level_settings(des),
+    )
     game.reset(seed)
     screen = game.teleport(level)
     if reveal:

@@ -1,9 +1,9 @@
 """Your own levels and rewards, with MiniHack's interface."""
 
-from nlectl.levels.compiler import level_files
 from nlectl.levels.env import MiniHack, MiniHackNavigation, MiniHackSkill
 from nlectl.levels.events import CoordEvent, Event, LocActionEvent, LocEvent, MessageEvent
 from nlectl.levels.generator import LevelGenerator
+from nlectl.levels.raw import level_settings
 from nlectl.levels.rewards import (
     AbstractRewardManager,
     GroupedRewardManager,
@@ -27,7 +27,7 @@ __all__ = [
     "MiniHackVectorEnv",
     "RewardManager",
     "SequentialRewardManager",
-    "level_files",
+    "level_settings",
 ]
 
 for _name in __all__:

@@ -12,6 +12,7 @@ from nlectl.engine.settings import DEFAULT_OPTIONS, check_settings
 from nlectl.envs.arguments import NAMES, ArgumentError, check_finite
 from nlectl.envs.setup import Setup
 from nlectl.errors import LevelError
+from nlectl.levels.compiler import LEVEL_FILE
 from nlectl.levels.referee import with_level
 from nlectl.levels.rewards import AbstractRewardManager
 from nlectl.levels.source import Des
@@ -60,10 +61,10 @@ def split(
     )
     if own.use_wiki:
         refuse_wiki()
-    if own.des_file is None:
-        raise LevelError("no level was given", "Pass des_file: a path, text or a LevelGenerator.")
     files = check_settings(data_files=rest.get("data_files")).data_files
-    rest["data_files"] = dict(with_level(files, own.des_file))
+    rest["data_files"] = dict(files if own.des_file is None else with_level(files, own.des_file))
+    if LEVEL_FILE not in rest["data_files"]:  # a saved game brings its level already compiled
+        raise LevelError("no level was given", "Pass des_file: a path, text or a LevelGenerator.")
     if rest.get("options") is None:
         rest["options"] = level_options(own.autopickup, own.pet)
     if rest.get("actions") is None and not own.include_see_actions:

@@ -13,6 +13,7 @@ from nlectl.levels.dungeon import dungeon_with_first_level
 from nlectl.levels.screening import LEVEL_NAME, screen
 from nlectl.levels.source import Des, Source, read_source
 
+LEVEL_FILE = f"{LEVEL_NAME}.lev"
 REMEMBERED_LEVELS = 16_384
 TIME_LIMIT = 20  # seconds
 
@@ -22,7 +23,7 @@ _COMPLAINT = re.compile(r"^in: line (\d+)(?:, pos -?\d+| : WARNING ): (.*)", re.
 def level_files(des: Des) -> dict[str, bytes]:
     """The `data_files` of a game that begins on this level."""
     level = compile_level(read_source(des))
-    return {"dungeon": dungeon_with_first_level(LEVEL_NAME), f"{LEVEL_NAME}.lev": level}
+    return {"dungeon": dungeon_with_first_level(LEVEL_NAME), LEVEL_FILE: level}
 
 
 @lru_cache(maxsize=REMEMBERED_LEVELS)

@@ -10,13 +10,15 @@ import numpy as np
 
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json
+from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
+from nlectl.engine.settings import check_settings
 from nlectl.errors import FormatError, GameCrashed, SettingsError
-from nlectl.registration import STEP_LIMITS
+from nlectl.registration import LEVEL_TASKS, STEP_LIMITS
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.keyboard import spell
 
 DEFAULT_TASK = "NetHackScore-v0"
+DEFAULT_LEVEL_TASK = "MiniHack-Navigation-Custom-v0"
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
@@ -88,6 +90,7 @@ class TaskSession:
             raise FormatError(f'the field "actions" is not valid: {error}') from error
         self._seed = history_from_json(document).seeds.core
         chosen = {name: document[name] for name in ("character", "wizard") if name in document}
+        chosen["data_files"] = dict(settings_from_json(document).data_files)
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
         task: Any = self._env.unwrapped
         self._indices = {int(key): index for index, key in enumerate(task.actions)}
@@ -154,10 +157,19 @@ class TaskSession:
 
 
 def new_document(
-    *, seed: int | None, character: str | None, wizard: bool, task: str | None
+    *,
+    seed: int | None,
+    character: str | None,
+    wizard: bool,
+    task: str | None,
+    level: Mapping[str, Any],
 ) -> Reproducer:
     """Of a game that has had no key yet. With no character, it is the game's or the task's own."""
     document = {"format": 1, "seed": Seeds.of(seed).core, "wizard": wizard, "keys": ""}
+    if level:
+        document |= {k: v for k, v in to_json(check_settings(**level), None).items() if k in level}
+    elif task is not None and task_name(task).removesuffix("-v0") in LEVEL_TASKS:
+        raise SettingsError(f"{task_name(task)} needs a level", "Add --des FILE.")
     if character is not None:
         document["character"] = Game(character).settings.character
     return document if task is None else {**document, "task": task_name(task)}
@@ -166,8 +178,8 @@ def new_document(
 def task_name(typed: str) -> str:
     """From an id, with or without its "nlectl/", its "NetHack" and its "-v0", in any case."""
     name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
-    for task in STEP_LIMITS:
-        if task.lower() in (name, f"nethack{name}") and name:
+    for task in (*STEP_LIMITS, *LEVEL_TASKS):
+        if task.lower() in (name, f"nethack{name}", f"minihack-{name}-custom") and name:
             return f"{task}-v0"
-    choices = ", ".join(f"{task}-v0" for task in STEP_LIMITS)
+    choices = ", ".join(f"{task}-v0" for task in (*STEP_LIMITS, *LEVEL_TASKS))
     raise SettingsError(f"unknown task {typed!r}", f"Choose from: {choices}.")

@@ -72,7 +72,7 @@ def test_every_shipped_level(task, steps):
 
 
 def test_the_dungeon_is_minihacks_but_for_its_version():
-    ours = levels.level_files(nlectl.LevelGenerator())["dungeon"]
+    ours = levels.level_settings(nlectl.LevelGenerator())["data_files"]["dungeon"]
     assert ours[2:] == (PACKAGE / "lib/dungeon").read_bytes()[2:]
 
 
