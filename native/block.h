@@ -61,8 +61,12 @@ enum blstat {
 #define WANT_PROMPT (WANT(NLECTL_OBSERVATION_COUNT) - WANT(NLECTL_PROMPT_STATE))
 #define WANT_TTY (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
 #define WANT_PLACE WANT(30)
+#define WANT_CELLS (WANT(NLECTL_CHARS) | WANT(NLECTL_COLORS) | WANT(NLECTL_SPECIALS))
 #define WANT_RECORDING WANT(31)
 #define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
+
+/* The parts of a frame in which the game notes what it changes. */
+enum frame_part { WHOLE, MAP, TERMINAL, INVENTORY, PART_COUNT };
 
 /* What the player can see. The game keeps it current, and the host copies it out. */
 struct frame {
@@ -71,24 +75,26 @@ struct frame {
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
     uint32_t menu_start; /* an offset too, in wizard mode */
+    uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
     int32_t misc[MISC_SIZE];
+    uint8_t tty_cursor[2];
     int64_t blstats[BLSTATS_SIZE];
     uint8_t message[MESSAGE_SIZE];
     int16_t glyphs[MAP_ROWS][MAP_COLUMNS];
-    uint8_t chars[MAP_ROWS][MAP_COLUMNS];
-    uint8_t colors[MAP_ROWS][MAP_COLUMNS];
-    uint8_t specials[MAP_ROWS][MAP_COLUMNS];
     int16_t inv_glyphs[INVENTORY_SLOTS];
     uint8_t inv_letters[INVENTORY_SLOTS];
     uint8_t inv_oclasses[INVENTORY_SLOTS];
+    nlectl_ending ending;
+    nlectl_place place;
+    /* A game that wants none of the rest never touches it, so it takes up no memory. */
+    uint8_t chars[MAP_ROWS][MAP_COLUMNS];
+    uint8_t colors[MAP_ROWS][MAP_COLUMNS];
+    uint8_t specials[MAP_ROWS][MAP_COLUMNS];
     uint8_t inv_strs[INVENTORY_SLOTS][TEXT_WIDTH];
     uint8_t tty_chars[TERMINAL_ROWS][TERMINAL_COLUMNS];
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
-    uint8_t tty_cursor[2];
-    nlectl_ending ending;
-    nlectl_place place;
 };
 
 /* 130 KB, of which a step changes little. So the host copies only what is listed. */
@@ -153,6 +159,7 @@ struct initial_value {
 extern const struct globals_layout {
     size_t end;
     size_t undo_size; /* the globals that a description may write come first */
+    size_t hot_start, hot_end; /* the offsets of those that nearly every step uses */
     const struct initial_value *const *modules; /* both levels end with a zero entry */
 } globals_layout;
 

@@ -236,7 +236,10 @@ typedef struct {
     nlectl_progress progress;
 } nlectl_task;
 
-/* From here on, the game's buffers keep its last live frame when it ends. */
+/*
+ * From here on, the game's buffers keep its last live frame when it ends. A step writes only the
+ * rows that have changed, so nothing else may write to them.
+ */
 void nlectl_task_attach(nlectl_task *task, nlectl_game *game);
 nlectl_status nlectl_task_reset(nlectl_task *task);
 nlectl_status nlectl_task_step(nlectl_task *task, int key);

@@ -6,7 +6,6 @@
 _Static_assert(MAP_ROWS == ROWNO && MAP_COLUMNS == COLNO - 1, "the map's size");
 
 #define BLANK_GLYPH cmap_to_glyph(S_stone)
-#define WANT_CELLS (WANT(NLECTL_CHARS) | WANT(NLECTL_COLORS) | WANT(NLECTL_SPECIALS))
 enum { LARGEST_SHOWN = 9999 };
 
 extern boolean xwaitingforspace;
@@ -27,7 +26,9 @@ static void clear_inventory_from(int slot)
         frame->inv_glyphs[slot] = NO_GLYPH;
         frame->inv_letters[slot] = 0;
         frame->inv_oclasses[slot] = MAXOCLASSES;
-        memset(frame->inv_strs[slot], 0, TEXT_WIDTH);
+        if (wanted(WANT(NLECTL_INV_STRS)))
+            memset(frame->inv_strs[slot], 0, TEXT_WIDTH);
+        frame->changed_rows[INVENTORY] |= 1ull << slot;
     }
 }
 
@@ -49,6 +50,7 @@ void clear_map(void)
         memset(frame->colors, 0, sizeof frame->colors);
         memset(frame->specials, 0, sizeof frame->specials);
     }
+    frame->changed_rows[MAP] = (1u << MAP_ROWS) - 1;
     clear_descriptions();
 }
 
@@ -58,6 +60,7 @@ void show_on_map(int x, int y, int glyph)
     if (!isok(x, y))
         return;
     frame->glyphs[y][x - 1] = disguised(glyph);
+    frame->changed_rows[MAP] |= 1u << y;
     if (wanted(WANT_CELLS)) {
         int symbol, color;
         unsigned special;
@@ -95,12 +98,12 @@ void note_inventory(void)
         frame->inv_oclasses[slot] = item->oclass;
         if (wanted(WANT(NLECTL_INV_STRS)))
             strncpy((char *) frame->inv_strs[slot], name, TEXT_WIDTH);
-        slot++;
+        frame->changed_rows[INVENTORY] |= 1ull << slot++;
     }
     clear_inventory_from(slot);
 }
 
-static void note_place_and_time(void)
+void note_place_and_time(void)
 {
     int64_t *stats = game_frame()->blstats;
     stats[NLE_BL_X] = u.ux - 1;
@@ -108,12 +111,10 @@ static void note_place_and_time(void)
     stats[NLE_BL_TIME] = moves;
 }
 
-/* near_capacity leaves a value behind that the game reads later, so this always runs too. */
-void note_status(void)
+/* All but the place, the time and the conditions. */
+void read_status(int64_t *stats)
 {
-    int64_t *stats = game_frame()->blstats;
     int health = Upolyd ? u.mh : u.uhp, most_health = Upolyd ? u.mhmax : u.uhpmax;
-    note_place_and_time();
     stats[NLE_BL_STR25] = acurrstr();
     stats[NLE_BL_STR125] = acurr(A_STR);
     stats[NLE_BL_DEX] = acurr(A_DEX);
@@ -137,6 +138,13 @@ void note_status(void)
     stats[NLE_BL_DNUM] = u.uz.dnum;
     stats[NLE_BL_DLEVEL] = u.uz.dlevel;
     stats[NLE_BL_ALIGN] = u.ualign.type;
+}
+
+/* near_capacity leaves a value behind that the game reads later, so this always runs too. */
+void note_status(void)
+{
+    note_place_and_time();
+    read_status(game_frame()->blstats);
 }
 
 static bool on_stairs_down(void)

@@ -22,6 +22,8 @@ static void erase(unsigned row, unsigned column, unsigned count)
     unsigned first = row * TERMINAL_COLUMNS + column;
     memset((uint8_t *) game_frame()->tty_chars + first, ' ', count);
     memset((int8_t *) game_frame()->tty_colors + first, CLR_BLACK, count);
+    unsigned end_row = (first + count + LAST_COLUMN) / TERMINAL_COLUMNS;
+    game_frame()->changed_rows[TERMINAL] |= (1u << end_row) - (1u << row);
 }
 
 void start_terminal(void)
@@ -29,7 +31,8 @@ void start_terminal(void)
     CO = TERMINAL_COLUMNS;
     LI = TERMINAL_ROWS;
     terminal.color = DEFAULT_COLOR;
-    erase(0, 0, TERMINAL_ROWS * TERMINAL_COLUMNS);
+    if (wanted(WANT_TTY))
+        erase(0, 0, TERMINAL_ROWS * TERMINAL_COLUMNS);
 }
 
 static void line_feed(void)
@@ -42,6 +45,7 @@ static void line_feed(void)
     memmove(frame->tty_chars, frame->tty_chars + 1, LAST_ROW * TERMINAL_COLUMNS);
     memmove(frame->tty_colors, frame->tty_colors + 1, LAST_ROW * TERMINAL_COLUMNS);
     erase(LAST_ROW, 0, TERMINAL_COLUMNS);
+    frame->changed_rows[TERMINAL] = (1u << TERMINAL_ROWS) - 1;
 }
 
 static void draw(uint8_t c)
@@ -51,6 +55,7 @@ static void draw(uint8_t c)
                                                 : CLR_GRAY;
     game_frame()->tty_chars[terminal.row][terminal.column] = c;
     game_frame()->tty_colors[terminal.row][terminal.column] = color + REVERSED * terminal.reversed;
+    game_frame()->changed_rows[TERMINAL] |= 1u << terminal.row;
     if (terminal.column++ == LAST_COLUMN) {
         terminal.column = 0;
         line_feed();
@@ -132,6 +137,13 @@ static void take(uint8_t c)
     }
     game_frame()->tty_cursor[0] = terminal.row;
     game_frame()->tty_cursor[1] = terminal.column;
+}
+
+void move_cursor(unsigned row, unsigned column)
+{
+    terminal.mode = TEXT;
+    game_frame()->tty_cursor[0] = terminal.row = min(row, LAST_ROW);
+    game_frame()->tty_cursor[1] = terminal.column = min(column, LAST_COLUMN);
 }
 
 /* The tty port's output, under the names that nle's copy of it uses. */

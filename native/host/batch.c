@@ -16,29 +16,38 @@ struct batch {
     atomic_size_t next;
 };
 
-/* A batch outgrows the caches, so ask early for what any step of this game will touch first. */
+static void fetch(const void *start, size_t size)
+{
+    enum { LINE = 64 };
+    for (size_t at = 0; at < size; at += LINE)
+        __builtin_prefetch((const char *) start + at, 1, 2);
+}
+
+/* A batch outgrows the caches, so ask early for what any step of this game will touch. */
 static void prefetch(const nlectl_game *game)
 {
-    enum { LINE = 64, LIVE_STACK = 1024, FRAME_HEAD = 640, SMALL_GLOBALS = 6144 };
-    const char *state = block_at(game, STATE_START);
-    const char *small = block_at(game, GLOBALS_START + globals_layout.undo_size);
-    for (size_t at = 0; at < sizeof *game; at += LINE)
-        __builtin_prefetch(block_at(game, at), 1, 2);
-    for (const char *at = state - LIVE_STACK; at < state + FRAME_HEAD; at += LINE)
-        __builtin_prefetch(at, 1, 2);
-    for (const char *at = small - 1024; at < small + SMALL_GLOBALS; at += LINE)
-        __builtin_prefetch(at, 1, 2);
+    enum { LIVE_STACK = 2560 };
+    fetch(game, offsetof(struct control, crash));
+    fetch(&game->busy, sizeof *game - offsetof(nlectl_game, busy));
+    fetch(block_at(game, STATE_START - LIVE_STACK),
+          LIVE_STACK + offsetof(struct state, frame.glyphs));
+    fetch(block_at(game, globals_layout.hot_start),
+          globals_layout.hot_end - globals_layout.hot_start);
 }
 
 static void *work(void *argument)
 {
     struct batch *batch = argument;
+    bool is_prepared = prepare_for_faults();
     size_t current = atomic_fetch_add(&batch->next, 1);
     while (current < batch->count) {
         size_t next = atomic_fetch_add(&batch->next, 1);
         if (next < batch->count)
             prefetch(batch->tasks[next].game);
-        run_order(&batch->tasks[current], batch->orders[current], batch->autoreset);
+        if (is_prepared)
+            run_order(&batch->tasks[current], batch->orders[current], batch->autoreset);
+        else
+            batch->tasks[current].outcome->status = NLECTL_NO_MEMORY;
         current = next;
     }
     return NULL;

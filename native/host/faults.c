@@ -36,8 +36,8 @@ static const struct {
 
 /*
  * Others, such as Python's faulthandler, install handlers over ours, remember ours as the
- * one to fall back on, and put it back when they leave. We go on top again before each
- * run, through a different entry point (a link) for each handler that we displace. A link
+ * one to fall back on, and put it back when they leave. We go on top again in each
+ * call, through a different entry point (a link) for each handler that we displace. A link
  * always passes faults on to the same handler, so the chain has no cycle and no stale part.
  */
 static struct sigaction displaced[SIGNAL_COUNT][LINK_COUNT];
@@ -186,12 +186,12 @@ static bool provide_signal_stack(void)
     return true;
 }
 
-bool watch_faults(nlectl_game *game)
+bool prepare_for_faults(void)
 {
     pthread_once(&keys_made, make_keys);
     if (!provide_signal_stack())
         return false;
-    /* Crash handlers take these signals together, so one system call a run is enough. */
+    /* Crash handlers take these signals together, so one system call is enough. */
     struct sigaction current;
     if (!on_top(signals[0].number, &current)) {
         lock();
@@ -199,10 +199,10 @@ bool watch_faults(nlectl_game *game)
             install(which);
         unlock();
     }
-    return pthread_setspecific(running_game, game) == 0;
+    return pthread_setspecific(running_game, NULL) == 0; /* its first use may allocate */
 }
 
-void stop_watching_faults(void)
+void watch_faults(nlectl_game *game)
 {
-    pthread_setspecific(running_game, NULL);
+    pthread_setspecific(running_game, game);
 }

@@ -40,17 +40,22 @@ const nlectl_ending *nlectl_game_ending(const nlectl_game *game)
 }
 
 /* Runs the game until it asks for a key, ends or crashes. */
-void run_game(nlectl_game *game)
+static void run_prepared(nlectl_game *game)
 {
-    if (!watch_faults(game)) {
-        game->control.status = NLECTL_NO_MEMORY;
-        return;
-    }
+    watch_faults(game);
     state_of(game)->budget = game->control.settings->hang_budget;
     do
         switch_stack(&game->control.host_sp, state_of(game)->game_sp);
     while (game->control.tape && record_full_feed(game->control.tape));
-    stop_watching_faults();
+    watch_faults(NULL);
+}
+
+void run_game(nlectl_game *game)
+{
+    if (prepare_for_faults())
+        run_prepared(game);
+    else
+        game->control.status = NLECTL_NO_MEMORY;
 }
 
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
@@ -83,6 +88,11 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
 
 nlectl_status nlectl_step(nlectl_game *game, int key)
 {
+    return prepare_for_faults() ? step_prepared(game, key) : NLECTL_NO_MEMORY;
+}
+
+nlectl_status step_prepared(nlectl_game *game, int key)
+{
     if (key < 0 || key > UINT8_MAX)
         return NLECTL_BAD_KEY;
     if (!claim(game))
@@ -94,7 +104,7 @@ nlectl_status nlectl_step(nlectl_game *game, int key)
     game->control.key = key;
     if (game->control.tape)
         record_key(game->control.tape, key);
-    run_game(game);
+    run_prepared(game);
     if (game->control.tape)
         record_run(game->control.tape);
     copy_observations(game);

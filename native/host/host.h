@@ -12,7 +12,7 @@ struct nlectl_game {
     atomic_flag busy;
     uint32_t wanted;   /* what the game computes, as WANT bits */
     uint32_t observed; /* what has a buffer */
-    bool buffers_are_current, keeps_last_live_frame, shows_ending;
+    bool buffers_are_current, belongs_to_task, shows_ending;
     bool stack_painted;
     nlectl_history *history;
     void *buffers[NLECTL_OBSERVATION_COUNT];
@@ -46,6 +46,7 @@ static inline nlectl_status release(nlectl_game *game, nlectl_status status)
 
 /* game.c */
 void run_game(nlectl_game *game);
+nlectl_status step_prepared(nlectl_game *game, int key); /* after prepare_for_faults */
 
 /* ttyrec/tape.c */
 bool begin_episode(nlectl_tape *tape, const nlectl_seeds *seeds); /* whether it is recorded */
@@ -67,8 +68,8 @@ void *prepare_stack(char *top);
 void resume_stack(void); /* the second half of switch_stack; never called from C */
 
 /* faults.c */
-bool watch_faults(nlectl_game *game);
-void stop_watching_faults(void);
+bool prepare_for_faults(void); /* on this thread, until the call into the library returns */
+void watch_faults(nlectl_game *game); /* NULL: none */
 
 /* history.c */
 nlectl_history *retain_history(nlectl_history *history);
@@ -79,7 +80,7 @@ bool log_key(nlectl_history **history, uint8_t key);
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
 
-/* task.c */
+/* task.c, after prepare_for_faults */
 void run_order(nlectl_task *task, int order, bool autoreset);
 
 #endif

@@ -115,7 +115,9 @@ bool load_initial_state(nlectl_game *game)
     if (!initial_globals)
         return false;
     shrink_heap(game, globals_layout.end);
-    memset(state_of(game), 0, GLOBALS_START - STATE_START);
+    bool has_whole_frame = game->wanted & (WANT_CELLS | WANT(NLECTL_INV_STRS) | WANT_TTY);
+    memset(state_of(game), 0,
+           has_whole_frame ? sizeof(struct state) : offsetof(struct state, frame.chars));
     state_of(game)->used = globals_layout.end;
     memcpy(block_at(game, GLOBALS_START), initial_globals, globals_layout.end - GLOBALS_START);
     for (size_t i = 0; i < initial_pointer_count; i++)

@@ -11,35 +11,41 @@ enum out_of_play {
     FINAL,   /* even after that key */
 };
 
-#define FIELD_IN(holder, field, dtype, out_of_play, ...) \
+#define FIELD_IN(holder, field, dtype, out_of_play, part, ...) \
     {{#field, dtype, {__VA_ARGS__}}, offsetof(struct holder, field), \
-     sizeof(((struct holder *) 0)->field), out_of_play}
+     sizeof(((struct holder *) 0)->field), sizeof(((struct holder *) 0)->field[0]), \
+     out_of_play, part}
 #define FIELD(...) FIELD_IN(frame, __VA_ARGS__)
-#define PROMPT(field, dtype, ...) FIELD_IN(prompt, field, dtype, CURRENT, __VA_ARGS__)
+#define MAP_FIELD(field, dtype) FIELD(field, dtype, BLANK, MAP, MAP_ROWS, MAP_COLUMNS)
+#define PACK(field, dtype, ...) \
+    FIELD(field, dtype, FROZEN, INVENTORY, INVENTORY_SLOTS, ##__VA_ARGS__)
+#define TTY(field, dtype) FIELD(field, dtype, FINAL, TERMINAL, TERMINAL_ROWS, TERMINAL_COLUMNS)
+#define PROMPT(field, dtype, ...) FIELD_IN(prompt, field, dtype, CURRENT, WHOLE, __VA_ARGS__)
 
 static const struct field {
     nlectl_layout layout;
-    size_t offset, size;
+    size_t offset, size, row_size;
     enum out_of_play out_of_play;
+    enum frame_part part;
 } fields[NLECTL_OBSERVATION_COUNT] = {
-    [NLECTL_GLYPHS] = FIELD(glyphs, "int16", BLANK, MAP_ROWS, MAP_COLUMNS),
-    [NLECTL_CHARS] = FIELD(chars, "uint8", BLANK, MAP_ROWS, MAP_COLUMNS),
-    [NLECTL_COLORS] = FIELD(colors, "uint8", BLANK, MAP_ROWS, MAP_COLUMNS),
-    [NLECTL_SPECIALS] = FIELD(specials, "uint8", BLANK, MAP_ROWS, MAP_COLUMNS),
-    [NLECTL_BLSTATS] = FIELD(blstats, "int64", BLANK, BLSTATS_SIZE),
-    [NLECTL_MESSAGE] = FIELD(message, "uint8", BLANK, MESSAGE_SIZE),
-    [NLECTL_PROGRAM_STATE] = FIELD(program_state, "int32", CURRENT, PROGRAM_STATE_SIZE),
-    [NLECTL_INTERNAL] = FIELD(internal, "int32", CURRENT, INTERNAL_SIZE),
-    [NLECTL_INV_GLYPHS] = FIELD(inv_glyphs, "int16", FROZEN, INVENTORY_SLOTS),
-    [NLECTL_INV_LETTERS] = FIELD(inv_letters, "uint8", FROZEN, INVENTORY_SLOTS),
-    [NLECTL_INV_OCLASSES] = FIELD(inv_oclasses, "uint8", FROZEN, INVENTORY_SLOTS),
-    [NLECTL_INV_STRS] = FIELD(inv_strs, "uint8", FROZEN, INVENTORY_SLOTS, TEXT_WIDTH),
+    [NLECTL_GLYPHS] = MAP_FIELD(glyphs, "int16"),
+    [NLECTL_CHARS] = MAP_FIELD(chars, "uint8"),
+    [NLECTL_COLORS] = MAP_FIELD(colors, "uint8"),
+    [NLECTL_SPECIALS] = MAP_FIELD(specials, "uint8"),
+    [NLECTL_BLSTATS] = FIELD(blstats, "int64", BLANK, WHOLE, BLSTATS_SIZE),
+    [NLECTL_MESSAGE] = FIELD(message, "uint8", BLANK, WHOLE, MESSAGE_SIZE),
+    [NLECTL_PROGRAM_STATE] = FIELD(program_state, "int32", CURRENT, WHOLE, PROGRAM_STATE_SIZE),
+    [NLECTL_INTERNAL] = FIELD(internal, "int32", CURRENT, WHOLE, INTERNAL_SIZE),
+    [NLECTL_INV_GLYPHS] = PACK(inv_glyphs, "int16"),
+    [NLECTL_INV_LETTERS] = PACK(inv_letters, "uint8"),
+    [NLECTL_INV_OCLASSES] = PACK(inv_oclasses, "uint8"),
+    [NLECTL_INV_STRS] = PACK(inv_strs, "uint8", TEXT_WIDTH),
     [NLECTL_SCREEN_DESCRIPTIONS] = FIELD_IN(descriptions, screen_descriptions, "uint8", BLANK,
-                                            MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
-    [NLECTL_TTY_CHARS] = FIELD(tty_chars, "uint8", FINAL, TERMINAL_ROWS, TERMINAL_COLUMNS),
-    [NLECTL_TTY_COLORS] = FIELD(tty_colors, "int8", FINAL, TERMINAL_ROWS, TERMINAL_COLUMNS),
-    [NLECTL_TTY_CURSOR] = FIELD(tty_cursor, "uint8", FINAL, 2),
-    [NLECTL_MISC] = FIELD(misc, "int32", CURRENT, MISC_SIZE),
+                                            WHOLE, MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
+    [NLECTL_TTY_CHARS] = TTY(tty_chars, "uint8"),
+    [NLECTL_TTY_COLORS] = TTY(tty_colors, "int8"),
+    [NLECTL_TTY_CURSOR] = FIELD(tty_cursor, "uint8", FINAL, WHOLE, 2),
+    [NLECTL_MISC] = FIELD(misc, "int32", CURRENT, WHOLE, MISC_SIZE),
     [NLECTL_PROMPT_STATE] = PROMPT(prompt, "int32", 3),
     [NLECTL_PROMPT_QUESTION] = PROMPT(prompt_text, "uint8", MESSAGE_SIZE),
     [NLECTL_PROMPT_LETTERS] = PROMPT(prompt_letters, "uint8", PROMPT_ROWS),
@@ -73,15 +79,27 @@ static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
     shown->change_count = 0;
 }
 
+/* Each run of set bits is one copy. */
+static void copy_rows(char *to, const char *from, size_t row_size, uint64_t rows)
+{
+    while (rows) {
+        uint64_t carried = rows + (rows & -rows);
+        size_t first = __builtin_ctzll(rows), end = __builtin_ctzll(carried);
+        memcpy(to + first * row_size, from + first * row_size, (end - first) * row_size);
+        rows &= carried;
+    }
+}
+
 void copy_observations(nlectl_game *game)
 {
-    const struct frame *frame = &state_of(game)->frame;
+    struct frame *frame = &state_of(game)->frame;
     enum out_of_play copied_from = game->control.status != NLECTL_OK ? FINAL
                                    : frame->in_play                  ? BLANK
                                                                      : CURRENT;
     /* A hero's last live frame is the first of the ending, the one that says "You die...". */
-    if (game->keeps_last_live_frame && (copied_from != BLANK || game->shows_ending))
+    if (game->belongs_to_task && (copied_from != BLANK || game->shows_ending))
         return;
+    bool changes_suffice = game->belongs_to_task && game->buffers_are_current;
     for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);
         const struct field *field = &fields[observation];
@@ -90,11 +108,15 @@ void copy_observations(nlectl_game *game)
                                                              : (const char *) frame;
         if (field->out_of_play >= copied_from && observation == NLECTL_SCREEN_DESCRIPTIONS)
             copy_descriptions(game, buffer);
+        else if (changes_suffice && field->part != WHOLE)
+            copy_rows(buffer, holder + field->offset, field->row_size,
+                      frame->changed_rows[field->part]);
         else if (field->out_of_play >= copied_from)
             memcpy(buffer, holder + field->offset, field->size);
         else if (field->out_of_play == BLANK && copied_from == CURRENT)
             blank(observation, frame, buffer);
     }
+    memset(frame->changed_rows, 0, sizeof frame->changed_rows);
     game->buffers_are_current = copied_from == BLANK;
     game->shows_ending = frame->program_state[GAME_OVER];
 }

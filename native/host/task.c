@@ -46,7 +46,7 @@ static void note_frame(nlectl_task *task, uint32_t messages_before)
 static bool press(nlectl_task *task, int key)
 {
     uint32_t messages_before = frame_of(task)->message_count;
-    task->outcome->status = nlectl_step(task->game, key);
+    task->outcome->status = step_prepared(task->game, key);
     note_frame(task, messages_before);
     return task->outcome->status == NLECTL_OK;
 }
@@ -193,7 +193,7 @@ static void clear_step(nlectl_outcome *outcome)
     outcome->began = false;
 }
 
-nlectl_status nlectl_task_step(nlectl_task *task, int key)
+static nlectl_status step(nlectl_task *task, int key)
 {
     nlectl_outcome *outcome = task->outcome;
     if (outcome->terminated || outcome->truncated || nlectl_state(task->game) != NLECTL_OK)
@@ -208,6 +208,11 @@ nlectl_status nlectl_task_step(nlectl_task *task, int key)
         judge(task, turns_before);
     nlectl_task_show(task);
     return outcome->status;
+}
+
+nlectl_status nlectl_task_step(nlectl_task *task, int key)
+{
+    return prepare_for_faults() ? step(task, key) : NLECTL_NO_MEMORY;
 }
 
 static nlectl_seeds next_seeds(nlectl_task *task)
@@ -245,7 +250,7 @@ nlectl_status nlectl_task_reset(nlectl_task *task)
 void nlectl_task_attach(nlectl_task *task, nlectl_game *game)
 {
     task->game = game;
-    game->keeps_last_live_frame = true;
+    game->belongs_to_task = true;
     game->wanted |= task->place ? WANT_PLACE : 0;
 }
 
@@ -257,5 +262,5 @@ void run_order(nlectl_task *task, int order, bool autoreset)
     if (order == NLECTL_RESET || (autoreset && (outcome->terminated || outcome->truncated)))
         nlectl_task_reset(task);
     else
-        outcome->status = nlectl_task_step(task, order);
+        outcome->status = step(task, order);
 }

@@ -9,13 +9,13 @@ from nlectl.build import line_table, native
 from nlectl.build.game_data import CONFIGURATION
 from nlectl.build.passes.argument_order import fix_argument_order
 from nlectl.build.passes.debug_locations import locate_globals
-from nlectl.build.passes.edits import apply_edits
 from nlectl.build.passes.inlining import add_copies, copies_source
 from nlectl.build.passes.ir import Module
-from nlectl.build.passes.linkage import check_self_contained, replace_functions
+from nlectl.build.passes.linkage import check_self_contained, relink
 from nlectl.build.passes.loop_budget import add_loop_budget
 from nlectl.build.passes.per_game import layout_source, make_per_game
 from nlectl.build.passes.placement import place_globals
+from nlectl.build.passes.shortcuts import apply_edits
 from nlectl.build.profiles import Profile
 from nlectl.build.targets import Target
 from nlectl.build.toolchain import Toolchain, zig_folder
@@ -71,10 +71,10 @@ def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Pat
     copies = _inline_copies(toolchain) if profile.takes_shortcuts else None
 
     def translate(unit: _Unit) -> Module:
-        module = replace_functions(_emit_ir(toolchain, unit, (*flags, *profile.checks), copies))
-        return add_loop_budget(module, block)
+        module = _emit_ir(toolchain, unit, (*flags, *profile.checks), copies)
+        return add_loop_budget(relink(module, profile.takes_shortcuts), block)
 
-    modules = toolchain.each("Translating NetHack", translate, _game_units(folder))
+    modules = toolchain.each("Translating NetHack", translate, _game_units(folder, profile))
     check_self_contained(modules)
     placement = place_globals(modules, block["GLOBALS_START"])
     layout = layout_source((module.name for module in modules), placement)
@@ -120,7 +120,7 @@ def _lay_out_headers(folder: Path) -> None:
     shutil.copytree(zig_folder() / "lib/libc/musl/src/regex", folder / "musl")
 
 
-def _game_units(folder: Path) -> list[_Unit]:
+def _game_units(folder: Path, profile: Profile) -> list[_Unit]:
     def paths(*patterns: str) -> list[Path]:
         found = (path for pattern in patterns for path in folder.glob(pattern))
         return sorted(path.relative_to(folder) for path in found)
@@ -130,10 +130,13 @@ def _game_units(folder: Path) -> list[_Unit]:
 
     nethack = paths("nethack/src/*.c", "nethack/win/tty/*.c", "nethack/sys/share/posixregex.c")
     matcher = paths("musl/reg*.c", "musl/tre-mem.c")
+    ours = paths("native/game/*.c", "native/game/libc/*.c")
+    if profile.takes_shortcuts:
+        ours += paths("native/game/shortcuts/*.c")
     return [
         *(_Unit(path.stem, str(path)) for path in nethack if path.name not in _NOT_COMPILED),
         *(_Unit(long_name(path), str(path), ("-DBUILDING_MATCHER",)) for path in matcher),
-        *(_Unit(long_name(path), str(path), is_ours=True) for path in paths("native/game/**/*.c")),
+        *(_Unit(long_name(path), str(path), is_ours=True) for path in ours),
     ]
 
 

@@ -48,12 +48,12 @@ def check_keys(keys: Iterable[str], also: Iterable[str] = ()) -> tuple[str, ...]
 
 
 def allocate(keys: Iterable[str], *count: int) -> Observation:
-    """Arrays for one game, or with a row for each of `count` games."""
+    """Arrays for one game, or with a row for each of `count` tasks."""
     chosen = {key: layouts()[key] for key in check_keys(keys)}
     arrays = {key: np.zeros((*count, *shape), dtype) for key, (shape, dtype) in chosen.items()}
-    if "screen_descriptions" in arrays:
-        # The library rewrites only the squares that changed, so a user's write would stay.
-        arrays["screen_descriptions"].flags.writeable = False
+    for key, array in arrays.items():
+        # Here the library rewrites only what has changed, so a user's write would stay.
+        array.flags.writeable = not count and key != "screen_descriptions"
     return arrays
 
 

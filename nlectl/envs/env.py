@@ -27,7 +27,7 @@ Observation = dict[str, Any]
 Info = dict[str, Any]
 
 _STATUSES = {int(status): status for status in StepStatus}
-_REBUILT = ("_setup", "_views", "_keys", "_outcome", "observation_space", "action_space")
+_REBUILT = "_setup _views _keys _outcome _read_outcome observation_space action_space".split()
 
 
 class NetHack(gymnasium.Env[Observation, Any]):
@@ -62,7 +62,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         self.action_space = gymnasium.spaces.Discrete(len(setup.actions.keys))
         # A step is short enough for these look-ups to show, so they are made once.
         self._keys = dict(enumerate(setup.actions.keys))
-        self._outcome = setup.episodes.outcomes
+        self._outcome, self._read_outcome = setup.episodes.outcomes, setup.episodes.first_outcome
         self._views = [(key, setup.episodes.arrays[key][0]) for key in setup.observer.native_keys]
 
     @property
@@ -114,7 +114,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def _result(self, crash: GameCrashed | None) -> tuple[Observation, float, bool, bool, Info]:
         (reward, score, depth, turns, seed, status, _, size, ended, cut, ascended, began) = (
-            self._outcome.item()
+            self._read_outcome()
         )
         info = {
             "end_status": _STATUSES[status],

@@ -36,7 +36,9 @@ void finish_frame(void);
 void clear_map(void);
 void show_on_map(int x, int y, int glyph);
 void note_message(const char *text);
+void read_status(int64_t *stats);
 void note_status(void);
+void note_place_and_time(void);
 void note_inventory(void);
 
 /* prompt.c */
@@ -70,6 +72,7 @@ void add_to_menu(int window, int glyph, const union any *item, int key, int grou
 
 /* terminal.c */
 void start_terminal(void);
+void move_cursor(unsigned row, unsigned column);
 
 /* libc/heap.c */
 void *reserve(size_t size);

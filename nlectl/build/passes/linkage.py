@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from nlectl.build.passes import shortcuts
 from nlectl.build.passes.ir import Module
 from nlectl.errors import BuildError
 
@@ -18,6 +19,9 @@ REPLACED = {
     "wintty": ("dmore", "process_menu_window", "process_text_window"),
 }
 
+#: Large tables that are never written. As constants, all games share them, and a write faults.
+SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2tile",)}
+
 #: All that a game may call outside its own code. None of it keeps any state.
 HOST_FUNCTIONS = frozenset(
     "memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen strrchr strstr "
@@ -25,18 +29,33 @@ HOST_FUNCTIONS = frozenset(
 )
 
 
-def replace_functions(module: Module) -> Module:
+def relink(module: Module, takes_shortcuts: bool) -> Module:
+    changes = [(_replace, REPLACED), (_share, SHARED)]
+    if takes_shortcuts:
+        changes += [(_replace, shortcuts.WRAPPED), (_expose, shortcuts.EXPOSED)]
     text = module.text
-    for name in REPLACED.get(module.name, ()):
-        definition = rf"^define (?:internal|hidden) ([^@\n]*)@{name}(\(.*\))(.* \{{)$"
-        found = re.search(definition, text, re.MULTILINE)
-        if not found:
-            raise BuildError(f"the game's {module.name}.c no longer defines {name}")
-        result, parameters, rest = found.groups()
-        ours = f"declare hidden {result}@{name}{parameters}\n"
-        stock = f"define hidden {result}@stock_{name}{parameters}{rest}"
-        text = text[: found.start()] + ours + stock + text[found.end() :]
+    for change, table in changes:
+        for name in table.get(module.name, ()):
+            text, count = change(text, name)
+            if not count:
+                raise BuildError(f"the game's {module.name}.c no longer defines {name}")
     return Module(module.name, text)
+
+
+def _replace(text: str, name: str) -> tuple[str, int]:
+    return re.subn(
+        rf"(?m)^define (?:internal|hidden) ([^@\n]*)@{name}(\(.*\))(.* \{{)$",
+        rf"declare hidden \1@{name}\2\ndefine hidden \1@stock_{name}\2\3",
+        text,
+    )
+
+
+def _expose(text: str, name: str) -> tuple[str, int]:
+    return re.subn(rf"(?m)^define internal ([^@\n]*@{name}\()", r"define hidden \1", text)
+
+
+def _share(text: str, name: str) -> tuple[str, int]:
+    return re.subn(rf"(?m)^(@{name} = (?:internal|hidden)) global ", r"\1 constant ", text)
 
 
 def check_self_contained(modules: Sequence[Module]) -> None:

@@ -112,5 +112,6 @@ def layout_source(names: Iterable[str], placement: Placement) -> str:
         + "".join(f"extern const struct initial_value {array}[];\n" for array in arrays)
         + f"static const struct initial_value *const modules[] = {{{', '.join(arrays)}, 0}};\n"
         + "const struct globals_layout globals_layout = "
-        + f"{{{placement.end}, {placement.undo_size}, modules}};\n"
+        + f"{{{placement.end}, {placement.undo_size}, {placement.hot.start}, {placement.hot.stop}, "
+        + "modules};\n"
     )

@@ -14,6 +14,14 @@ UNDONE_MODULES = frozenset(
 )
 UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
 
+#: Nearly every step uses these, and most of the globals of up to SMALL bytes. They lie side by
+#: side, on few pages, and a batch fetches them ahead of each game's turn.
+HOT = frozenset(
+    "context could_see cs_rows0 cs_rows1 dungeons flags iflags last last_message prevmsg toplines u "
+    "viz_clear_rows windowprocs wins youmonst".split()
+)
+SMALL = 64
+
 #: A module's name and a static variable's, or "" and an external one's.
 Key = tuple[str, str]
 
@@ -22,6 +30,7 @@ Key = tuple[str, str]
 class Placement:
     offsets: dict[Key, int]
     undo_size: int
+    hot: range
     end: int
 
     def offsets_seen_from(self, module: Module) -> dict[str, int]:
@@ -46,10 +55,13 @@ def place_globals(modules: Sequence[Module], start: int) -> Placement:
         if module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
     ]
     offsets: dict[Key, int] = {}
-    # Small globals lie side by side, where a step finds them on few pages and cache lines.
-    undo_end = _place(sorted(undone, key=_size, reverse=True), start, offsets)
-    end = _place(sorted(variables, key=_size), undo_end, offsets)
-    return Placement(offsets, undo_size=undo_end - start, end=end)
+    undone_hot = [pair for pair in undone if _is_hot(*pair)]
+    hot_start = _place((pair for pair in undone if not _is_hot(*pair)), start, offsets)
+    undo_end = _place(sorted(undone_hot, key=_size, reverse=True), hot_start, offsets)
+    by_size = sorted(variables, key=_size)
+    hot_end = _place((pair for pair in by_size if _is_hot(*pair)), undo_end, offsets)
+    end = _place(by_size, hot_end, offsets)
+    return Placement(offsets, undo_end - start, range(hot_start, hot_end), end)
 
 
 _UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
@@ -57,6 +69,10 @@ _UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
 
 def _size(variable: tuple[Module, Global]) -> int:
     return variable[0].size_of(variable[1]).bit_length()
+
+
+def _is_hot(module: Module, variable: Global) -> bool:
+    return variable.name in HOT or module.size_of(variable) <= SMALL
 
 
 def _key(module: Module, name: str) -> Key:

@@ -1,0 +1,36 @@
+/* Words that NetHack works out again and again: plurals, and the names of options. */
+#include "game.h"
+#include "hack.h"
+
+char *nextobuf(void);
+char *stock_makeplural(const char *word);
+boolean stock_match_optname(const char *given, const char *name, int least_length, int has_value);
+
+enum { KEPT_PLURALS = 16, WORD_SIZE = 32 };
+
+/* Safe because a plural follows from its word alone, and either way it takes the next buffer. */
+char *makeplural(const char *word)
+{
+    static struct { char one[WORD_SIZE], many[WORD_SIZE]; } kept[KEPT_PLURALS];
+    size_t length = word ? strlen(word) : 0;
+    if (length < 2 || length >= WORD_SIZE || *word == ' ')
+        return stock_makeplural(word);
+    size_t slot = (length + 3 * (uint8_t) word[0] + (uint8_t) word[length - 2]) % KEPT_PLURALS;
+    if (!strcmp(kept[slot].one, word))
+        return strcpy(nextobuf(), kept[slot].many);
+
+    strcpy(kept[slot].one, word);
+    char *plural = stock_makeplural(word);
+    if (strlen(plural) < WORD_SIZE)
+        strcpy(kept[slot].many, plural);
+    else
+        *kept[slot].one = '\0';
+    return plural;
+}
+
+/* Safe because a match of at least one letter needs the first ones to agree, but for case. */
+boolean match_optname(const char *given, const char *name, int least_length, int has_value)
+{
+    bool may_match = least_length < 1 || (*given | 0x20) == (*name | 0x20);
+    return may_match && stock_match_optname(given, name, least_length, has_value);
+}

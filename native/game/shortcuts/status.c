@@ -1,0 +1,59 @@
+/*
+ * The status lines, which NetHack formats and compares, field by field, after every command.
+ *
+ * Safe because `struct inputs` holds all that any field but the time is made from. NetHack keeps
+ * the last two sets of fields; once both were made from these inputs, it would find no change.
+ */
+#include "game.h"
+#include "hack.h"
+#include "wintty.h"
+
+static struct inputs {
+    int64_t stats[BLSTATS_SIZE];
+    int16_t form, own_form, gold_code, gold_symbol;
+    bool conditions[13], display[6], female;
+    char name[PL_NSIZ];
+} last;
+static int runs_on_last;
+static bool has_had_highlights; /* they fade with time, and so change a field by themselves */
+
+bool status_is_as_before(bool is_redrawn)
+{
+    struct inputs now = {
+        .form = u.umonnum,
+        .own_form = u.umonster,
+        .gold_code = context.rndencode,
+        .gold_symbol = showsyms[COIN_CLASS + SYM_OFF_O],
+        .display = {flags.showscore, flags.showexp, flags.time, iflags.wc2_hitpointbar,
+                    iflags.in_dumplog, iflags.invis_goldsym},
+        .female = flags.female,
+    };
+    read_status(now.stats); /* first, as weighing the pack can change whether the hero flies */
+    bool conditions[SIZE(now.conditions)] = {
+        Stoned, Slimed, Strangled, Sick && u.usick_type & SICK_VOMITABLE,
+        Sick && u.usick_type & SICK_NONVOMITABLE, Blind, Deaf, Stunned, Confusion, Hallucination,
+        Levitation, Flying, u.usteed,
+    };
+    memcpy(now.conditions, conditions, sizeof conditions);
+    memcpy(now.name, plname, sizeof now.name);
+
+    has_had_highlights |= iflags.hilite_delta || iflags.wc2_hitpointbar;
+    if (is_redrawn || has_had_highlights || memcmp(&now, &last, sizeof now)) {
+        last = now;
+        runs_on_last = 0;
+    }
+    return runs_on_last == 2 || (runs_on_last++, false);
+}
+
+/* What is left of a run that status_is_as_before has cut short. */
+void finish_status(bool time_has_changed)
+{
+    if (!time_has_changed && !context.botlx)
+        return;
+    int64_t *shown = game_frame()->blstats, condition = shown[NLE_BL_CONDITION];
+    memcpy(shown, last.stats, sizeof last.stats);
+    shown[NLE_BL_CONDITION] = condition;
+    note_place_and_time();
+    if (wanted(WANT_TERMINAL))
+        tty_status_update(context.botlx ? BL_RESET : BL_FLUSH, NULL, 0, 0, NO_COLOR, NULL);
+}
