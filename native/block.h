@@ -23,7 +23,7 @@
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
-#define GLOBALS_START 0x144a00
+#define GLOBALS_START 0x144c00
 #define HEAP_END 0xff0000
 
 /* Where the pointers in the globals' initial values suppose the block to be. */
@@ -42,6 +42,8 @@ enum {
     MISC_SIZE = 3,
     PROMPT_ROWS = 60,
     LISTED_CHANGES = 128,
+    LINE = 64, /* of the cache */
+    SOON_LINES = 224,
 };
 
 /* Places in program_state, internal and misc. */
@@ -120,6 +122,7 @@ struct state {
     uint32_t wanted;  /* WANT bits */
     bool reseed;      /* the seeds have changed since the game last ran */
     nlectl_seeds seeds;
+    uint16_t soon_count, soon[SOON_LINES]; /* lines, from STATE_START, that the next step may use */
     struct frame frame;
 };
 
@@ -129,7 +132,7 @@ struct control {
     const nlectl_settings *settings;
     nlectl_tape *tape;
     int key;
-    bool must_quit;
+    bool must_quit, wants_soon;
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */

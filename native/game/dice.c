@@ -69,6 +69,13 @@ void nle_swap_to_core(int branch)
     benched_core = NULL;
 }
 
+/* Where the core generator's next few dozen results lie. It hands them out from the top down. */
+const void *next_dice(void)
+{
+    const isaac64_ctx *core = &rnglist[0].generator;
+    return core->n > 64 ? (const void *) &core->r[core->n - 64] : core;
+}
+
 void init_random(int (*function)(int))
 {
     const nlectl_seeds *seeds = &game_state()->seeds;

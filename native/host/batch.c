@@ -6,7 +6,7 @@
 
 #include "host.h"
 
-enum { LEAST_TASKS_PER_THREAD = 4 };
+enum { LEAST_TASKS_PER_THREAD = 4, LARGE_BATCH = 16 };
 
 struct batch {
     nlectl_task *tasks;
@@ -18,37 +18,51 @@ struct batch {
 
 static void fetch(const void *start, size_t size)
 {
-    enum { LINE = 64 };
     for (size_t at = 0; at < size; at += LINE)
         __builtin_prefetch((const char *) start + at, 1, 2);
 }
 
-/* A batch outgrows the caches, so ask early for what any step of this game will touch. */
-static void prefetch(const nlectl_game *game)
+/* A large batch outgrows the caches. So two turns ahead, ask for what says where to look... */
+static void fetch_pointers(const nlectl_game *game)
 {
-    enum { LIVE_STACK = 2560 };
     fetch(game, offsetof(struct control, crash));
     fetch(&game->busy, sizeof *game - offsetof(nlectl_game, busy));
-    fetch(block_at(game, STATE_START - LIVE_STACK),
-          LIVE_STACK + offsetof(struct state, frame.glyphs));
+    fetch(state_of(game), offsetof(struct state, frame.glyphs));
+}
+
+/* ...and one turn ahead, for what the game's step is likely to touch. */
+static void fetch_the_rest(nlectl_game *game)
+{
+    enum { LIVE_STACK = 2560 };
+    const struct state *state = state_of(game);
+    game->control.wants_soon = true;
+    fetch(game->history, 2 * LINE);
+    fetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
     fetch(block_at(game, globals_layout.hot_start),
           globals_layout.hot_end - globals_layout.hot_start);
+    for (size_t i = 0; i < state->soon_count && i < SOON_LINES; i++)
+        fetch((const char *) state + state->soon[i] * LINE, LINE);
 }
 
 static void *work(void *argument)
 {
     struct batch *batch = argument;
-    bool is_prepared = prepare_for_faults();
+    nlectl_task *tasks = batch->tasks;
+    bool is_prepared = prepare_for_faults(), is_large = batch->count >= LARGE_BATCH;
     size_t current = atomic_fetch_add(&batch->next, 1);
+    size_t next = is_large ? atomic_fetch_add(&batch->next, 1) : 0;
     while (current < batch->count) {
-        size_t next = atomic_fetch_add(&batch->next, 1);
-        if (next < batch->count)
-            prefetch(batch->tasks[next].game);
+        size_t later = atomic_fetch_add(&batch->next, 1);
+        if (is_large && later < batch->count)
+            fetch_pointers(tasks[later].game);
+        if (is_large && next < batch->count)
+            fetch_the_rest(tasks[next].game);
         if (is_prepared)
-            run_order(&batch->tasks[current], batch->orders[current], batch->autoreset);
+            run_order(&tasks[current], batch->orders[current], batch->autoreset);
         else
-            batch->tasks[current].outcome->status = NLECTL_NO_MEMORY;
-        current = next;
+            tasks[current].outcome->status = NLECTL_NO_MEMORY;
+        current = is_large ? next : later;
+        next = later;
     }
     return NULL;
 }

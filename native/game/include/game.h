@@ -24,6 +24,7 @@ _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2
 /* dice.c */
 void start_dice(void);
 void apply_new_seeds(void);
+const void *next_dice(void);
 
 /* setup.c */
 void apply_settings(void);
@@ -69,6 +70,9 @@ void start_menus(void);
 void begin_menu(int window);
 void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
                  int attributes, const char *text, int selected);
+
+/* soon.c */
+void list_lines_used_soon(void);
 
 /* terminal.c */
 void start_terminal(void);

@@ -19,6 +19,14 @@ REPLACED = {
     "wintty": ("dmore", "process_menu_window", "process_text_window"),
 }
 
+#: Static functions and variables that native/game/ uses.
+EXPOSED = {
+    "display": ("gbuf",),
+    "dungeon": ("find_mapseen",),
+    "objnam": ("nextobuf",),
+    "vision": ("left_ptrs", "right_ptrs", "viz_clear"),
+}
+
 #: Large tables that are never written. As constants, all games share them, and a write faults.
 SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2tile",)}
 
@@ -30,9 +38,9 @@ HOST_FUNCTIONS = frozenset(
 
 
 def relink(module: Module, takes_shortcuts: bool) -> Module:
-    changes = [(_replace, REPLACED), (_share, SHARED)]
+    changes = [(_replace, REPLACED), (_expose, EXPOSED), (_share, SHARED)]
     if takes_shortcuts:
-        changes += [(_replace, shortcuts.WRAPPED), (_expose, shortcuts.EXPOSED)]
+        changes.append((_replace, shortcuts.WRAPPED))
     text = module.text
     for change, table in changes:
         for name in table.get(module.name, ()):
@@ -51,7 +59,7 @@ def _replace(text: str, name: str) -> tuple[str, int]:
 
 
 def _expose(text: str, name: str) -> tuple[str, int]:
-    return re.subn(rf"(?m)^define internal ([^@\n]*@{name}\()", r"define hidden \1", text)
+    return re.subn(rf"(?m)^(@{name} =|define(?=[^@\n]*@{name}\()) internal ", r"\1 hidden ", text)
 
 
 def _share(text: str, name: str) -> tuple[str, int]:

@@ -18,7 +18,7 @@ UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
 #: side, on few pages, and a batch fetches them ahead of each game's turn.
 HOT = frozenset(
     "context could_see cs_rows0 cs_rows1 dungeons flags iflags last last_message prevmsg toplines u "
-    "viz_clear_rows windowprocs wins youmonst".split()
+    "utrack viz_clear_rows windowprocs wins youmonst".split()
 )
 SMALL = 64
 

@@ -16,9 +16,6 @@ WRAPPED = {
     "topl": ("putsyms",),
 }
 
-#: Static functions that a shortcut calls.
-EXPOSED = {"dungeon": ("find_mapseen",), "objnam": ("nextobuf",)}
-
 _SHORT_STATUS = b"""\\g<0>
 extern _Bool status_is_as_before(_Bool);
 extern void finish_status(_Bool);

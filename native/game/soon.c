@@ -1,0 +1,75 @@
+/*
+ * Lists the cache lines that the next steps are likely to use, for a batch to fetch ahead.
+ * The list is only a hint, so it may be stale or cut short.
+ */
+#include "game.h"
+#include "hack.h"
+#include "wintty.h"
+
+/* As display.c and vision.c have them. */
+extern struct { xchar is_new; int glyph; } gbuf[ROWNO][COLNO];
+extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
+extern char *viz_rmin, *viz_rmax;
+extern mapseen *mapseenchn;
+
+static inline uint16_t *add(uint16_t *next, const void *start, size_t size)
+{
+    size_t offset = (uintptr_t) start - (uintptr_t) block() - STATE_START;
+    const uint16_t *end = game_state()->soon + SOON_LINES;
+    for (size_t line = offset / LINE; line <= (offset + size - 1) / LINE && next < end; line++)
+        *next++ = line;
+    return next;
+}
+
+#define ADD(thing) (next = add(next, &(thing), sizeof(thing)))
+
+static uint16_t *add_surroundings(uint16_t *next, int x, int y)
+{
+    int top = max(y - 1, 0);
+    for (int column = max(x - 1, 0); column <= min(x + 1, COLNO - 1); column++) {
+        next = add(next, &level.objects[column][top], 3 * sizeof(struct obj *));
+        next = add(next, &level.monsters[column][top], 3 * sizeof(struct monst *));
+    }
+    return add(add(next, &gbuf[y][x], 1), &game_frame()->glyphs[y][x], 1);
+}
+
+static uint16_t *add_view(uint16_t *next)
+{
+    int left = COLNO, right = 0;
+    for (int y = 0; y < ROWNO; y++) {
+        if (viz_rmin[y] > viz_rmax[y])
+            continue;
+        left = min(left, viz_rmin[y]), right = max(right, viz_rmax[y]);
+        ADD(viz_clear[y][u.ux]), ADD(left_ptrs[y][u.ux]), ADD(right_ptrs[y][u.ux]);
+        ADD(gbuf[y][u.ux]), ADD(game_frame()->glyphs[y][u.ux - 1]);
+    }
+    for (int x = max(left, u.ux - 8); x <= min(right, u.ux + 8); x++)
+        next = add(next, &levl[x][max(u.uy - 2, 0)], 5 * sizeof(struct rm));
+    return add(next, &lastseentyp[max(u.ux - 4, 0)], 9 * ROWNO);
+}
+
+void list_lines_used_soon(void)
+{
+    enum { KEYS_BETWEEN_LISTS = 8 };
+    static unsigned keys;
+    if (!control()->wants_soon || keys++ % KEYS_BETWEEN_LISTS)
+        return;
+    game_state()->budget = INT64_MAX; /* the step is over, and these loops are not the game's */
+    uint16_t *first = game_state()->soon, *next = first;
+    ADD(*ttyDisplay), ADD(*wins[WIN_MAP]), ADD(*wins[WIN_MESSAGE]), ADD(*youmonst.data);
+    ADD(level.objlist), ADD(level.flags), ADD(mapseenchn->flags);
+    next = add(next, next_dice(), 8 * LINE);
+    next = add_view(add_surroundings(next, u.ux, u.uy));
+    for (struct obj *item = invent; item; item = item->nobj)
+        next = add(next, item, LINE);
+    for (struct monst *monster = fmon; monster; monster = monster->nmon) {
+        ADD(*monster), ADD(*monster->data), ADD(levl[monster->mx][monster->my]);
+        if (has_edog(monster))
+            ADD(*monster->mextra), ADD(*EDOG(monster));
+        if (monster->mtame)
+            next = add_surroundings(next, monster->mx, monster->my);
+    }
+    for (struct obj *item = fobj; item; item = item->nobj)
+        next = add(next, item, offsetof(struct obj, owt));
+    game_state()->soon_count = next - first;
+}
