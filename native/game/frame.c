@@ -83,14 +83,24 @@ void note_message(const char *text)
         strncpy(last_message, text, sizeof last_message);
 }
 
-/* Naming an item changes the game (it is seen, and dice may roll), so this always runs. */
+/*
+ * The pack is named once for each item that a new hero gets. A shortcut, and safe: all that naming
+ * does to an item that has been seen, before the game begins, is to roll dice for a tin.
+ */
+static bool can_go_unnamed(const struct obj *item)
+{
+    return TAKES_SHORTCUTS && !wanted(WANT(NLECTL_INV_STRS)) && !program_state.something_worth_saving
+           && item->dknown && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
+}
+
+/* Naming an item changes the game (it is seen, and dice may roll), so this runs for any keys. */
 void note_inventory(void)
 {
     struct frame *frame = game_frame();
     int slot = 0;
     for (struct obj *item = invent; item; item = item->nobj) {
         int glyph = disguised(obj_to_glyph(item, rn2_on_display_rng));
-        const char *name = doname(item);
+        const char *name = can_go_unnamed(item) ? "" : doname(item);
         if (slot == INVENTORY_SLOTS)
             continue;
         frame->inv_glyphs[slot] = glyph;

@@ -131,12 +131,13 @@ def _game_units(folder: Path, profile: Profile) -> list[_Unit]:
     nethack = paths("nethack/src/*.c", "nethack/win/tty/*.c", "nethack/sys/share/posixregex.c")
     matcher = paths("musl/reg*.c", "musl/tre-mem.c")
     ours = paths("native/game/*.c", "native/game/libc/*.c")
+    switch = f"-DTAKES_SHORTCUTS={profile.takes_shortcuts:d}"
     if profile.takes_shortcuts:
         ours += paths("native/game/shortcuts/*.c")
     return [
         *(_Unit(path.stem, str(path)) for path in nethack if path.name not in _NOT_COMPILED),
         *(_Unit(long_name(path), str(path), ("-DBUILDING_MATCHER",)) for path in matcher),
-        *(_Unit(long_name(path), str(path), is_ours=True) for path in ours),
+        *(_Unit(long_name(path), str(path), (switch,), is_ours=True) for path in ours),
     ]
 
 
@@ -153,7 +154,7 @@ def _emit_ir(
 ) -> Module:
     source, ir = f"objects/{unit.name}.i", f"objects/{unit.name}.ll"
     if unit.is_ours:
-        toolchain.clang(*_PREPROCESSOR_FLAGS, *WARNINGS, "-fsyntax-only", unit.path)
+        toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, *WARNINGS, "-fsyntax-only", unit.path)
     toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, "-w", "-E", unit.path, "-o", source)
     if unit.path.startswith("nethack/"):
         path = toolchain.folder / source

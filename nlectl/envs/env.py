@@ -27,6 +27,7 @@ Observation = dict[str, Any]
 Info = dict[str, Any]
 
 _STATUSES = {int(status): status for status in StepStatus}
+_INDEX_TYPES = (int, np.int64)
 _REBUILT = "_setup _views _keys _outcome _read_outcome observation_space action_space".split()
 
 
@@ -107,7 +108,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """`action` is an index, a name such as "northeast", or a key such as "u"."""
-        key = self._keys.get(action) if type(action) in (int, np.int64) else None
+        key = self._keys.get(action) if type(action) in _INDEX_TYPES else None
         if key is None:
             key = self._setup.actions.key(action)
         return self._result(self._setup.episodes.step_first(key))

@@ -11,7 +11,7 @@ from nlectl.errors import BuildError
 
 _INLINED = {
     "cmd": "isok",
-    "dbridge": "is_lava is_moat is_pool",
+    "dbridge": "is_lava is_pool",
     "dungeon": "depth on_level",
     "hack": "may_dig",
     "hacklib": "dist2 distmin highc lowc online2 sgn",
