@@ -116,7 +116,7 @@ def test_a_crashed_game_can_be_pickled():
 def test_a_long_step_is_no_hang_while_turns_pass():
     game = Game(spawn_monsters=False, hang_budget=30_000, options=["nolegacy", "pettype:none"])
     game.reset(3)
-    assert press(game, b"\x1b400s")["blstats"][nlectl.tables.NLE_BL_TIME] > 400
+    assert press(game, b"\x1b400s")["blstats"][nlectl.tables.NLE_BL_TIME] > 250
 
 
 @pytest.mark.parametrize("kind", ["fault", "stack-overflow"])

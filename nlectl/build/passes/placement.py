@@ -17,8 +17,8 @@ UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
 #: Nearly every step uses these, and most of the globals of up to SMALL bytes. They lie side by
 #: side, on few pages, and a batch fetches them ahead of each game's turn.
 HOT = frozenset(
-    "context could_see cs_rows0 cs_rows1 dungeons flags iflags last last_message prevmsg toplines u "
-    "utrack viz_clear_rows windowprocs wins youmonst".split()
+    "context could_see cs_rows0 cs_rows1 dungeons flags iflags last last_message prevmsg toplines "
+    "u utrack viz_clear_rows windowprocs wins youmonst".split()
 )
 SMALL = 64
 
