@@ -1,7 +1,7 @@
 """Puts our functions in place of some of NetHack's, and keeps the game away from the host."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from nlectl.build.passes import shortcuts
 from nlectl.build.passes.ir import Module
@@ -36,8 +36,12 @@ HOST_FUNCTIONS = frozenset(
     "switch_stack".split()
 )
 
+#: From a module's text and a name, to the new text and how many places changed.
+_Change = Callable[[str, str], tuple[str, int]]
+
 
 def relink(module: Module, takes_shortcuts: bool) -> Module:
+    changes: list[tuple[_Change, Mapping[str, Sequence[str]]]]
     changes = [(_replace, REPLACED), (_expose, EXPOSED), (_share, SHARED)]
     if takes_shortcuts:
         changes.append((_replace, shortcuts.WRAPPED))
