@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
+from nlectl.errors import SettingsError
+
 #: Each task's class in nlectl.envs, and its step limit.
 STEP_LIMITS = {
     "NetHack": 5_000,
@@ -28,6 +30,18 @@ LEVEL_TASKS = {
     "MiniHack-Navigation-Custom": ("MiniHackNavigation", 100),
     "MiniHack-Skill-Custom": ("MiniHackSkill", 250),
 }
+DEFAULT_TASK = "NetHackScore-v0"
+DEFAULT_LEVEL_TASK = "MiniHack-Navigation-Custom-v0"
+
+
+def task_name(typed: str) -> str:
+    """From an id, with or without its "nlectl/", its "NetHack" and its "-v0", in any case."""
+    name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
+    for task in (*STEP_LIMITS, *LEVEL_TASKS):
+        if task.lower() in (name, f"nethack{name}", f"minihack-{name}-custom") and name:
+            return f"{task}-v0"
+    choices = ", ".join(f"{task}-v0" for task in (*STEP_LIMITS, *LEVEL_TASKS))
+    raise SettingsError(f"unknown task {typed!r}", f"Choose from: {choices}.")
 
 
 Action = Callable[[ModuleType], None]

@@ -7,6 +7,7 @@ import typer
 
 from nlectl.cli.common import DesFlag, level_settings
 from nlectl.errors import SettingsError
+from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
 
 def command(
@@ -40,7 +41,7 @@ def command(
     """
     from nlectl.engine.reproducer import load_reproducer
     from nlectl.play import saves
-    from nlectl.play.sessions import DEFAULT_LEVEL_TASK, DEFAULT_TASK, new_document
+    from nlectl.play.sessions import new_document
     from nlectl.play.sitting import play
 
     if resume:

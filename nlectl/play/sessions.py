@@ -13,12 +13,9 @@ from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
 from nlectl.engine.settings import check_settings
 from nlectl.errors import FormatError, GameCrashed, SettingsError
-from nlectl.registration import LEVEL_TASKS, STEP_LIMITS
+from nlectl.registration import LEVEL_TASKS, task_name
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.keyboard import spell
-
-DEFAULT_TASK = "NetHackScore-v0"
-DEFAULT_LEVEL_TASK = "MiniHack-Navigation-Custom-v0"
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
@@ -173,13 +170,3 @@ def new_document(
     if character is not None:
         document["character"] = Game(character).settings.character
     return document if task is None else {**document, "task": task_name(task)}
-
-
-def task_name(typed: str) -> str:
-    """From an id, with or without its "nlectl/", its "NetHack" and its "-v0", in any case."""
-    name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
-    for task in (*STEP_LIMITS, *LEVEL_TASKS):
-        if task.lower() in (name, f"nethack{name}", f"minihack-{name}-custom") and name:
-            return f"{task}-v0"
-    choices = ", ".join(f"{task}-v0" for task in (*STEP_LIMITS, *LEVEL_TASKS))
-    raise SettingsError(f"unknown task {typed!r}", f"Choose from: {choices}.")
