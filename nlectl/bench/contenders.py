@@ -15,6 +15,8 @@ Keys = Sequence[str] | None  # None for the environment's default keys
 
 _ID = "NetHackScore-v0"
 _EPISODES_FORESEEN = 8
+# In wizard mode, nle takes the character from its options alone.
+_CHARACTER = ("role:mon", "race:hum", "align:neu", "gender:mal")
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,10 @@ class RawGame:
 @dataclass(frozen=True)
 class Contender:
     name: str
-    raw_game: Callable[[Sequence[str]], RawGame]
+    raw_game: Callable[..., RawGame]  # takes keys, and perhaps `wizard`
     #: Each comes already reset, with the seeds from 0.
     env: Callable[[Keys], Any]
-    vector_env: Callable[[Keys, int], Any]
+    vector_env: Callable[..., Any]  # takes keys and a count, and perhaps `copy`
 
 
 def contenders() -> list[Contender]:
@@ -47,8 +49,8 @@ def _started(env: Any) -> Any:
     return env
 
 
-def _our_raw_game(keys: Sequence[str]) -> RawGame:
-    game = Game(observation_keys=keys)
+def _our_raw_game(keys: Sequence[str], wizard: bool = False) -> RawGame:
+    game = Game(observation_keys=keys, wizard=wizard)
     return RawGame(game.reset, game.step)
 
 
@@ -56,12 +58,15 @@ def _our_env(keys: Keys) -> Any:
     return _started(gymnasium.make(f"nlectl/{_ID}", **_arguments(keys)))
 
 
-def _our_vector_env(keys: Keys, count: int) -> Any:
-    return _started(gymnasium.make_vec(f"nlectl/{_ID}", count, num_threads=1, **_arguments(keys)))
+def _our_vector_env(keys: Keys, count: int, copy: bool = True) -> Any:
+    arguments = {"num_threads": 1, "copy": copy, **_arguments(keys)}
+    return _started(gymnasium.make_vec(f"nlectl/{_ID}", count, **arguments))
 
 
-def _nle_raw_game(keys: Sequence[str]) -> RawGame:
-    game = import_module("nle.nethack").Nethack(keys, ttyrec=None, fix_moon_phase=True)
+def _nle_raw_game(keys: Sequence[str], wizard: bool = False) -> RawGame:
+    nethack = import_module("nle.nethack")
+    options = [*nethack.NETHACKOPTIONS, *(_CHARACTER if wizard else ())]
+    game = nethack.Nethack(keys, ttyrec=None, options=options, wizard=wizard, fix_moon_phase=True)
 
     def reset(seed: int) -> None:
         game.set_initial_seeds(seed, seed, False)
@@ -95,8 +100,8 @@ def _nle_env(keys: Keys) -> Any:
     return _started(_seeded_nle_env(keys, _our_seeds(0, 100 * _EPISODES_FORESEEN)))
 
 
-def _nle_vector_env(keys: Keys, count: int) -> Any:
+def _nle_vector_env(keys: Keys, count: int, copy: bool = True) -> Any:
     def maker(index: int) -> Callable[[], Any]:
         return lambda: _seeded_nle_env(keys, _our_seeds(index, _EPISODES_FORESEEN))
 
-    return _started(gymnasium.vector.SyncVectorEnv([maker(index) for index in range(count)]))
+    return _started(gymnasium.vector.SyncVectorEnv(list(map(maker, range(count))), copy=copy))

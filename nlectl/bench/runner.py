@@ -12,12 +12,16 @@ from nlectl.bench.contenders import Contender, contenders
 from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
 from nlectl.bench.recordings import RECORDING_WORKLOADS
+from nlectl.bench.scaling import SCALING_WORKLOADS
 from nlectl.bench.speed import WORKLOADS, Size, Workload
 from nlectl.errors import SettingsError
 from nlectl.progress import Progress, silently
 
 MEASUREMENTS: dict[str, Workload | Footprint] = {
-    **{workload.name: workload for workload in (*WORKLOADS, *RECORDING_WORKLOADS)},
+    **{
+        workload.name: workload
+        for workload in (*WORKLOADS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
+    },
     **{workload.name: workload for workload in LEVEL_WORKLOADS},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
 }
@@ -67,6 +71,8 @@ def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int)
     if workload.baseline:
         rival, clock = "baseline", time.process_time  # a recorder has a thread of its own
         prepared[rival] = workload.baseline.prepare(engines[0], size)
+    if workload.by_the_wall_clock:
+        clock = time.perf_counter
     rates: dict[str, list[float]] = {name: [] for name in prepared}
     for number in range(rounds):
         for name in sorted(prepared, reverse=number % 2 == 1):

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Workload:
     needs: tuple[str, ...] = field(default=(), kw_only=True)  # modules, for nle's side
     #: Another workload of nlectl's, to compare with in place of nle.
     baseline: "Workload | None" = None
+    by_the_wall_clock: bool = False  # and not by CPU time
 
 
 def _resets(contender: Contender, size: Size) -> Round:
@@ -96,15 +98,19 @@ def _env_steps(keys: Keys, contender: Contender, size: Size) -> Round:
     return run
 
 
-def _vector_steps(keys: Keys, contender: Contender, size: Size) -> Round:
-    envs, dice = contender.vector_env(keys, size.envs), np.random.default_rng(0)
+def batch_steps(envs: Any, steps: int) -> Round:
+    dice = np.random.default_rng(0)
 
     def run() -> int:
-        for actions in dice.integers(len(TASK_ACTIONS), size=(size.of(120), size.envs)):
+        for actions in dice.integers(len(TASK_ACTIONS), size=(steps, envs.num_envs)):
             envs.step(actions)
-        return size.of(120) * size.envs
+        return int(steps * envs.num_envs)
 
     return run
+
+
+def _vector_steps(keys: Keys, contender: Contender, size: Size, **options: bool) -> Round:
+    return batch_steps(contender.vector_env(keys, size.envs, **options), size.of(120))
 
 
 WORKLOADS = (
@@ -121,4 +127,10 @@ WORKLOADS = (
     Workload("env-default", "One env, default keys", "steps", partial(_env_steps, None)),
     Workload("vector", "{envs} envs, three keys", "steps", partial(_vector_steps, THREE_KEYS)),
     Workload("vector-default", "{envs} envs, default keys", "steps", partial(_vector_steps, None)),
+    Workload(
+        "views",
+        "{envs} envs, default keys, copy=False",
+        "steps",
+        partial(_vector_steps, None, copy=False),
+    ),
 )

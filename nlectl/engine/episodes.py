@@ -146,7 +146,7 @@ class Episodes:
             if self.after_run:
                 self.after_run()
             statuses = self.outcomes["status"]
-            if statuses.max() <= self._c.NLECTL_DONE:
+            if not np.count_nonzero(statuses > self._c.NLECTL_DONE):
                 return crashes
             retries = np.full_like(orders, self.skip_order)
             for index in np.flatnonzero((statuses != 0) & (orders != self.skip_order)).tolist():

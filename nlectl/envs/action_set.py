@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any, SupportsIndex
 
@@ -91,6 +92,9 @@ class ActionSet:
         if np.shape(actions)[:1] != (count,):
             raise ActionError(f"expected {count} actions, one for each environment")
         is_plain = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
-        if is_plain and actions.ndim == 1 and actions.min() >= 0 and actions.max() < len(self.keys):
-            return self._key_array[np.asarray(actions, np.intp)]
+        if is_plain and actions.ndim == 1:
+            indices = np.asarray(actions, np.intp)
+            if not np.count_nonzero(indices < 0):
+                with suppress(IndexError):
+                    return self._key_array[indices]
         return np.array([self.key(action) for action in actions], np.int32)

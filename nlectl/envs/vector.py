@@ -60,6 +60,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._task = task.__name__
         self._gives_messages = messages
         self._setup = Setup(arguments, task.goal(), count=self.num_envs, messages=messages)
+        self._everyone = np.ones(self.num_envs, bool)
         self._has_begun = np.zeros(self.num_envs, bool)
         self.render_mode = arguments.render_mode
         self.savedir = self._setup.savedir
@@ -109,7 +110,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         outcomes = episodes.outcomes
         keys = self._setup.actions.batch_keys(actions, self.num_envs)
         resets_next = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        if not self._has_begun.all():
+        if np.count_nonzero(self._has_begun) < self.num_envs:
             raise StateError("the episodes have not all begun", "Reset them.")
         if not resets_next and (over := outcomes["terminated"] | outcomes["truncated"]).any():
             raise StateError(
@@ -119,7 +120,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         crashes = self._run(keys, resets_next)
         rewards = outcomes["reward"].copy()
         terminated, truncated = outcomes["terminated"].copy(), outcomes["truncated"].copy()
-        everyone, ended = np.ones(self.num_envs, bool), terminated | truncated
+        everyone, ended = self._everyone, terminated | truncated
         if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
             final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
             observe = partial(self._setup.observer.observe_one, episodes.arrays, copy=True)
@@ -183,11 +184,16 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         episodes = self._setup.episodes
         outcomes = episodes.outcomes
         info: Info = {}
+        shown = (
+            outcomes
+            if mask is self._everyone
+            else np.where(mask, outcomes, np.zeros_like(outcomes))
+        )
         for name in ALWAYS:
-            info[name], info[f"_{name}"] = outcomes[name] * mask, mask.copy()
-        if (began := outcomes["began"] & mask).any():
+            info[name], info[f"_{name}"] = shown[name].copy(), mask.copy()
+        if np.count_nonzero(began := shown["began"].copy()):
             info["seed"], info["_seed"] = outcomes["seed"].astype(np.int64) * began, began
-        died = info["end_status"] == StepStatus.DEATH
+        died = info["end_status"] == StepStatus.DEATH.value
         _add_objects(info, "death", died, lambda index: episodes.games[index].death)
         if self._gives_messages:
             sizes = outcomes["messages_size"].tolist()
@@ -221,7 +227,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
 
 def _add_objects(info: Info, name: str, mask: Mask, value: Callable[[int], Any]) -> None:
-    if mask.any():
+    if np.count_nonzero(mask):  # much quicker than any()
         info[name], info[f"_{name}"] = np.full(len(mask), None, object), mask.copy()
         for index in np.flatnonzero(mask).tolist():
             info[name][index] = value(index)

@@ -189,6 +189,7 @@ def test_misuse_is_refused_and_steps_nothing():
         [0],
         np.array([0, 23]),
         np.array([-1, 0]),
+        np.array([2**64 - 1, 0], np.uint64),
         np.zeros((2, 2), int),
         [0, "fly"],
         0,

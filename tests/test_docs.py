@@ -1,0 +1,59 @@
+"""The docs' examples run, and their commands and links are real."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from nlectl.cli import app
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@each([page for page in PAGES if blocks(page, "python")])
+def test_a_pages_examples_run_in_order(page, tmp_path):
+    (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    command = [sys.executable, "examples.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+@each(PAGES)
+def test_every_command_and_flag_exists(page):
+    commands = typer.main.get_command(app).commands
+    script = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    for line in re.findall(r"(?m)^nlectl ([^|>\n]*)", script):
+        name, *words = shlex.split(line, comments=True)
+        assert name in commands or name.startswith("-"), line
+        if name in commands and name != "run":  # whose flags are another program's
+            known = {flag for p in commands[name].params for flag in (*p.opts, *p.secondary_opts)}
+            assert {w.partition("=")[0] for w in words if w.startswith("--")} <= known, line
+
+
+@each(PAGES)
+def test_every_link_leads_somewhere(page):
+    text = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
