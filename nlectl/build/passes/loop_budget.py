@@ -55,7 +55,7 @@ def _must_end(function: str, start: int, end: int, labels_above: Mapping[str, in
     counter = test["counter"]
     # Nothing else can write the counter if its address is only ever loaded from and stored to.
     direct = rf"= load i32, ptr {counter},|store i32 \S+ ptr {counter},|lifetime.* {counter}\)|#dbg"
-    mentions = re.findall(rf"^.*ptr {counter}\b.*", function, re.MULTILINE)
+    mentions = re.findall(rf"^  (?!{counter} = alloca ).*{counter}\b.*", function, re.MULTILINE)
     return (
         f"  {counter} = alloca i32," in function
         and all(re.search(direct, line) for line in mentions)
