@@ -179,7 +179,12 @@ typedef struct {
     size_t seed_count;
 } nlectl_rules;
 
-typedef enum { NLECTL_ABORTED = -1, NLECTL_RUNNING, NLECTL_DEATH, NLECTL_SUCCESS } nlectl_end_status;
+typedef enum {
+    NLECTL_ABORTED = -1,
+    NLECTL_RUNNING,
+    NLECTL_DEATH,
+    NLECTL_SUCCESS
+} nlectl_end_status;
 
 /* What the last reset or step led to. */
 typedef struct {

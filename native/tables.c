@@ -93,17 +93,31 @@ bool nlectl_monster(size_t index, nlectl_monster_row *row)
         return false;
     const struct permonst *kind = &mons[index];
     *row = (nlectl_monster_row) {
-        .name = kind->mname, .monster_class = kind->mlet, .level = kind->mlevel,
-        .speed = kind->mmove, .armor_class = kind->ac, .magic_resistance = kind->mr,
-        .alignment = kind->maligntyp, .generation = kind->geno, .weight = kind->cwt,
-        .nutrition = kind->cnutrit, .sound = kind->msound, .size = kind->msize,
-        .resistances = kind->mresists, .conveys = kind->mconveys, .difficulty = kind->difficulty,
-        .color = kind->mcolor, .flags1 = kind->mflags1, .flags2 = kind->mflags2, .flags3 = kind->mflags3,
+        .name = kind->mname,
+        .monster_class = kind->mlet,
+        .level = kind->mlevel,
+        .speed = kind->mmove,
+        .armor_class = kind->ac,
+        .magic_resistance = kind->mr,
+        .alignment = kind->maligntyp,
+        .generation = kind->geno,
+        .weight = kind->cwt,
+        .nutrition = kind->cnutrit,
+        .sound = kind->msound,
+        .size = kind->msize,
+        .resistances = kind->mresists,
+        .conveys = kind->mconveys,
+        .difficulty = kind->difficulty,
+        .color = kind->mcolor,
+        .flags1 = kind->mflags1,
+        .flags2 = kind->mflags2,
+        .flags3 = kind->mflags3,
     };
     _Static_assert(SIZE(row->attacks) == NATTK, "attacks");
     for (int i = 0; i < NATTK; i++) {
         const struct attack *attack = &kind->mattk[i];
-        row->attacks[i] = (nlectl_attack) {attack->aatyp, attack->adtyp, attack->damn, attack->damd};
+        row->attacks[i] =
+            (nlectl_attack) {attack->aatyp, attack->adtyp, attack->damn, attack->damd};
     }
     return true;
 }
@@ -114,7 +128,8 @@ bool nlectl_object(size_t index, nlectl_object_row *row)
         return false;
     const struct objclass *kind = &objects[index];
     bool is_armor = kind->oc_class == ARMOR_CLASS;
-    bool is_weapon = kind->oc_class == WEAPON_CLASS || (kind->oc_class == TOOL_CLASS && kind->oc_skill);
+    bool is_weapon =
+        kind->oc_class == WEAPON_CLASS || (kind->oc_class == TOOL_CLASS && kind->oc_skill);
     *row = (nlectl_object_row) {
         .name = obj_descr[index].oc_name, .appearance = obj_descr[index].oc_descr,
         .object_class = kind->oc_class, .material = kind->oc_material, .conveys = kind->oc_oprop,
@@ -136,10 +151,12 @@ bool nlectl_symbol(nlectl_symbol_table table, size_t index, nlectl_symbol_row *r
     if (index >= sizes[table])
         return false;
     if (table == NLECTL_MAP_SYMBOLS || table == NLECTL_WARNINGS) {
-        const struct symdef *symbol = table == NLECTL_WARNINGS ? &def_warnsyms[index] : &defsyms[index];
+        const struct symdef *symbol =
+            table == NLECTL_WARNINGS ? &def_warnsyms[index] : &defsyms[index];
         *row = (nlectl_symbol_row) {"", symbol->explanation, symbol->sym, symbol->color};
     } else {
-        const struct class_sym *symbol = table == NLECTL_OBJECT_CLASSES ? &def_oc_syms[index] : &def_monsyms[index];
+        const struct class_sym *symbol =
+            table == NLECTL_OBJECT_CLASSES ? &def_oc_syms[index] : &def_monsyms[index];
         *row = (nlectl_symbol_row) {symbol->name, symbol->explain, symbol->sym, NO_COLOR};
     }
     return true;
@@ -151,7 +168,8 @@ bool nlectl_command(size_t index, nlectl_command_row *row)
         if (!extcmdlist[i].ef_txt)
             return false;
     const struct ext_func_tab *command = &extcmdlist[index];
-    *row = (nlectl_command_row) {command->ef_txt, command->ef_desc, command->key, command->flags & WIZMODECMD};
+    *row = (nlectl_command_row) {command->ef_txt, command->ef_desc, command->key,
+                                 command->flags & WIZMODECMD};
     return true;
 }
 

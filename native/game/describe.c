@@ -87,11 +87,13 @@ static void look_at_anything(int x, int y)
 {
     struct monst *monster = m_at(x, y), monster_before;
     /* A hiding monster's description names the object that the hero remembers there. */
-    int glyph = glyph_is_object(glyph_at(x, y)) || !level.flags.hero_memory || (x == u.ux && y == u.uy)
-                    ? glyph_at(x, y)
-                    : levl[x][y].glyph;
+    int glyph =
+        glyph_is_object(glyph_at(x, y)) || !level.flags.hero_memory || (x == u.ux && y == u.uy)
+            ? glyph_at(x, y)
+            : levl[x][y].glyph;
     struct obj *object = object_shown(glyph, x, y), object_before;
-    struct trap *trap = monster && monster->mtrapped ? t_at(monster->mx, monster->my) : NULL, trap_before;
+    struct trap *trap = monster && monster->mtrapped ? t_at(monster->mx, monster->my) : NULL,
+                trap_before;
 
     if (monster) {
         monster_before = *monster;
@@ -130,7 +132,9 @@ static char *plain_terrain_name(int x, int y)
     bool is_plain = is_cmap_wall(symbol) || is_cmap_room(symbol) || is_cmap_corr(symbol);
     bool usual_view = !u.uswallow && !Underwater && !iflags.terrainmode;
     bool is_hero = x == u.ux && y == u.uy;
-    return is_plain && symbol != S_stone && usual_view && !is_hero ? workspace->plain_terrain[symbol] : NULL;
+    return is_plain && symbol != S_stone && usual_view && !is_hero
+               ? workspace->plain_terrain[symbol]
+               : NULL;
 }
 
 void describe_square(int x, int y)
@@ -144,5 +148,6 @@ void describe_square(int x, int y)
     }
     look_at_anything(x, y);
     if (known)
-        snprintf(known, PLAIN_NAME_SIZE, "%s", workspace->shown.screen_descriptions[y * MAP_COLUMNS + x - 1]);
+        snprintf(known, PLAIN_NAME_SIZE, "%s",
+                 workspace->shown.screen_descriptions[y * MAP_COLUMNS + x - 1]);
 }

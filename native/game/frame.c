@@ -16,7 +16,9 @@ static bool has_last_message;
 /* An object's glyph names its appearance, so that it gives away no unidentified item. */
 static int disguised(int glyph)
 {
-    return glyph_is_normal_object(glyph) ? GLYPH_OBJ_OFF + objects[glyph - GLYPH_OBJ_OFF].oc_descr_idx : glyph;
+    return glyph_is_normal_object(glyph)
+               ? GLYPH_OBJ_OFF + objects[glyph - GLYPH_OBJ_OFF].oc_descr_idx
+               : glyph;
 }
 
 static void clear_inventory_from(int slot)
@@ -89,8 +91,9 @@ void note_message(const char *text)
  */
 static bool can_go_unnamed(const struct obj *item)
 {
-    return TAKES_SHORTCUTS && !wanted(WANT(NLECTL_INV_STRS)) && !program_state.something_worth_saving
-           && item->dknown && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
+    return TAKES_SHORTCUTS && !wanted(WANT(NLECTL_INV_STRS))
+           && !program_state.something_worth_saving && item->dknown && item->bknown
+           && item->otyp != TIN && !objects[item->otyp].oc_unique;
 }
 
 /* Naming an item changes the game (it is seen, and dice may roll), so this runs for any keys. */

@@ -62,7 +62,8 @@ static void read_menu(const struct WinDesc *menu)
                                                       : NLECTL_PROMPT_TEXT;
     set_kind(kind, page, menu->npages, "");
     int row = 0;
-    for (tty_menu_item *item = menu->plist[page - 1]; item != menu->plist[page]; item = item->next) {
+    for (tty_menu_item *item = menu->plist[page - 1]; item != menu->plist[page];
+         item = item->next) {
         bool has_letter = item->identifier.a_void;
         prompt->prompt_letters[row] = has_letter ? item->selector : 0;
         prompt->prompt_selected[row] = has_letter && item->selected ? item->count : 0;

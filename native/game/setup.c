@@ -41,7 +41,8 @@ boolean config_error_nextline(const char *line)
     if (program_state.wizkit_wishing)
         snprintf(being_read, sizeof being_read, "wizkit");
     else
-        snprintf(being_read, sizeof being_read, "line %d of the rc file, \"%.80s\"", line_number, line);
+        snprintf(being_read, sizeof being_read, "line %d of the rc file, \"%.80s\"", line_number,
+                 line);
     return stock_config_error_nextline(line);
 }
 
@@ -93,5 +94,6 @@ void finish_setup(void)
 void check_question_allowed(void)
 {
     if (!setup_finished)
-        refuse_settings("the options do not fit the character: check their role, race, gender and align");
+        refuse_settings(
+            "the options do not fit the character: check their role, race, gender and align");
 }

@@ -26,7 +26,7 @@ size_t nlectl_backtrace(const nlectl_game *game, uint64_t *offsets, size_t capac
     size_t count = 0;
     if (library_holding(control->crash_pc) == base)
         offsets[count++] = control->crash_pc - base;
-    else if (library_holding(control->crash_return) == base) /* in strlen, say, or at a null pointer */
+    else if (library_holding(control->crash_return) == base) /* in strlen, say, or at address 0 */
         offsets[count++] = control->crash_return - 1 - base;
 
     /* A frame record is the caller's frame pointer, then the return address. */
@@ -67,7 +67,8 @@ nlectl_status nlectl_mark_stack(nlectl_game *game)
         return NLECTL_BUSY;
     if (game->control.status != NLECTL_OK)
         return release(game, NLECTL_NOT_RUNNING);
-    uint64_t *word = game->stack_painted ? lowest_use(game) : (uint64_t *) block_at(game, STACK_START);
+    uint64_t *word =
+        game->stack_painted ? lowest_use(game) : (uint64_t *) block_at(game, STACK_START);
     for (uint64_t *live = state_of(game)->game_sp; word < live; word++)
         *word = PAINT;
     game->stack_painted = true;

@@ -64,7 +64,8 @@ static void abandon(nlectl_game *game, const char *name, const siginfo_t *info, 
         snprintf(control->crash.message, sizeof control->crash.message, "%s", name);
     control->crash_pc = PC(context);
     control->crash_fp = FP(context);
-    control->crash_return = sp_offset >= STACK_START && sp_offset < STATE_START ? LEAF_RETURN(context) : 0;
+    control->crash_return =
+        sp_offset >= STACK_START && sp_offset < STATE_START ? LEAF_RETURN(context) : 0;
 
     /* Leave by returning, so that the kernel sees the handler and its stack end. */
     SP(context) = (uintptr_t) control->host_sp;
@@ -110,7 +111,10 @@ static void on_fault(size_t link, int number, siginfo_t *info, void *context)
 }
 
 #define LINK(n) \
-    static void link_##n(int number, siginfo_t *info, void *context) { on_fault(n, number, info, context); }
+    static void link_##n(int number, siginfo_t *info, void *context) \
+    { \
+        on_fault(n, number, info, context); \
+    }
 LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
 
 static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {

@@ -8,7 +8,8 @@ const char *nlectl_header_hash(void)
 
 nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers)
 {
-    if (settings->stack_size < NLECTL_MIN_STACK_SIZE || settings->stack_size > NLECTL_MAX_STACK_SIZE)
+    if (settings->stack_size < NLECTL_MIN_STACK_SIZE
+        || settings->stack_size > NLECTL_MAX_STACK_SIZE)
         return NULL;
     nlectl_game *game = map_block();
     if (!game)

@@ -69,7 +69,8 @@ void *map_block(void)
     pthread_once(&prepared, prepare);
     uintptr_t span = ceiling - LOWEST_BLOCK < SEARCH_SPAN ? ceiling - LOWEST_BLOCK : SEARCH_SPAN;
     for (size_t tries = span / BLOCK_SIZE; tries > 0; tries--) {
-        uintptr_t address = ceiling - BLOCK_SIZE - atomic_fetch_add(&search_offset, BLOCK_SIZE) % span;
+        uintptr_t address =
+            ceiling - BLOCK_SIZE - atomic_fetch_add(&search_offset, BLOCK_SIZE) % span;
         if (!unlike_data(address))
             continue;
         char *block = map_near(address);

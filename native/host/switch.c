@@ -11,7 +11,8 @@
 #define FUNCTION(name) ".globl _" #name "\n.private_extern _" #name "\n_" #name ":\n"
 #else
 #define SYMBOL(name) #name
-#define FUNCTION(name) ".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
+#define FUNCTION(name) \
+    ".globl " #name "\n.hidden " #name "\n.type " #name ", %function\n" #name ":\n"
 #endif
 
 void start_stack(void);

@@ -106,7 +106,8 @@ static int64_t newly_explored(nlectl_task *task)
     int seen = 0;
     for (size_t i = 0; i < MAP_ROWS * MAP_COLUMNS; i++)
         seen += glyphs[i] != frame->blank_glyph;
-    size_t level = frame->blstats[NLE_BL_DNUM] * NLECTL_LEVELS_IN_BRANCH + frame->blstats[NLE_BL_DLEVEL];
+    size_t level =
+        frame->blstats[NLE_BL_DNUM] * NLECTL_LEVELS_IN_BRANCH + frame->blstats[NLE_BL_DLEVEL];
     uint16_t *before = &task->progress.explored[level % NLECTL_LEVEL_COUNT];
     int gain = seen - *before;
     *before = seen;

@@ -16,6 +16,7 @@ SOURCES = ("glyphs", "chars", "blstats", "message", "inv_letters", "inv_strs", *
 SIZE_LIMIT = 12_000
 
 _MOST_LISTED = 20
+_DOOR_REACH = 12  # a level has so many that they would crowd out the stairs
 _HUNGER = ("Satiated", "", "Hungry", "Weak", "Fainting", "Fainted", "Starved")
 _BURDEN = ("", "Burdened", "Stressed", "Strained", "Overtaxed", "Overloaded")
 _STATUS = (
@@ -63,17 +64,24 @@ def _status(stats: dict[str, int]) -> Iterator[str]:
 
 
 @cache
-def _is_notable() -> NDArray[np.bool_]:
-    every = range(tables.NO_GLYPH + 1)
-    scenery = [glyphs.is_cmap(g) and bool(_SCENERY.search(glyphs.name(g))) for g in every]
-    return ~np.array(scenery)
+def _reaches() -> NDArray[np.uint8]:
+    """From how far away each glyph is worth a mention."""
+
+    def reach(glyph: int) -> int:
+        terrain = glyphs.name(glyph) if glyphs.is_cmap(glyph) else ""
+        return 0 if _SCENERY.search(terrain) else _DOOR_REACH if "door" in terrain else 0xFF
+
+    return np.array([reach(glyph) for glyph in range(tables.NO_GLYPH + 1)], np.uint8)
 
 
 def _in_view(grid: NDArray[np.int16], hero_row: int, hero_column: int) -> Iterator[str]:
     """The nearest creatures, items and features, each with the way to it."""
-    offsets = np.argwhere(_is_notable()[grid]) - (hero_row, hero_column)
-    nearest = offsets[np.argsort(np.abs(offsets).max(axis=1), kind="stable")]
-    for down, right in [pair for pair in nearest.tolist() if any(pair)][:_MOST_LISTED]:
+    reaches = _reaches()[grid]
+    offsets = np.argwhere(reaches) - (hero_row, hero_column)
+    distances = np.abs(offsets).max(axis=1)
+    is_listed = (distances > 0) & (distances <= reaches[reaches > 0])
+    nearest = offsets[is_listed][np.argsort(distances[is_listed], kind="stable")]
+    for down, right in nearest[:_MOST_LISTED].tolist():
         ways = ((down, "north", "south"), (right, "west", "east"))
         way = " ".join(f"{abs(n)} {back if n < 0 else on}" for n, back, on in ways if n)
         yield f"{glyphs.name(grid[hero_row + down, hero_column + right])} {way}"

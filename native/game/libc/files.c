@@ -111,7 +111,8 @@ const char *unread_bytes(int number, size_t *size)
         return "";
     *size = file_size(descriptor) - descriptor->position;
     const struct own_file *own = descriptor->own;
-    return (own ? own->bytes : game_settings()->files[descriptor->given].bytes) + descriptor->position;
+    return (own ? own->bytes : game_settings()->files[descriptor->given].bytes)
+           + descriptor->position;
 }
 
 ssize_t read(int number, void *buffer, size_t size)
@@ -140,7 +141,8 @@ ssize_t write(int number, const void *buffer, size_t size)
     size_t end = descriptor->position + size;
     if (end > file->size) {
         /* Growing by doublings leaves few sizes of chunk behind, which the next file uses. */
-        char *bytes = realloc(file->bytes, ((size_t) 1 << (64 - __builtin_clzl((end + 8) | 255))) - 8);
+        char *bytes =
+            realloc(file->bytes, ((size_t) 1 << (64 - __builtin_clzl((end + 8) | 255))) - 8);
         if (!bytes)
             return fail(ENOSPC);
         file->bytes = bytes;
@@ -156,7 +158,9 @@ off_t lseek(int number, off_t offset, int whence)
     struct descriptor *descriptor = find_descriptor(number);
     if (!descriptor)
         return fail(EBADF);
-    offset += whence == SEEK_CUR ? descriptor->position : whence == SEEK_END ? file_size(descriptor) : 0;
+    offset += whence == SEEK_CUR   ? descriptor->position
+              : whence == SEEK_END ? file_size(descriptor)
+                                   : 0;
     if (offset < 0)
         return fail(EBADF);
     descriptor->position = offset;

@@ -50,7 +50,8 @@ static void put_number(struct output *out, const struct conversion *how, char si
     if (kind == 'x' || kind == 'X' || kind == 'o') {
         int bits = kind == 'o' ? 3 : 4;
         for (; value; value >>= bits)
-            *--first = (kind == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value & ((1 << bits) - 1)];
+            *--first =
+                (kind == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value & ((1 << bits) - 1)];
     } else {
         for (; value; value /= 10)
             *--first = '0' + value % 10;
@@ -106,12 +107,16 @@ static void convert(struct output *out, const char **format, va_list *arguments)
         const char *text = va_arg(*arguments, const char *);
         if (!text) /* as glibc shows it */
             text = how.precision < 0 || how.precision >= 6 ? "(null)" : "";
-        put_field(out, &how, 0, 0, text, how.precision < 0 ? strlen(text) : strnlen(text, how.precision));
+        put_field(out, &how, 0, 0, text,
+                  how.precision < 0 ? strlen(text) : strnlen(text, how.precision));
     } else if (kind == 'd' || kind == 'i') {
         long value = how.is_long ? va_arg(*arguments, long) : va_arg(*arguments, int);
-        put_number(out, &how, value < 0 ? '-' : how.sign, value < 0 ? -(unsigned long) value : (unsigned long) value, kind);
+        put_number(out, &how, value < 0 ? '-' : how.sign,
+                   value < 0 ? -(unsigned long) value : (unsigned long) value, kind);
     } else if (kind == 'u' || kind == 'x' || kind == 'X' || kind == 'o') {
-        put_number(out, &how, 0, how.is_long ? va_arg(*arguments, unsigned long) : va_arg(*arguments, unsigned), kind);
+        put_number(out, &how, 0,
+                   how.is_long ? va_arg(*arguments, unsigned long) : va_arg(*arguments, unsigned),
+                   kind);
     } else if (kind == 'c') {
         char c = va_arg(*arguments, int);
         put_field(out, &how, 0, 0, &c, 1);

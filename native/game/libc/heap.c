@@ -27,7 +27,8 @@ static size_t size_class(size_t *size)
     int doubling = 63 - __builtin_clzl(*size - 1);
     size_t step = ((size_t) 1 << doubling) / STEPS;
     *size = (*size + step - 1) & ~(step - 1);
-    return SMALL_CLASSES + (doubling - __builtin_ctz(SMALL_LIMIT)) * STEPS + *size / step - STEPS - 1;
+    int doublings_before = doubling - __builtin_ctz(SMALL_LIMIT);
+    return SMALL_CLASSES + doublings_before * STEPS + *size / step - STEPS - 1;
 }
 
 /* Zeroed memory that is never freed. */

@@ -31,7 +31,8 @@ static bool scan_number(struct input *in, size_t width, int base, char length, v
 }
 
 /* `set` is the inside of a %[...] conversion, without ranges; NULL means all but white space. */
-static bool scan_text(struct input *in, size_t width, const char *set, size_t set_size, char *result)
+static bool scan_text(struct input *in, size_t width, const char *set, size_t set_size,
+                      char *result)
 {
     bool negated = set && *set == '^';
     size_t size = 0;

@@ -23,7 +23,10 @@ FILE *fdopen(int descriptor, const char *mode)
 
 int fclose(FILE *stream) { return close(fileno(stream)); }
 int fflush(FILE *stream) { return stream ? 0 : EOF; }
-int fseek(FILE *stream, long offset, int whence) { return lseek(fileno(stream), offset, whence) < 0 ? -1 : 0; }
+int fseek(FILE *stream, long offset, int whence)
+{
+    return lseek(fileno(stream), offset, whence) < 0 ? -1 : 0;
+}
 long ftell(FILE *stream) { return lseek(fileno(stream), 0, SEEK_CUR); }
 void rewind(FILE *stream) { fseek(stream, 0, SEEK_SET); }
 

@@ -20,7 +20,8 @@ enum {
 };
 
 int regcomp(regex_t *restrict, const char *restrict, int) OURS(regcomp);
-int regexec(const regex_t *restrict, const char *restrict, size_t, regmatch_t *restrict, int) OURS(regexec);
+int regexec(const regex_t *restrict, const char *restrict, size_t, regmatch_t *restrict, int)
+    OURS(regexec);
 size_t regerror(int, const regex_t *restrict, char *restrict, size_t) OURS(regerror);
 void regfree(regex_t *) OURS(regfree);
 

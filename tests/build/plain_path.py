@@ -1,0 +1,69 @@
+"""Plays where the release profile's shortcuts could go wrong, and prints each game's checksum.
+
+`python plain_path.py FIRST_SEED COUNT` must print the same on the release and the debug build.
+"""
+
+import random
+import sys
+import zlib
+
+import nlectl
+
+KEYS = (("glyphs", "blstats", "message"), nlectl.OBSERVATION_KEYS)
+OPTIONS = (
+    nlectl.DEFAULT_OPTIONS,
+    ("nolegacy",),
+    ("time", "showscore", "hitpointbar", "pettype:horse"),
+    ("time", "statushilites:3", "hilite_status:hitpoints/changed/red", "symset:DECgraphics"),
+    ("showexp", "hilite_status:experience-level/>50%/green", "statuslines:3"),
+)
+WISHES = (
+    *("3 potions of hallucination", "2 potions of blindness", "3 potions of levitation"),
+    *("2 scrolls of amnesia", "500 gold pieces", "3 tripe rations", "4 tins", "loadstone"),
+)
+FORMS = ("raven", "gnome lord", "gelatinous cube", "vampire lord", "human")
+PLACES = "oracle minetown bigroom rogue castle knox valley soko1 questhome 2 3 5 8".split()
+
+
+def events(dice, game):
+    """Each event is some keys."""
+    yield from dice.choices("hjklyubnHJKLYUBNs,", k=25)
+    yield "\x1b#overview\r   "
+    yield dice.choice(
+        [
+            f"\x17{dice.choice(WISHES)}\r\x1b{dice.choice('qrde')}?{dice.choice('klmnop')}\r",
+            f"#polyself\r{dice.choice(FORMS)}\r",
+            f"#levelchange\r{dice.randint(1, 30)}\r",
+            f"\x07{dice.choice(['large mimic', 'leprechaun', 'tame dog', 'yellow light'])}\r",
+            "#terrain\ra\x1b",
+            "\x06",
+        ]
+    )
+    yield "\x1b" * 3
+    if dice.random() < 0.4 and not game.done:
+        try:
+            game.teleport(dice.choice(PLACES))
+        except nlectl.LevelError:
+            yield "\x1b"
+
+
+def play(seed):
+    dice, checksum = random.Random(seed), 0
+    game = nlectl.Game("@", KEYS[seed % 2], OPTIONS[seed % len(OPTIONS)], wizard=True)
+    game.reset(seed)
+    for _ in range(12):
+        for key in (key for keys in events(dice, game) for key in keys.encode()):
+            if game.done:
+                return checksum
+            for array in game.step(key).values():
+                checksum = zlib.crc32(array, checksum)
+    return checksum
+
+
+if __name__ == "__main__":
+    first, count = map(int, sys.argv[1:])
+    for seed in range(first, first + count):
+        try:
+            print(seed, play(seed))
+        except nlectl.GameCrashed as crash:
+            print(seed, crash.kind, len(crash.reproducer["keys"]))
