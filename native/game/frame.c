@@ -91,9 +91,9 @@ void note_message(const char *text)
  */
 static bool can_go_unnamed(const struct obj *item)
 {
-    return TAKES_SHORTCUTS && !wanted(WANT(NLECTL_INV_STRS))
-           && !program_state.something_worth_saving && item->dknown && item->bknown
-           && item->otyp != TIN && !objects[item->otyp].oc_unique;
+    bool has_begun = program_state.something_worth_saving || program_state.gameover;
+    return TAKES_SHORTCUTS && !has_begun && !wanted(WANT(NLECTL_INV_STRS)) && item->dknown
+           && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
 }
 
 /* Naming an item changes the game (it is seen, and dice may roll), so this runs for any keys. */
