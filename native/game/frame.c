@@ -91,7 +91,8 @@ void note_message(const char *text)
  */
 static bool can_go_unnamed(const struct obj *item)
 {
-    bool has_begun = program_state.something_worth_saving || program_state.gameover;
+    const struct sinfo *now = &program_state;
+    bool has_begun = now->something_worth_saving || now->in_moveloop || now->gameover;
     return TAKES_SHORTCUTS && !has_begun && !wanted(WANT(NLECTL_INV_STRS)) && item->dknown
            && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
 }
