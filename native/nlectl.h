@@ -126,6 +126,12 @@ typedef struct nlectl_game nlectl_game;
 nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers);
 void nlectl_destroy(nlectl_game *game);
 
+/*
+ * NetHack expects a line feed to return to the left edge, as it does on a real terminal. On
+ * nle's it does not, which leaves litter in tty_chars. For people's eyes, from the next reset.
+ */
+void nlectl_start_lines_at_left(nlectl_game *game);
+
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
 
@@ -408,8 +414,12 @@ typedef struct {
 
 typedef struct nlectl_emulator nlectl_emulator;
 
-/* The screen grows when the cursor is put outside it and, if it `widens`, in place of wrapping. */
-nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens, bool may_be_utf8);
+/*
+ * The screen grows when the cursor is put outside it and, if it `widens`, in place of wrapping.
+ * Output that `is_direct` came from the game through no tty: it has no UTF-8, and a line feed in
+ * it starts a line.
+ */
+nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens, bool is_direct);
 nlectl_emulator *nlectl_copy_emulator(const nlectl_emulator *emulator);
 void nlectl_destroy_emulator(nlectl_emulator *emulator);
 const nlectl_view *nlectl_emulator_view(const nlectl_emulator *emulator);

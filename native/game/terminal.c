@@ -110,7 +110,10 @@ static void take_text(uint8_t c)
     case '\t':
         terminal.column = min((terminal.column / TAB_STOP + 1) * TAB_STOP, LAST_COLUMN);
         break;
-    case '\n': line_feed(); break;
+    case '\n':
+        line_feed();
+        terminal.column = wanted(WANT_LINE_STARTS) ? 0 : terminal.column;
+        break;
     case '\r': terminal.column = 0; break;
     default: draw(c);
     }

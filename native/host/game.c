@@ -30,6 +30,11 @@ void nlectl_destroy(nlectl_game *game)
     unmap_block(game);
 }
 
+void nlectl_start_lines_at_left(nlectl_game *game)
+{
+    game->wanted |= WANT_LINE_STARTS;
+}
+
 nlectl_status nlectl_state(const nlectl_game *game)
 {
     return game->control.status;

@@ -12,7 +12,7 @@ void reset_emulator(nlectl_emulator *self)
     erase_screen(self);
 }
 
-nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens, bool may_be_utf8)
+nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens, bool is_direct)
 {
     nlectl_emulator *self = calloc(1, sizeof *self);
     if (!self)
@@ -21,7 +21,8 @@ nlectl_emulator *nlectl_create_emulator(size_t rows, size_t columns, bool widens
     if (!self->view.cells)
         return free(self), NULL;
     self->widens = widens;
-    self->encoding = may_be_utf8 ? UNKNOWN : CODE_PAGE;
+    self->is_direct = is_direct;
+    self->encoding = is_direct ? CODE_PAGE : UNKNOWN;
     self->view.frame = self->view.key = self->pressed = -1;
     reset_emulator(self);
     self->view.cleared_frame = 0;

@@ -14,7 +14,7 @@ struct pen {
 struct nlectl_emulator {
     nlectl_view view;
     bool widens; /* text that passes the right edge shows that the terminal was wider */
-    bool wraps, wrap_is_due;
+    bool is_direct, wraps, wrap_is_due;
     size_t top, bottom; /* the rows that scroll; `bottom` may be past the last */
     struct pen pen;
     struct { struct pen pen; size_t row, column; } saved;

@@ -239,7 +239,10 @@ static void take_control(nlectl_emulator *self, uint8_t byte)
     case CANCEL: case SUBSTITUTE: self->mode = TEXT; break;
     case '\b': place_cursor(self, row, most(true_column(self), 1) - 1); break;
     case '\t': place_cursor(self, row, (column / TAB_STOP + 1) * TAB_STOP); break;
-    case '\n': case '\v': case '\f': line_feed(self); break;
+    case '\n': case '\v': case '\f':
+        place_cursor(self, row, self->is_direct ? 0 : column);
+        line_feed(self);
+        break;
     case '\r': place_cursor(self, row, 0); break;
     case SHIFT_OUT: case SHIFT_IN: self->pen.shifted = byte == SHIFT_OUT; break;
     }

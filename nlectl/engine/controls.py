@@ -56,6 +56,11 @@ def reveal(game: "Game") -> None:
     teleports.settle(GameControls(game))
 
 
+def draw_for_people(game: "Game") -> None:
+    """From the next reset, the `tty_` observations are a real terminal's and no longer nle's."""
+    library().c.nlectl_start_lines_at_left(game.block)
+
+
 def key_bytes(keys: str | bytes) -> bytes:
     """Each character is the key with its code, so that `"\\xf0"` is Meta-p."""
     if isinstance(keys, bytes | bytearray):

@@ -108,8 +108,8 @@ class Emulator:
         self.view = library().c.nlectl_emulator_view(native)
 
     @classmethod
-    def of_size(cls, rows: int, columns: int, *, widens: bool, may_be_utf8: bool) -> "Emulator":
-        return cls(library().c.nlectl_create_emulator(rows, columns, widens, may_be_utf8))
+    def of_size(cls, rows: int, columns: int, *, widens: bool, is_direct: bool) -> "Emulator":
+        return cls(library().c.nlectl_create_emulator(rows, columns, widens, is_direct))
 
     def copy(self) -> "Emulator":
         return Emulator(library().c.nlectl_copy_emulator(self._native))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nlectl.engine.controls import draw_for_people
 from nlectl.engine.game import Game
 from nlectl.engine.reproducer import (
     Reproducer,
@@ -62,6 +63,7 @@ def play(
     if is_watched:
         check_terminal()
     session = session_for(document)
+    draw_for_people(session.game)
     if at_random and not isinstance(session, TaskSession):
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
     with ExitStack() as stack:

@@ -27,11 +27,11 @@ class _Checkpoint:
 
 
 def new_emulator(reader: Reader, size: tuple[int, int] | None = None) -> Emulator:
-    """Version 3 comes from nle's terminal, which has 80 columns and knows no UTF-8."""
+    """Version 3 comes straight from the game, which draws on 80 columns."""
     rows, columns = size or (24, 80)
     check_size(rows, columns)
-    is_foreign = reader.version < 3
-    return Emulator.of_size(rows, columns, widens=is_foreign and not size, may_be_utf8=is_foreign)
+    is_direct = reader.version == 3
+    return Emulator.of_size(rows, columns, widens=not (is_direct or size), is_direct=is_direct)
 
 
 class Timeline:

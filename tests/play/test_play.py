@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 
 import pytest
@@ -92,6 +93,33 @@ def test_a_crash_leaves_a_reproducer_and_the_game_before_it(saves):
     with pytest.raises(nlectl.GameCrashed):
         nlectl.Game.from_reproducer(crash)
     assert saved_keys(saves) == [bytes.fromhex(PANIC["keys"][:-2])]
+
+
+def test_a_line_that_wraps_leaves_no_litter():
+    with Program("play", "--seed", 1, "--wizard") as program:
+        program.expect("Dlvl:1")
+        program.type(
+            " \x17blessed greased rustproof long sword named the one with a very long name"
+        )
+        program.expect("long name")
+        assert program.lines[1] == " very long name"
+        program.type("\r")
+        program.expect(" - a ")
+        assert program.lines[1:3] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("save-1.json", "T:3"), ("task-save-1.json", "step 2  reward -0.01")]
+)
+def test_stored_saves_are_still_resumed_and_written(name, shown, tmp_path):
+    stored = DATA / "formats" / name
+    with Program("play", "--resume", "--save", shutil.copy(stored, tmp_path)) as program:
+        program.expect(shown)
+        program.type("S")
+        assert program.finish() == 0
+    assert (
+        json.loads((tmp_path / name).read_text()).items() >= json.loads(stored.read_text()).items()
+    )
 
 
 def test_a_small_terminal():

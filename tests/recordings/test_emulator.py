@@ -38,6 +38,12 @@ def test_a_servers_game_looks_as_it_did_in_tmux(name):
     assert text.translate(AS_TMUX_PRINTS).rstrip() == expected.rstrip()
 
 
+@pytest.mark.parametrize(("version", "second_line"), [(2, "  cd"), (3, "cd")])
+def test_a_line_feed_starts_a_line_only_in_the_games_own_output(tmp_path, version, second_line):
+    (tmp_path / "r").write_bytes(record(b"ab\ncd") + record(bytes(4), 2) * (version == 3))
+    assert to_text(last_screen(tmp_path / "r").chars).split("\n")[:2] == ["ab", second_line]
+
+
 def test_ibm_graphics():
     text = to_text(last_screen(SAMPLES / "servers" / "ibm.ttyrec").chars)
     assert {"─", "│", "·", "@"} <= set(text) <= set(map(chr, range(128))) | set("┌┐└┘─│·░▒■⌠≈")
