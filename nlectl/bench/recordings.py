@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -18,7 +18,9 @@ from nlectl.bench.contenders import Contender, Keys
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload
 from nlectl.engine.actions import TASK_ACTIONS
 from nlectl.recordings import iter_arrays
+from nlectl.recordings.reader import Reader
 from nlectl.recordings.recorder import flush_all
+from nlectl.recordings.timeline import END, Timeline
 
 _ID = "nlectl/NetHackScore-v0"
 _FRAMES_AT_ONCE = 256
@@ -51,7 +53,7 @@ def _recording(workload: Workload, contender: Contender, size: Size) -> Round:
     return run
 
 
-def _reading(contender: Contender, size: Size) -> Round:
+def _random_games(size: Size) -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="nlectl-bench-")
     dice = np.random.default_rng(0)
     with gymnasium.make(_ID, save_ttyrec_every=1, savedir=folder.name) as env:
@@ -59,8 +61,27 @@ def _reading(contender: Contender, size: Size) -> Round:
         for action in dice.integers(len(TASK_ACTIONS), size=size.of(20_000)).tolist():
             if any(env.step(action)[2:4]):
                 env.reset()
+    return folder
+
+
+def _reading(contender: Contender, size: Size) -> Round:
+    folder = _random_games(size)
     count_frames = _nle_frames if contender.name == "nle" else _our_frames
     return lambda: sum(map(count_frames, Path(folder.name).glob("*.bz2")))
+
+
+def _seeking(copies: int, _contender: Contender, size: Size) -> Round:
+    """As the player's End key does. The games follow one another in one file."""
+    folder = _random_games(size)
+    games = b"".join(path.read_bytes() for path in Path(folder.name).glob("*.bz2"))
+    Path(folder.name, "long").write_bytes(games * copies)
+
+    def run() -> int:
+        with closing(Timeline(Reader(Path(folder.name, "long")))) as timeline:
+            timeline.seek(END)
+            return timeline.frame + 1
+
+    return run
 
 
 def _our_frames(path: Path) -> int:
@@ -92,4 +113,11 @@ RECORDING_WORKLOADS = (
         if plain.name.startswith(("env", "vector"))
     ),
     Workload("read", "Recordings to arrays", "frames", _reading),
+    Workload(
+        "seek",
+        "A million frames vs a tenth",
+        "frames",
+        partial(_seeking, 50),
+        baseline=Workload("seek-tenth", "", "frames", partial(_seeking, 5)),
+    ),
 )

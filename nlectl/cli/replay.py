@@ -65,8 +65,9 @@ def command(
 ) -> None:
     """Play a recording, describe it, or export it.
 
-    Keys: space pauses, + and - change the speed, 1 resets it, comma and period step, the arrows
-    seek, h and l go from level to level, g goes to a frame, and q quits.
+    Keys: space pauses, + and - change the speed, 1 resets it, comma and
+    period step, the arrows seek, h and l go from level to level, g goes to a
+    frame, and q quits.
 
     Example: nlectl replay game.ttyrec3.bz2 --max-idle 1 --export game.gif
     """
