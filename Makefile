@@ -4,7 +4,7 @@ IMAGE ?= nlectl
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: image test-builds test-compat stress build test bench clean
+.PHONY: image test-builds test-arm64 test-compat stress build test bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -16,11 +16,14 @@ build: $(VENV)/installed
 test: $(VENV)/installed-tox
 	$(BIN)/tox
 
-test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, each page size
+test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
 	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/build
 
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
 	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- -rP $(CURDIR)/tests/compat
+
+test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
+	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(BIN)/tox -e tests -- $(CURDIR)/tests/build/test_arm64.py
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))

@@ -52,7 +52,7 @@ jobs:
           - { target: bionic, machine: ubuntu-24.04 }
           - { target: focal, machine: ubuntu-24.04 }
           - { target: linux-arm64, machine: ubuntu-24.04-arm }
-          - { target: macos-arm64, machine: macos-14 }
+          - { target: macos-arm64, machine: macos-15 }
     runs-on: ${{ matrix.machine }}
     timeout-minutes: 30
     steps:

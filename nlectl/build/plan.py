@@ -1,5 +1,6 @@
 """One whole build, from the source package to a checked artifact. Every runner follows it."""
 
+import hashlib
 import shutil
 from importlib.metadata import version
 from pathlib import Path
@@ -62,10 +63,19 @@ def build(archive: Path, target: Target, profile: Profile, toolchain: Toolchain)
             "base_image": None,
             "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *GAME_FLAGS],
             "header_sha256": native.header_hash(),
+            "preprocessed_sha256": _preprocessed_hash(work),
             "played_known_game": known_game.can_play(target),
         },
     )
     return folder
+
+
+def _preprocessed_hash(work: Path) -> str:
+    """Of all the game's code as the compiler saw it, which no target may change."""
+    digest = hashlib.sha256()
+    for path in sorted(work.glob("objects/*.i")):
+        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
 
 
 def _copy(files: dict[str, Path], folder: Path) -> None:

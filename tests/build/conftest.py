@@ -1,4 +1,3 @@
-import functools
 import os
 import shutil
 import socket
@@ -7,12 +6,9 @@ import sys
 
 import pytest
 
-from nlectl.build import cache, plan, sources
+from nlectl.build import cache, sources
 from nlectl.build.profiles import PROFILES
 from nlectl.build.targets import TARGETS, host_target
-from nlectl.build.toolchain import Toolchain
-from nlectl.machine import usable_cores
-from nlectl.progress import silently
 
 
 @pytest.fixture(scope="session")
@@ -26,17 +22,13 @@ def host_artifact():
 
 
 @pytest.fixture(scope="session")
-def work_folder(source_package, tmp_path_factory):
-    """Builds a target once, and gives the folder with the artifact and all that led to it."""
+def arm():
+    return cache.ensure_built(TARGETS["linux-arm64"])
 
-    @functools.cache
-    def build(target, profile="release"):
-        folder = tmp_path_factory.mktemp(f"{target}-{profile}")
-        toolchain = Toolchain(folder, lambda line: None, usable_cores(), silently)
-        plan.build(source_package, TARGETS[target], PROFILES[profile], toolchain)
-        return folder
 
-    return build
+@pytest.fixture(scope="session")
+def debug():
+    return cache.ensure_built(host_target(), PROFILES["debug"])
 
 
 @pytest.fixture(scope="session")

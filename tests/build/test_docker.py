@@ -60,12 +60,15 @@ def differing(first, second):
     return [line for line in differences(first, second) if not line.startswith(MANIFEST)]
 
 
-def test_a_container_builds_the_same_bytes_as_this_machine(
+def test_two_containers_build_the_same_bytes_as_this_machine(
     build, host, runner, host_artifact, tmp_path
 ):
     arguments = ("--target", host_target().name, *ON_BASE, "--output", tmp_path, "--json")
-    done = build(*arguments, DOCKER_HOST=host)
+    done = build(*arguments, "--verify", "--verbose", DOCKER_HOST=host)
     assert done.returncode == 0, done.stderr
+    assert "two builds gave the same files" in done.stderr
+    assert done.stderr.count("$ makedefs -v\n") == 2
+    assert done.stderr.count("COPY python") <= 1
     built = open_artifact(Path(json.loads(done.stdout)["artifacts"][0]["folder"]))
     assert differing(built.folder, host_artifact.folder) == []
     base = {"name": runner.base.name, "id": runner.base.id, "pinned": not BASE}
@@ -76,24 +79,20 @@ def test_a_container_builds_the_same_bytes_as_this_machine(
     assert "..." not in build(*arguments, DOCKER_HOST=host).stderr  # no stage: it is cached
 
 
-def test_verify_builds_twice_in_one_image(build, host, runner):
-    done = build(*ON_BASE, "--profile", "debug", "--verify", "--verbose", DOCKER_HOST=host)
-    assert done.returncode == 0, done.stderr
-    assert "two builds gave the same files" in done.stderr
-    assert done.stderr.count("$ makedefs -v\n") == 2
-    assert done.stderr.count("COPY python") <= 1
+@pytest.fixture(scope="module", params=TARGETS)
+def built_here(slow, host, request):
+    return cache.ensure_built(TARGETS[request.param])
 
 
-@pytest.mark.parametrize("name", TARGETS)
-def test_every_target_is_reproducible(slow, build, host, runner, work_folder, name):
-    done = build("--target", name, *ON_BASE, "--verify", DOCKER_HOST=host)
+def test_every_target_is_reproducible(build, host, runner, built_here):
+    done = build("--target", built_here.target.name, *ON_BASE, "--verify", DOCKER_HOST=host)
     assert done.returncode == 0, done.stderr
-    assert ("not run" in done.stderr) != TARGETS[name].runs_on(host_target())
-    assert differing(Path(done.stdout.strip()), work_folder(name) / "artifact") == []
+    assert ("not run" in done.stderr) != built_here.target.runs_on(host_target())
+    assert differing(Path(done.stdout.strip()), built_here.folder) == []
 
 
 def test_verify_works_without_docker(slow, build):
-    done = build("--no-docker", "--profile", "ubsan", "--verify")
+    done = build("--no-docker", "--profile", "debug", "--verify")
     assert done.returncode == 0, done.stderr
     assert "Compiling, again" in done.stderr
 

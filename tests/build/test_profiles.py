@@ -2,13 +2,12 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from corpus import DATA
 
 import nlectl
-from nlectl.build.targets import host_target
+from nlectl.build import cache
 from nlectl.engine.backtrace import symbolize
 from nlectl.engine.undefined import is_checked, undefined_behaviour
 
@@ -29,17 +28,13 @@ for case in GAMES.values():
 """
 
 
-@pytest.fixture
-def debug(work_folder):
-    return work_folder(host_target().name, "debug") / "artifact"
-
-
 @pytest.fixture(scope="module")
-def ubsan(build, source_package, tmp_path_factory):
+def ubsan(build, host_artifact, source_package, tmp_path_factory):
     """A plain build as on a bare machine: no Docker, no index, and nothing at all on PATH."""
     folder = tmp_path_factory.mktemp("bare machine é")
+    (folder / "builds").symlink_to(cache.cache_folder() / "builds")  # so other tests need no build
     done = build(
-        *("--profile", "ubsan", "--source", source_package),
+        *("--profile", "ubsan", "--force", "--source", source_package),
         PATH=folder,
         NLECTL_CACHE_DIR=folder,
         PIP_NO_INDEX=1,
@@ -66,18 +61,18 @@ def test_release_notes_no_undefined_behaviour():
 
 
 def test_debug_plays_nles_games(python, debug):
-    done = python("-c", PARITY, NLECTL_LIBRARY=debug)
+    done = python("-c", PARITY, NLECTL_LIBRARY=debug.folder)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gdb"), reason="needs gdb")
 def test_a_debugger_shows_the_source_and_the_running_games_globals(python, debug):
     commands = ("set breakpoint pending on", "break wiz_panic", "run", "print plname", "list")
-    gdb = ("gdb", "-nx", "-batch", f"--directory={debug}/source")
+    gdb = ("gdb", "-nx", "-batch", f"--directory={debug.folder}/source")
     done = python(
         *("-c", f"import nlectl; nlectl.Game.from_reproducer({str(PANIC)!r})"),
         under=(*gdb, *(f"--eval-command={command}" for command in commands), "--args"),
-        NLECTL_LIBRARY=debug,
+        NLECTL_LIBRARY=debug.folder,
         DEBUGINFOD_URLS=None,
     )
     assert '$1 = "wizard"' in done.stdout
@@ -90,7 +85,7 @@ def test_a_backtrace_names_the_lines_that_made_each_call(debug):
     frames = symbolize(caught.value.addresses)
     assert [frame.function for frame in frames[:3]] == ["panic", "wiz_panic", "doextcmd"]
     assert frames[-1].function == "game_main"
-    source = Path(debug, "source", frames[1].file).read_text().splitlines()
+    source = (debug.folder / "source" / frames[1].file).read_text().splitlines()
     assert "panic(" in source[frames[1].line - 1]
 
 

@@ -12,55 +12,63 @@ from pathlib import Path
 
 import pytest
 
-from nlectl.build import known_game, native
+from nlectl.build import known_game, native, plan
 from nlectl.build.artifact import open_artifact
 from nlectl.build.checks import check_artifact, read_binary
 from nlectl.build.line_table import LineTable
 from nlectl.build.mach_o import MachO
+from nlectl.build.profiles import RELEASE
 from nlectl.build.targets import TARGETS, host_target
 from nlectl.build.toolchain import Toolchain
 from nlectl.errors import BuildError
+from nlectl.machine import usable_cores
 from nlectl.progress import silently
 
 MAC, ARM = TARGETS["macos-arm64"], TARGETS["linux-arm64"]
 
 
-@pytest.fixture
-def mac(work_folder):
-    return open_artifact(work_folder(MAC.name) / "artifact")
+@pytest.fixture(scope="module")
+def mac_work(source_package, tmp_path_factory):
+    """The folder with the macOS artifact and all that led to it."""
+    folder = tmp_path_factory.mktemp(MAC.name)
+    toolchain = Toolchain(folder, lambda line: None, usable_cores(), silently)
+    plan.build(source_package, MAC, RELEASE, toolchain)
+    return folder
 
 
 @pytest.fixture
-def arm(work_folder):
-    return open_artifact(work_folder(ARM.name) / "artifact")
+def mac(mac_work):
+    return open_artifact(mac_work / "artifact")
 
 
-def test_the_preprocessed_game_is_the_same_for_every_target(work_folder):
-    def preprocessed(folder):
-        return {path.name: path.read_bytes() for path in folder.glob("objects/*.i")}
-
-    on_x86 = preprocessed(work_folder("bionic", "debug"))
-    assert "eat.i" in on_x86
-    for target in (MAC, ARM):
-        elsewhere = preprocessed(work_folder(target.name))
-        assert elsewhere.keys() == on_x86.keys()
-        assert [name for name in on_x86 if on_x86[name] != elsewhere[name]] == []
+def test_the_preprocessed_game_is_the_same_for_every_target(host_artifact, mac, arm, debug):
+    here, on_mac, on_arm, without_shortcuts = (
+        artifact.manifest["preprocessed_sha256"] for artifact in (host_artifact, mac, arm, debug)
+    )
+    assert here == on_mac == on_arm != without_shortcuts
 
 
 def test_the_data_is_the_same_for_every_target(host_artifact, mac, arm):
     assert len({artifact.manifest["files"]["nhdat"] for artifact in (host_artifact, mac, arm)}) == 1
 
 
-def test_on_macos_each_function_is_declared_as_it_is_defined(work_folder):
+def test_on_macos_each_function_is_declared_as_it_is_defined(mac_work):
     """Apple passes variadic arguments on the stack, and packs it, so a mismatch is fatal there."""
     signature = re.compile(r'(?m)^(?:define|declare) (?!internal).*?@"?(?:\\01)?(\w+)"?\((.*)\)')
     shapes = defaultdict(set)
-    for path in work_folder(MAC.name).glob("objects/*.final.ll"):
+    for path in mac_work.glob("objects/*.final.ll"):
         for name, parameters in signature.findall(path.read_text()):
             types = re.findall(r"(?:^|, )(\S+?)(?= |,|$)", re.sub(r"\(.*?\)", "", parameters))
             shapes[name].add(() if types == ["..."] else tuple(types))
     assert shapes["pline"] == {("ptr", "...")}
     assert {name: found for name, found in shapes.items() if len(found) > 1} == {}
+
+
+@pytest.mark.skipif(not shutil.which("llvm-objdump"), reason="llvm-objdump is not installed")
+def test_the_dylib_leaves_apples_register_alone(mac):
+    code = subprocess.check_output(["llvm-objdump", "--disassemble", mac.library], text=True)
+    registers = set(re.findall(r"\b[xw](\d+)\b", code))
+    assert {"17", "18", "19"} & registers == {"17", "19"}
 
 
 def test_what_was_read_from_each_library(host_artifact, mac, arm):
@@ -105,8 +113,8 @@ def test_the_checks_refuse_another_processor_and_a_newer_system(mac, arm):
         (MAC, b"libSystem.B", b"libSystem.C", "needs /usr/lib/libSystem.C.dylib"),
     ],
 )
-def test_the_checks_refuse_a_changed_library(work_folder, tmp_path, target, old, new, problem):
-    folder = shutil.copytree(work_folder(target.name) / "artifact", tmp_path / "changed")
+def test_the_checks_refuse_a_changed_library(mac, arm, tmp_path, target, old, new, problem):
+    folder = shutil.copytree((mac if target == MAC else arm).folder, tmp_path / "changed")
     library = folder / target.library_name
     library.write_bytes(library.read_bytes().replace(old, new))
     with pytest.raises(BuildError, match=problem):
@@ -166,11 +174,11 @@ def test_the_line_table_of_an_elf_library_agrees_with_llvm(arm):
     assert ours == _llvm_frames(arm.library, addresses)
 
 
-def test_the_line_table_of_a_dylib_agrees_with_llvm_on_its_objects(work_folder, mac):
+def test_the_line_table_of_a_dylib_agrees_with_llvm_on_its_objects(mac_work, mac):
     table, dylib = LineTable.read(mac.folder / "lines"), MachO(mac.library.read_bytes())
     linked = {name: address for address, name in dylib.functions()}
     for module in ("end", "mkmaze", "game_libc_format", "host_game"):
-        path = work_folder(MAC.name) / f"objects/{module}.o"
+        path = mac_work / f"objects/{module}.o"
         functions = MachO(path.read_bytes()).functions()
         pairs = [
             (start + offset, linked[name] + offset)
