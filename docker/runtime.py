@@ -32,7 +32,7 @@ def make_runtime_image(tag: str, base_image: str | None, progress: Progress) -> 
 
         progress("Installing nlectl", 0, 1)
         subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT], check=True)
-        install = [*PIP, "install", "--upgrade", "--target", str(packages)]
+        install = [*PIP, "install", "--upgrade", "--no-warn-conflicts", "--target", str(packages)]
         subprocess.run(
             [*install, *pins.pip_flags(architecture), *Path(wheels).iterdir()], check=True
         )
