@@ -88,7 +88,9 @@ class Session:
 
     def set_wizkit(self, items: Iterable[str]) -> None:
         kit = check_settings(wizard=True, wizkit=items).wizkit
-        self._settings = dataclasses.replace(self._settings, wizkit=kit)
+        if kit != self._settings.wizkit:  # the trial game refuses a bad kit before it is kept
+            trial = Game.from_settings(dataclasses.replace(self._settings, wizkit=kit), ())
+            self._settings = trial.settings
 
     def reset(self, ttyrec: str | os.PathLike[str] | None = None) -> None:
         _ = self.game.block  # raises if it is closed
@@ -121,7 +123,8 @@ class Session:
 
     def _after_run(self) -> bool:
         for text in self._texts:
-            if not text.tobytes().isascii():
+            # numpy is slow to start and quick to scan.
+            if text.max() > 0x7F if text.ndim > 2 else not text.tobytes().isascii():
                 text[text > 0x7F] = ord("?")
         done = self.game.done
         if episode := self.logbook.episode:

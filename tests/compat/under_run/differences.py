@@ -71,7 +71,9 @@ def test_what_a_character_leaves_out_is_chosen_without_a_question():
 def test_bad_settings_and_keys_are_errors():
     with pytest.raises(ValueError, match="colour_me"):
         NLE(options=["colour_me"])
-    env = NLE()
+    env = NLE(wizard=True)
+    with pytest.raises(ValueError, match="wizkit"):
+        env.reset(options={"wizkit_items": ["flux capacitor"]})
     env.reset(options={})
     with pytest.raises(ValueError, match="371"):
         env.nethack.step(371)
