@@ -13,6 +13,7 @@ from elftools.elf.sections import SymbolTableSection
 from nlectl.build import mach_o, native
 from nlectl.build.artifact import PROGRAMS, files_in
 from nlectl.build.targets import Target
+from nlectl.build.toolchain import BUILD_DATE
 from nlectl.errors import BuildError
 
 _SYSTEM_LIBRARIES = {
@@ -32,6 +33,7 @@ class Binary:
     libraries: set[str]
     exports: set[str]
     is_signed: bool = False
+    holds_a_time: bool = False
 
 
 def check_artifact(folder: Path, target: Target, private_paths: Sequence[Path]) -> None:
@@ -58,6 +60,8 @@ def _problems(folder: Path, target: Target, private_paths: Sequence[Path]) -> It
             yield f"{name} needs {', '.join(sorted(strays))}"
         if binary.system == "Darwin" and not binary.is_signed:
             yield f"{name} has no valid signature"
+        if binary.holds_a_time:
+            yield f"{name} holds the time of its build"
         if name == target.library_name:
             if missing := native.functions() - binary.exports:
                 yield f"{name} does not export {', '.join(sorted(missing))}"
@@ -77,6 +81,7 @@ def _read_mach_o(content: bytes) -> Binary:
         libraries=file.needed_libraries(),
         exports=file.exports(),
         is_signed=file.is_validly_signed(),
+        holds_a_time=not file.object_times() <= {BUILD_DATE},
     )
 
 

@@ -1,5 +1,6 @@
 """Compiles the library: preprocess, fix the argument order, emit IR, rewrite it, optimise, link."""
 
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from nlectl.build.passes.placement import place_globals
 from nlectl.build.passes.shortcuts import apply_edits
 from nlectl.build.profiles import Profile
 from nlectl.build.targets import Target
-from nlectl.build.toolchain import Toolchain, zig_folder
+from nlectl.build.toolchain import BUILD_DATE, Toolchain, zig_folder
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
@@ -188,8 +189,10 @@ def _compile_host(toolchain: Toolchain, source: str, target: Target, profile: Pr
 
 
 def _link(toolchain: Toolchain, objects: list[str], target: Target) -> None:
-    # A dylib's debugging information would be the objects' paths and times. Its line table is
-    # made from the objects instead, and for that it must keep all their functions.
+    # A dylib's debugging information is the objects' paths and times, even with -g0. Its line
+    # table is made from the objects instead, and for that it must keep all their functions.
+    for name in objects:
+        os.utime(toolchain.folder / name, (BUILD_DATE, BUILD_DATE))
     flags = ("-g0", "-Wl,--no-gc-sections") if target.system == "Darwin" else ("-g",)
     toolchain.cc(
         *("-target", target.zig_triple, "-O2", *flags, "-fno-sanitize=undefined", "-shared"),

@@ -11,6 +11,7 @@ ARM64 = 0x0100000C
 
 _SYMBOL_TABLE, _LOAD_LIBRARY, _SEGMENT, _SIGNATURE, _BUILD_VERSION = 0x2, 0xC, 0x19, 0x1D, 0x32
 _DEBUG_BITS, _IN_SECTION, _EXTERNAL = 0xE0, 0x0E, 0x01
+_OBJECT_FILE = 0x66
 _LINKERS_OWN = {"__mh_dylib_header", "___dso_handle"}
 _CODE_DIRECTORY, _SHA256 = 0xFADE0C02, 2
 
@@ -41,6 +42,10 @@ class MachO:
         public = _IN_SECTION | _EXTERNAL
         names = {name for name, kind, *_ in self._symbols() if kind == public}
         return {name.removeprefix("_") for name in names - _LINKERS_OWN}
+
+    def object_times(self) -> set[int]:
+        """When the linked objects were last changed, which the linker notes for a debugger."""
+        return {time for _, kind, _, time in self._symbols() if kind == _OBJECT_FILE}
 
     def needed_libraries(self) -> set[str]:
         names = (at + self._numbers("<I", at + 8)[0] for at in self._commands(_LOAD_LIBRARY))

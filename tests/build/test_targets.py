@@ -19,7 +19,7 @@ from nlectl.build.line_table import LineTable
 from nlectl.build.mach_o import MachO
 from nlectl.build.profiles import RELEASE
 from nlectl.build.targets import TARGETS, host_target
-from nlectl.build.toolchain import Toolchain
+from nlectl.build.toolchain import BUILD_DATE, Toolchain
 from nlectl.errors import BuildError
 from nlectl.machine import usable_cores
 from nlectl.progress import silently
@@ -110,6 +110,7 @@ def test_the_checks_refuse_another_processor_and_a_newer_system(mac, arm):
         (ARM, b"libdl.so.2\0", b"libbz.so.2\0", "needs libbz.so.2"),
         (ARM, b"Hello", b"/home", "holds the path /home"),
         (MAC, b"Hello", b"Jello", "has no valid signature"),
+        (MAC, BUILD_DATE.to_bytes(8, "little"), b"today\0\0\0", "holds the time of its build"),
         (MAC, b"libSystem.B", b"libSystem.C", "needs /usr/lib/libSystem.C.dylib"),
     ],
 )
