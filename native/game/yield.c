@@ -6,6 +6,7 @@
 enum { MOST_TURNS_IN_A_STEP = 100000 };
 
 static long step_began_at, budget_renewed_at;
+static int64_t overdraft;
 
 static void yield(nlectl_status status)
 {
@@ -17,6 +18,7 @@ int wait_for_key(void)
 {
     yield(NLECTL_OK);
     step_began_at = budget_renewed_at = moves;
+    overdraft = 0;
     if (game_state()->reseed)
         apply_new_seeds();
     if (control()->must_quit)
@@ -49,11 +51,27 @@ _Noreturn void refuse_settings(const char *format, ...)
     stop(NLECTL_BAD_SETTINGS, format, arguments);
 }
 
-/* The build's loop pass calls this when a step has used up its budget. */
-void budget_spent(void)
+/* The budget mostly runs out in some inner loop, which would end. So that a backtrace shows the
+ * endless one, watch a few more iterations, and then wait for the shallowest frame among them. */
+static int is_endless_loop(uintptr_t frame)
 {
-    if (moves == budget_renewed_at)
-        crash(NLECTL_HANG, "an endless loop on turn %ld", moves);
+    static uintptr_t shallowest;
+    int64_t watched = game_settings()->hang_budget / 32;
+    if (overdraft == 0 || (overdraft < watched && frame > shallowest))
+        shallowest = frame;
+    return overdraft++ >= watched && (frame >= shallowest || overdraft > 2 * watched);
+}
+
+/* The build's loop pass calls this when a step has used up its budget. */
+__attribute__((noinline)) void budget_spent(void)
+{
+    if (moves == budget_renewed_at) {
+        if (is_endless_loop((uintptr_t) __builtin_frame_address(0)))
+            crash(NLECTL_HANG, "an endless loop on turn %ld", moves);
+        game_state()->budget = 1;
+        return;
+    }
+    overdraft = 0;
     if (moves - step_began_at > MOST_TURNS_IN_A_STEP)
         crash(NLECTL_HANG, "no key was asked for in %d turns", MOST_TURNS_IN_A_STEP);
     budget_renewed_at = moves;

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 ESCAPE, SPACE, WIZLEVELPORT, WIZMAP = 0x1B, 0x20, 0x16, 0x06
 ASKS_KEY, ASKS_LINE, WAITS = range(3)  # in misc
+TURN = 20  # in blstats
 MENU_PAGE, MENU_TITLE = 23, 2  # lines
 
 _DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # in blstats
@@ -69,7 +70,7 @@ class _Dungeon:
 def teleport(game: Controls, level: Level) -> None:
     """Cancel any prompt, go there, and page through what is said on arrival."""
     settle(game)
-    if level.name or level.branch is not None or level.number > levels.ALWAYS_THERE:
+    if needs_menu(level):
         _go_by_menu(game, level)
         return
     for _ in range(_MOST_HOPS):
@@ -79,6 +80,11 @@ def teleport(game: Controls, level: Level) -> None:
             return
         _answer(game, b"%d\r" % level.number)  # past the castle, the first stops in the Valley
     raise _stuck(level)
+
+
+def needs_menu(level: Level) -> bool:
+    """Whether a hero in the main dungeon must read the menu of levels to get there."""
+    return bool(level.name) or level.branch is not None or level.number > levels.ALWAYS_THERE
 
 
 def settle(game: Controls) -> None:

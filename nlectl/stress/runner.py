@@ -118,7 +118,7 @@ class Runner:
         if best and best.rank() < hoped_for.rank() and not is_hang:  # it will never be written
             return replace(hoped_for, reproduced=False)
         again = replay(self._worker, reproducer, _HANG_PATIENCE if is_hang else 1).crash
-        if is_hang:  # only a rerun takes the samples that name it
+        if is_hang:  # the rerun names it, since it has outlasted any loop that is only slow
             return replace(hoped_for, crash=again) if again else None
         if not again or again.signature != first.signature:
             return replace(hoped_for, reproduced=False)

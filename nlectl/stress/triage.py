@@ -47,7 +47,7 @@ class Call:
 
 
 def name_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]) -> Crash:
-    """`stacks` are a worker's backtraces, innermost first. Only a hang has more than one."""
+    """`stacks` are a worker's backtraces, innermost first. Only nle's hangs have several."""
     samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
     backtrace = _shared_callers(samples) if samples else ()
     suspects = [frame.function for frame in backtrace if _is_suspect(frame)]

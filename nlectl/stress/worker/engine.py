@@ -16,7 +16,7 @@ SCREEN = ("tty_chars", "tty_colors", "tty_cursor")
 
 
 class Crashed(Exception):
-    """`stacks` holds backtraces of [function, file, line]. A hang has several samples."""
+    """`stacks` holds backtraces of [function, file, line]. nle's hangs have many samples."""
 
     def __init__(self, kind: str, detail: str, stacks: Sequence[Any] = ()) -> None:
         super().__init__(detail)
@@ -29,6 +29,7 @@ class Crashed(Exception):
 class Engine(abc.ABC):
     """Seeds are as a reproducer's JSON has them. Any call that runs the game may raise Crashed."""
 
+    reads_menus_on_screen = False
     observation: dict[str, Any]
     misc: Sequence[int]
     blstats: Sequence[int]
@@ -96,7 +97,3 @@ class Engine(abc.ABC):
 
     def move(self) -> None:  # noqa: B027
         """Play the next game somewhere else in memory, where that can be done."""
-
-    def sample_hang(self, reproducer: dict[str, Any]) -> list[Any]:
-        """More backtraces from inside the hang that this reproducer has just run into."""
-        return []

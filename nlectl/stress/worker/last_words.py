@@ -18,7 +18,7 @@ SAMPLE_SECONDS = 0.004
 
 _GAME_FILE = "libnethack"
 _FATAL = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
-_SAMPLES = 24
+_SAMPLES = 200  # so that some fall outside whichever callee the loop spends most time in
 _MOST_FRAMES = 4096
 _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_int)
 

@@ -23,12 +23,13 @@ _IN_IMPOSSIBLE = 4  # in program_state
 
 
 class NleEngine(Engine):
+    reads_menus_on_screen = True
+
     def __init__(
         self, journal: Journal, setup: dict[str, Any], patience: float, with_screen: bool
     ) -> None:
         super().__init__(journal)
-        # The screen is always needed: the menu of levels is read from it.
-        keys = (*COMPARED, *SCREEN, "misc", "program_state")
+        keys = (*COMPARED, *(SCREEN if with_screen else ()), "misc", "program_state")
         wanted = raw_nle.game_arguments(setup, nethack.NETHACKOPTIONS)
         self._game = nethack.Nethack(keys, **_known_to(nethack.Nethack, wanted))
         kit = {"wizkit_items": setup.get("wizkit")}
@@ -38,7 +39,9 @@ class NleEngine(Engine):
         self._seconds = _HANG_SECONDS * patience
         self._done = False
         self.observation = {}
-        last_words.watch(self._game.dlpath, lambda: self.screen() if self.observation else None)
+        last_words.watch(
+            self._game.dlpath, lambda: self.screen() if with_screen and self.observation else None
+        )
 
     @property
     def done(self) -> bool:
@@ -70,7 +73,7 @@ class NleEngine(Engine):
 
     def read_menu(self) -> list[str]:
         lines: list[str] = []
-        while True:
+        while "tty_chars" in self.observation:
             rows = [
                 bytes(row).decode("latin-1")[1:].rstrip() for row in self.observation["tty_chars"]
             ]
@@ -82,6 +85,7 @@ class NleEngine(Engine):
                 self.press(ord("^"))
                 return lines[MENU_TITLE:]
             self.press(ord(">"))
+        return lines
 
     def close(self) -> None:
         self._game.close()

@@ -7,15 +7,11 @@ from nlectl.engine.backtrace import symbolize
 from nlectl.engine.controls import GameControls
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import history_from_json, settings_from_json
+from nlectl.engine.reproducer import settings_from_json
 from nlectl.engine.undefined import is_checked, undefined_behaviour
 from nlectl.errors import GameCrashed
 from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
-from nlectl.stress.worker.journal import KEY_COUNT, Journal
-
-# Budgets that run out at unrelated points of a loop, yet outlast any ordinary step.
-_SAMPLE_BUDGET = 3_000_000
-_SAMPLE_OFFSETS = (0, 1, 7, 31, 127, 509, 1021, 4093, 16381, 65521)
+from nlectl.stress.worker.journal import Journal
 
 
 class NlectlEngine(Engine):
@@ -74,18 +70,6 @@ class NlectlEngine(Engine):
         other = self._spare or Game.from_settings(self._settings, self._keys)
         self._spare = self._game
         self._use(other)
-
-    def sample_hang(self, reproducer: dict[str, Any]) -> list[Any]:
-        history, stacks = history_from_json(reproducer), []
-        for offset in _SAMPLE_OFFSETS:
-            budget = min(self._settings.hang_budget, _SAMPLE_BUDGET) + offset
-            settings = dataclasses.replace(self._settings, hang_budget=budget)
-            try:
-                Game.from_settings(settings, ()).replay(history)
-            except GameCrashed as crash:
-                if len(crash.reproducer["keys"]) == 2 * self.journal.counters[KEY_COUNT]:
-                    stacks += _described(crash).stacks
-        return stacks
 
 
 def _seeds(seed: Any) -> Seeds:

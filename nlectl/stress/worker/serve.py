@@ -10,7 +10,7 @@ import traceback
 from typing import Any, Callable
 
 from nlectl.engine.levels import Level
-from nlectl.engine.teleport import LevelAbsent, NoWizardMode, teleport
+from nlectl.engine.teleport import LevelAbsent, NoWizardMode, needs_menu, teleport
 from nlectl.errors import LevelError, NlectlError
 from nlectl.stress.worker.checks import check_leak, check_repeatable
 from nlectl.stress.worker.engine import Crashed, Engine
@@ -33,11 +33,13 @@ def serve(engine_name: str, journal_descriptor: int) -> None:
         engine_type, version = _load(engine_name, say)
         worker = _Worker(engine_type, Journal(journal_descriptor))
         say({"version": version})
+        ended = time.process_time()
         for line in requests:
-            request, began = json.loads(line), time.process_time()
+            request = json.loads(line)
             reply = getattr(worker, request.pop("do"))(**request)
             signal.setitimer(signal.ITIMER_PROF, 0)
-            say({**reply, "cpu_seconds": time.process_time() - began})
+            began, ended = ended, time.process_time()
+            say({**reply, "cpu_seconds": ended - began})
     except NlectlError as error:
         say({"error": str(error), "type": type(error).__name__})
     except Exception as error:
@@ -45,7 +47,7 @@ def serve(engine_name: str, journal_descriptor: int) -> None:
         say({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
 
 
-def _load(engine_name: str, say: Callable[[Any], None]) -> tuple[Callable[..., Engine], str | None]:
+def _load(engine_name: str, say: Callable[[Any], None]) -> tuple[Any, str | None]:
     if engine_name == "nle":
         from nlectl.stress.worker import last_words, on_nle
 
@@ -59,7 +61,7 @@ def _load(engine_name: str, say: Callable[[Any], None]) -> tuple[Callable[..., E
 class _Worker:
     """Each public method is a request."""
 
-    def __init__(self, engine_type: Callable[..., Engine], journal: Journal) -> None:
+    def __init__(self, engine_type: Any, journal: Journal) -> None:
         self._engine_type, self._journal = engine_type, journal
         self._open: tuple[Any, Engine] | None = None
         self._policy = Policy({})
@@ -84,8 +86,9 @@ class _Worker:
         for_leaks: bool,
     ) -> dict[str, Any]:
         """Each trial gives its arrival, its stack's peak, and its crashes with their keys."""
-        engine, counters = self._engine(setup, 1, False), self._journal.counters
         goal, results = Level(**level) if level else None, []
+        with_screen = bool(goal and needs_menu(goal) and self._engine_type.reads_menus_on_screen)
+        engine, counters = self._engine(setup, 1, with_screen), self._journal.counters
         for trial, seed in seeds:
             counters[TRIAL], counters[ARRIVED] = trial, False
             arrival, peak, crashes = "missed", None, []
@@ -119,8 +122,6 @@ class _Worker:
             elif check == "nondeterminism":
                 check_repeatable(engine, game)
         except Crashed as crashed:
-            if crashed.kind == "hang":
-                crashed.stacks += engine.sample_hang(game)
             crashes.append(crashed.to_json())
         return {
             "crashes": crashes + engine.undefined(),
