@@ -3,7 +3,6 @@
 import json
 import os
 import selectors
-import shutil
 import signal
 import subprocess
 import sys
@@ -64,17 +63,15 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
         self._files = ExitStack()
-        self._folder = Path(
-            self._files.enter_context(tempfile.TemporaryDirectory(prefix="nlectl-"))
-        )
-        self._output = self._files.enter_context((self._folder / "output").open("a+b", buffering=0))
-        self._journal_file = self._files.enter_context((self._folder / "journal").open("w+b"))
+        self._nle_folders = self._files.enter_context(ExitStack())
+        self._output = self._files.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+        self._journal_file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.journal = Journal(self._journal_file.fileno())
 
     def ask(self, do: str, **arguments: Any) -> dict[str, Any]:
         process = self._process or self._start()
         assert process.stdin
-        self._output.truncate(0)
+        self._output.seek(self._output.truncate(0))  # the worker shares this position
         with suppress(BrokenPipeError):  # the reply says why
             process.stdin.write(json.dumps({"do": do, **arguments}).encode() + b"\n")
             process.stdin.flush()
@@ -93,13 +90,14 @@ class Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         descriptor = self._journal_file.fileno()
         python = find_python(self.target.python) if self.target.python else sys.executable
-        games = self._folder / "games"  # nle's temporary folders, which a dead worker leaves
-        shutil.rmtree(games, ignore_errors=True)
-        games.mkdir()
-        environment = {**os.environ, "TMPDIR": str(games), "OPENBLAS_NUM_THREADS": "1"}
+        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("ROGUEOPTS", None)
         if self.target.engine == "nlectl":
             environment["NLECTL_LIBRARY"] = str(self.target.library_folder())
+        else:
+            self._nle_folders.close()  # a dead worker leaves its games' folders behind
+            folder = tempfile.TemporaryDirectory(prefix="nlectl-")
+            environment["TMPDIR"] = self._nle_folders.enter_context(folder)
         try:
             self._process = process = subprocess.Popen(
                 [python, str(_SCRIPT), self.target.engine, str(descriptor)],

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from nlectl.screen.ansi import printable
 from nlectl.stress.replay import Outcome
 from nlectl.stress.results import COUNTS, HISTOGRAM_STEP, Finding, Results, label
-from nlectl.stress.triage import Crash, fold
+from nlectl.stress.triage import UNDEFINED, Crash, fold
 
 _ALWAYS_SHOWN = ("trials", "reached")
 _MOST_BARS, _BAR_WIDTH, _MOST_LEVELS_NAMED = 16, 40, 8
-_SHADES = " .:*#"  # no trials, then up to 1%, 10%, 50% and all of them
+_SHADES = " .:*#"
+_LEGEND = "Share of a level's trials: . up to 1%, : up to 10%, * up to half, # more"
 
 
 def campaign_text(results: Results) -> str:
@@ -30,6 +31,8 @@ def outcome_text(outcome: Outcome, expected: object = None) -> str:
         text = f"No crash: after {keys} the game {'is over' if outcome.ended else 'goes on'}."
     if expected and expected != (crash and crash.signature):
         text += f"\nThe file records: {printable(str(expected)[:200])}"
+        if str(expected).startswith(UNDEFINED) and not crash:
+            text += " (only --profile ubsan looks for that)"
     return text
 
 
@@ -56,6 +59,7 @@ def _table(results: Results) -> str:
         heading = f"{bars[0].start // 1024} to {bars[-1].stop // 1024} KiB"
         strips = (_strip(tally.stack_peaks, bars) for tally in results.levels.values())
         lines = [f"{line}  {end}" for line, end in zip(lines, [heading, *strips], strict=True)]
+        lines.append(_LEGEND)
     return "\n".join(lines)
 
 
