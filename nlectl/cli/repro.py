@@ -33,6 +33,9 @@ def command(
     debugger: Annotated[
         bool, typer.Option("--debugger", help="Open gdb or lldb at the crash.")
     ] = False,
+    play: Annotated[
+        bool, typer.Option("--play", help="Play on from its end, or from the key before its crash.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Replay a reproducer, and show what happens. Exits with 3 if the game crashes.
@@ -51,6 +54,13 @@ def command(
 
     if debugger and as_json:
         raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")
+    if play:
+        if minimize or against or python or profile or debugger or as_json:
+            raise SettingsError("--play takes over the terminal, so it goes with no other flag")
+        from nlectl.play.sitting import take_over
+
+        take_over(load_reproducer(file))
+        return
     target, reproducer = choose_target(against, python, profile), load_reproducer(file)
     written: dict[str, Path] = {}
     with closing(Worker(target)) as worker:

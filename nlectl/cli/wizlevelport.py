@@ -24,6 +24,7 @@ def command(
     des: DesFlag = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Map the whole level.")] = False,
     png: Annotated[Path | None, typer.Option(help="Also save the screen as a picture.")] = None,
+    play: Annotated[bool, typer.Option("--play", help="Play on from there.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Teleport a seeded game to a level, and show it.
@@ -36,6 +37,8 @@ def command(
         raise SettingsError("no level was named", "Give one, such as 10 or oracle, or --des FILE.")
     level = "1" if level is None else level
     goal = parse_level(level)
+    if play and as_json:
+        raise SettingsError("--play takes over the terminal, so it cannot go with --json")
 
     from nlectl.engine import controls, tables
     from nlectl.engine.game import Game
@@ -55,6 +58,11 @@ def command(
         from nlectl.screen.picture import save_png, to_picture
 
         save_png(to_picture(screen["tty_chars"], screen["tty_colors"]), png)
+    if play:
+        from nlectl.play.sitting import take_over
+
+        take_over(game.reproducer())
+        return
     if not as_json:
         print(screen_text(screen))
         return

@@ -50,11 +50,13 @@ class GameSession:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.game = Game.from_settings(settings_from_json(document), _KEYS)
         self._history = history_from_json(document)
+        self.note = ""  # shown until the next key
 
     def begin(self) -> None:
         self.game.replay(self._history)
 
     def press(self, key: int) -> None:
+        self.note = ""
         self.game.step(key)
 
     @property
@@ -65,7 +67,7 @@ class GameSession:
         return _screen_of(self.game)
 
     def status(self) -> str:
-        return ""
+        return self.note
 
     def summary(self) -> str:
         return f"The game is over: {self.game.death}." if self.game.death else ""

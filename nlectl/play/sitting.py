@@ -22,9 +22,10 @@ from nlectl.engine.reproducer import (
 from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
 from nlectl.play import saves
 from nlectl.play.player import Player, too_small
-from nlectl.play.sessions import Session, TaskSession, session_for
+from nlectl.play.sessions import GameSession, Session, TaskSession, session_for
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.ansi import to_ansi
+from nlectl.screen.keyboard import spell
 from nlectl.screen.terminal import Terminal, full_screen
 
 _SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
@@ -41,14 +42,18 @@ def check_terminal() -> None:
 def take_over(reproducer: Mapping[str, Any]) -> None:
     """Play on from a reproducer's end or, if it crashes, from just before the key that does."""
     settings, history = settings_from_json(reproducer), history_from_json(reproducer)
+    note = ""
     try:
         Game.from_settings(settings).replay(history)
     except GameCrashed as crash:
         history = history_from_json(crash.reproducer)
+        if not history.keys:
+            raise
         keys = history.keys[:-1]
+        note = f"The key {spell(history.keys[-1])} crashes the game from here ({crash.kind})."
         reseeds = tuple(reseed for reseed in history.reseeds if reseed[0] <= len(keys))
         history = replace(history, keys=keys, reseeds=reseeds)
-    play(to_json(settings, history), saves.new_save())
+    play(to_json(settings, history), saves.new_save(), note=note)
 
 
 def play(
@@ -57,6 +62,7 @@ def play(
     *,
     at_random: bool = False,
     record: Path | None = None,
+    note: str = "",
 ) -> None:
     """Prints how it ended. An agent with no terminal to show itself in plays at full speed."""
     is_watched = sys.stdout.isatty() or not at_random
@@ -64,6 +70,8 @@ def play(
         check_terminal()
     session = session_for(document)
     draw_for_people(session.game)
+    if isinstance(session, GameSession):
+        session.note = note
     if at_random and not isinstance(session, TaskSession):
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
     with ExitStack() as stack:
