@@ -14,13 +14,14 @@ from nlectl.bench.memory import FOOTPRINTS, Footprint
 from nlectl.bench.recordings import RECORDING_WORKLOADS
 from nlectl.bench.scaling import SCALING_WORKLOADS
 from nlectl.bench.speed import WORKLOADS, Size, Workload
+from nlectl.bench.stress import STRESS
 from nlectl.errors import SettingsError
 from nlectl.progress import Progress, silently
 
 MEASUREMENTS: dict[str, Workload | Footprint] = {
     **{
         workload.name: workload
-        for workload in (*WORKLOADS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
+        for workload in (*WORKLOADS, STRESS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
     },
     **{workload.name: workload for workload in LEVEL_WORKLOADS},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
@@ -67,7 +68,7 @@ def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int)
         engines[:1] if workload.baseline or not all(map(find_spec, workload.needs)) else engines
     )
     prepared = {engine.name: workload.prepare(engine, size) for engine in compared}
-    rival, clock = "nle", time.thread_time  # numpy's own threads may spin
+    rival, clock = "nle", workload.clock
     if workload.baseline:
         rival, clock = "baseline", time.process_time  # a recorder has a thread of its own
         prepared[rival] = workload.baseline.prepare(engines[0], size)

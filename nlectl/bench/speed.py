@@ -1,6 +1,7 @@
 """The workloads whose speed is measured."""
 
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -39,6 +40,7 @@ class Workload:
     #: Another workload of nlectl's, to compare with in place of nle.
     baseline: "Workload | None" = None
     by_the_wall_clock: bool = False  # and not by CPU time
+    clock: Callable[[], float] = time.thread_time  # numpy's own threads may spin
 
 
 def _resets(contender: Contender, size: Size) -> Round:
