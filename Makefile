@@ -4,7 +4,7 @@ IMAGE ?= nlectl
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: image test-builds test-arm64 test-compat stress build test bench clean
+.PHONY: image test-builds test-arm64 test-compat test-ray stress build test bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -24,6 +24,9 @@ test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, 
 
 test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
 	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(BIN)/tox -e tests -- $(CURDIR)/tests/build/test_arm64.py
+
+test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace
+	$(BIN)/tox -e ray
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))

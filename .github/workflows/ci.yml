@@ -21,6 +21,7 @@ jobs:
       - run: make test
         env:
           DOCKER_HOST: unix:///var/run/docker.sock
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && make test-ray
 
   build:
     name: Build ${{ matrix.target }} twice on its Ubuntu base, on ${{ matrix.machine }}

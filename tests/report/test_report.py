@@ -1,0 +1,191 @@
+import getpass
+import json
+import os
+import shutil
+import socket
+import socketserver
+import sys
+import tempfile
+import threading
+import time
+import zlib
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+from corpus import DATA
+from markdown_it import MarkdownIt
+from running import path_with, run, run_json
+
+from nlectl.engine.loader import library
+from nlectl.report import advice, engine_check, probe, system
+from nlectl.report.redact import redacted
+
+PANIC = DATA / "reproducers/panic.json"
+
+
+@pytest.fixture(autouse=True)
+def _no_docker(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    library()
+
+
+def program(folder, name, script):
+    path = folder / name
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+def problems(report):
+    return " ".join(warning["problem"] for warning in report["warnings"])
+
+
+def test_a_sound_machine_with_an_attachment(tmp_path):
+    report = run_json("env-report", "--attach", PANIC)
+    assert report["self_test"]["passed"]
+    assert report["library"]["manifest"]["files"] == library().artifact.manifest["files"]
+    assert report["system"]["page_size"] == os.sysconf("SC_PAGE_SIZE")
+    assert {"numpy", "cffi"} <= set(report["python"]["pip_packages"])
+    assert report["attachment"]["signature"] == "panic in wiz_panic"
+
+    run("env-report", "--attach", PANIC, "--output", tmp_path / "report.md")
+    text = (tmp_path / "report.md").read_text()
+    _, backtrace, reproducer = (t.content for t in MarkdownIt().parse(text) if t.type == "fence")
+    assert "wiz_panic nethack/src/cmd.c:" in backtrace
+    assert json.loads(reproducer) == json.loads(PANIC.read_text())
+
+
+def test_the_checksum_is_that_of_nles_game():
+    nethack = pytest.importorskip("nle.nethack")
+    from nlectl.stress.worker.raw_nle import game_arguments
+
+    arguments = game_arguments(engine_check.GAME, nethack.NETHACKOPTIONS)
+    game, checksum = nethack.Nethack(engine_check.OBSERVED, **arguments), 0
+    game.set_initial_seeds(7, 7, False)
+    game.reset()
+    for key in engine_check.KEYS:
+        observation, _ = game.step(key)
+        checksum = zlib.crc32(b"".join(array.tobytes() for array in observation), checksum)
+    assert observation[1][nethack.NLE_BL_DEPTH] == 38
+    assert checksum == engine_check.CHECKSUM
+    game.close()
+
+
+def test_no_build_is_reported_and_none_is_made(tmp_path):
+    cache = tmp_path / "cache"
+    report = run_json("env-report", "--attach", PANIC, NLECTL_CACHE_DIR=cache, NLECTL_LIBRARY="")
+    assert "not built" in problems(report)
+    assert report["attachment"]["outcome"].startswith("not replayed")
+    assert not cache.exists()
+
+
+def test_a_damaged_library_in_a_private_folder(tmp_path):
+    folder = shutil.copytree(library().artifact.folder, tmp_path / "home/lib")
+    (folder / "nhdat").write_bytes(b"x")
+    text = run("env-report", NLECTL_LIBRARY=folder, HOME=tmp_path / "home").stdout
+    assert "~/lib/nhdat is damaged" in text
+    assert "nlectl build --force" in text
+    assert str(tmp_path) not in text
+
+
+def test_packages_that_crash_shout_or_go_online(tmp_path):
+    private = f"/home/ada/x {socket.gethostname()} {getpass.getuser()} hunter2hunter2"
+    packages = {
+        "numpy": "import ctypes; ctypes.string_at(0)",
+        "gym": f"print('noise'); raise SystemExit('```\\n# big \\x1b[2J {private}')",
+        "minihack": f"import socket; socket.socket(socket.AF_UNIX).connect('{tmp_path}/none')",
+        "torch": "import os; os.abort()",
+    }
+    for name, source in packages.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    text = run("env-report", PYTHONPATH=path_with(tmp_path), MY_TOKEN="hunter2hunter2").stdout
+    (fence,) = (token.content for token in MarkdownIt().parse(text) if token.type == "fence")
+    for part in (
+        "numpy: failed: crashed",
+        "uses no network",
+        "~/x <host> <user> <secret>",
+        "Library",
+    ):
+        assert part in fence
+    for part in "torch cannot be imported", "engine does not run":
+        assert part in text
+    assert "\x1b" not in text
+    assert "noise" not in text
+
+
+def test_gpus_pytorch_and_conda_of_another_interpreter(tmp_path):
+    program(tmp_path, "nvidia-smi", "echo '550.54, NVIDIA A100'; echo '550.54, NVIDIA A100'")
+    program(tmp_path, "nvcc", "echo 'Cuda compilation tools, release 12.4, V12.4.131'")
+    (tmp_path / "torch.py").write_text(
+        "from types import SimpleNamespace as N\n__version__ = '2.5.0+cpu'\n"
+        "version, cuda = N(debug=False, cuda=None), N(is_available=lambda: False)\n"
+        "backends = N(cudnn=N(version=lambda: None))"
+    )
+    other = tmp_path / "other"
+    probe.run([sys.executable, "-m", "venv", "--without-pip", str(other)], 60)
+    (other / "conda-meta").mkdir()
+    (other / "conda-meta/pytorch-cuda-12.4-h1_0.json").touch()
+    search = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    report = run_json("env-report", "--python", other, PATH=search, PYTHONPATH=path_with(tmp_path))
+    assert (report["gpu"]["models"], report["gpu"]["driver"]) == (["NVIDIA A100"] * 2, "550.54")
+    assert report["gpu"]["cuda_runtime"] == "12.4.131"
+    assert report["python"]["conda_packages"] == {"pytorch-cuda": "12.4"}
+    assert report["imports"]["numpy"] is None
+    assert "PyTorch cannot use it" in problems(report)
+
+
+def test_a_probe_that_hangs_or_throws_is_a_result():
+    found = probe.gather(
+        {
+            "stuck": (lambda: time.sleep(30), 0.05),
+            "program": (lambda: probe.run(["sleep", "30"], 0.05), 20),
+            "throws": (lambda: 1 / 0, 20),
+        }
+    )
+    assert found["stuck"] == found["program"] == {"error": "no answer in 0.05 s"}
+    assert "ZeroDivisionError" in found["throws"]["error"]
+
+
+def test_docker_is_asked_only_through_a_local_socket(monkeypatch):
+    class Engine(BaseHTTPRequestHandler):
+        def do_GET(self):
+            about = {"Version": "27.1.0", "ApiVersion": "1.46", "Os": "linux", "Arch": "amd64"}
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(about).encode())
+
+    assert system.docker() == {"docker_engine": None}
+    with tempfile.TemporaryDirectory() as folder:  # short enough for a socket's name
+        with socketserver.UnixStreamServer(f"{folder}/s", Engine) as server:
+            threading.Thread(target=server.handle_request, daemon=True).start()
+            monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/s")
+            assert system.docker() == {"docker_engine": "27.1.0 (API 1.46, linux/amd64)"}
+        monkeypatch.setenv("DOCKER_HOST", f"ssh://{folder}/s")
+        assert system.docker() == {"docker_engine": "remote, so not asked"}
+
+
+@pytest.mark.parametrize(
+    ("packages", "problem"),
+    [
+        ({"nle": "0.8.1"}, "32 KiB"),
+        ({"nle": "0.9.0+abc"}, "Illegal header"),
+        ({"minihack": "0.1.4"}, "UnicodeDecodeError"),
+        ({"gym": "0.26.2", "numpy": "2.0.0rc1"}, "numpy 2"),
+        ({"nle": "1.3.0", "gym": "0.26.2", "numpy": "1.26.4"}, None),
+    ],
+)
+def test_bad_combinations(packages, problem):
+    found = advice.warnings({"python": {"pip_packages": packages}, "imports": {}, "pytorch": {}})
+    assert [problem in warning["problem"] for warning in found] == ([True] if problem else [])
+
+
+def test_redaction(monkeypatch):
+    monkeypatch.setenv("USER", "ada")
+    text = "https://ada:pw@corp.test/simple token=abc /Users/bob/x name:ada adapter"
+    assert redacted([text, {"keys": "ada"}]) == [
+        "https://<host>/simple token=<secret> ~/x name:<user> adapter",
+        {"keys": "ada"},
+    ]
+
+
+def test_a_file_that_is_no_reproducer(tmp_path):
+    Path(tmp_path, "x").write_text('{"format": 1}')
+    assert '"seed"' in run("env-report", "--attach", tmp_path / "x", expect=1).stderr

@@ -1,0 +1,95 @@
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from corpus import DATA
+from running import COMMAND, path_with, run, run_json
+
+import nlectl
+
+pytest.importorskip("nle")
+AGAINST = ("--against", "nle")
+
+
+def test_nle_reaches_the_same_levels():
+    command = ("stress", "--levels", "10,40,50,mines:9,quest:4,bigroom,knox,astral", "--trials", 6)
+    ours, theirs = run_json(*command), run_json(*command, *AGAINST)
+    assert (theirs["nle_version"], theirs["stack_size"]) == ("1.3.0", None)
+    for mine, other in zip(ours["levels"], theirs["levels"], strict=True):
+        assert (mine["reached"], mine["absent"]) == (other["reached"], other["absent"])
+
+
+def test_nle_leaks():
+    (finding,) = run_json("reset-stress", *AGAINST, expect=3)["findings"]
+    assert (finding["kind"], finding["reproduced"]) == ("leak", True)
+
+
+def test_a_campaign_outlives_nles_crash():
+    command = ("stress", "--seed", 1, "--trials", 600, "--shard", "52/100", "--keys", 1000)
+    assert run_json(*command)["findings"] == []
+    result = run_json(*command, *AGAINST, expect=3)
+    (finding,) = result["findings"]
+    assert (result["trials"], finding["kind"], finding["reproduced"]) == (6, "fault", True)
+    assert "fill_obs" in finding["signature"]
+
+
+@pytest.mark.parametrize(
+    ("case", "signature"),
+    [
+        ("panic", "panic in rhack"),
+        ("engulfed-nymph-loop", "hang in damageum"),
+        ("previous-message-at-prompt", "fault in nethack_rl::NetHackRL::fill_obs"),
+    ],
+)
+def test_repro_on_nle(case, signature):
+    path = DATA / "reproducers" / f"{case}.json"
+    result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
+    assert result["signature"] == signature
+    script = Path(result["script"]).read_text()
+    assert "nlectl" not in script
+    if result["kind"] != "hang":
+        alone = subprocess.run([sys.executable, result["script"]], capture_output=True, check=False)
+        assert alone.returncode < 0
+
+
+def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
+    stranger = ["unshare", "--user", "--map-user=54321"]
+    if not shutil.which("unshare") or subprocess.run([*stranger, "true"], check=False).returncode:
+        pytest.skip("needs user namespaces")
+    command = [*stranger, *COMMAND, "stress", "--levels", "10", "--trials", "2"]
+    denied = subprocess.run([*command, *AGAINST], capture_output=True, text=True, check=False)
+    assert (denied.returncode, "denies wizard mode" in denied.stderr) == (1, True)
+    subprocess.run(command, capture_output=True, check=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("import missing_thing", "cannot import nle"), ("import os; os.abort()", "cannot start nle")],
+)
+def test_a_broken_nle_is_an_error_and_no_finding(source, cause, tmp_path):
+    (tmp_path / "nle.py").write_text(source)
+    assert cause in run("stress", *AGAINST, expect=1, PYTHONPATH=path_with(tmp_path)).stderr
+
+
+def test_what_another_interpreter_runs_is_python_37():
+    root = Path(nlectl.__file__).parent
+    shared = "errors engine/__init__ engine/levels engine/teleport stress/__init__ report/inside"
+    paths = [*(root / f"{name}.py" for name in shared.split()), *root.glob("stress/worker/*.py")]
+    allowed = {".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths}
+    for path in (path for path in paths if path.stem != "on_nlectl"):
+        for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("nlectl"):
+                assert {node.module, f"{node.module}.{node.names[0].name}"} & allowed, path
+
+
+@pytest.mark.skipif("NLECTL_TEST_PYTHON" not in os.environ, reason="needs an old Python with nle")
+def test_an_old_nle():
+    python = ("--python", os.environ["NLECTL_TEST_PYTHON"])
+    result = run_json(
+        "stress", "--levels", "10,mines:7", "--trials", 3, "--keys", 20, *AGAINST, *python
+    )
+    assert [row["reached"] for row in result["levels"]] == [3, 3]

@@ -1,0 +1,51 @@
+"""`make test-ray` installs Ray and runs this."""
+
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from running import run_json
+
+STRESS = "stress --levels 10-12,35 --trials 200 --keys 20 --stack-size 17000".split()
+
+# The namespaces have only loopback, and everything in them ends with this program.
+ON_TWO_NODES = """
+import fcntl, socket, struct, subprocess, sys, time
+assert open("/proc/net/route").read().count("\\n") <= 1  # the heading, and no route
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS, IFF_UP
+
+from ray.cluster_utils import Cluster
+node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
+cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
+cluster.add_node(**node)
+cluster.wait_for_nodes()
+command = [sys.executable, "-m", "nlectl", *sys.argv[1:], "--ray", cluster.address, "--json"]
+with open("result.json", "w") as output:
+    status = subprocess.run(command, stdout=output).returncode
+
+import ray
+ray.init(cluster.address)
+nodes = {actor["Address"]["NodeID"] for actor in ray._private.state.actors().values()}
+print(status, len(nodes), file=open("status", "w"), flush=True)
+"""
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs Ray: make test-ray")
+def test_two_nodes_give_the_results_of_one_machine():
+    isolated = "unshare --user --map-root-user --net --pid --mount-proc --kill-child".split()
+    subprocess.run(
+        [*isolated, sys.executable, "-c", ON_TWO_NODES, *STRESS],
+        env={**os.environ, "RAY_USAGE_STATS_ENABLED": "0"},
+        timeout=400,
+        check=True,
+    )
+    assert Path("status").read_text().split() == ["3", "2"]
+    on_ray = json.loads(Path("result.json").read_text())
+    reproducer = Path(on_ray["findings"][0]["reproducer"]).read_text()
+    local = run_json(*STRESS, expect=3)
+    assert (on_ray["levels"], on_ray["findings"]) == (local["levels"], local["findings"])
+    assert Path(local["findings"][0]["reproducer"]).read_text() == reproducer
