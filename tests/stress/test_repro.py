@@ -108,5 +108,9 @@ def test_the_known_crashes_do_what_they_record():
     with closing(Worker(Target())) as worker:
         for path in paths:
             reproducer = nlectl.load_reproducer(path)
-            assert replay(worker, reproducer).crash.signature == reproducer["signature"]
+            crash = replay(worker, reproducer).crash
+            if path.name.startswith("undefined"):  # tests/build/test_profiles.py has that build
+                assert crash is None
+            else:
+                assert crash.signature == reproducer["signature"]
             assert path.name in listed

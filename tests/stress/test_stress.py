@@ -113,7 +113,9 @@ def test_jobs_and_shards_change_nothing():
 
 def start(*arguments):
     command = [*COMMAND, *map(str, arguments), "--json"]
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
     process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+    signal.signal(signal.SIGINT, before)
     deadline = time.monotonic() + 120
     while not any(Path().glob("nlectl-findings/*.json")):
         assert time.monotonic() < deadline
@@ -132,7 +134,7 @@ def test_a_killed_worker_is_replaced():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_prints_and_keeps_what_was_found(number):
-    process, workers = start("stress", "--levels", "35", "--duration", "1h", "--stack-size", 16000)
+    process, workers = start("stress", "--levels", "35", "--duration", "2m", "--stack-size", 16000)
     os.killpg(process.pid, number)
     result = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, result["interrupted"]) == (130, True)
@@ -195,11 +197,11 @@ if sys.orig_argv[1].endswith("start.py"):
     ],
 )
 def test_planted_faults_in_the_worker(kind, fault, tmp_path):
-    seed = Plan(check_settings()).game_seed(None, 70)
+    seed = Plan(check_settings()).game_seed(parse_levels("2")[0], 70)
     plant = PLANT.format(fault.replace("SEED", str(seed)))
     (tmp_path / "sitecustomize.py").write_text(plant)
     planted = {"PYTHONPATH": path_with(tmp_path), "expect": 3}
-    result = run_json("stress", "--jobs", 1, **planted)
+    result = run_json("stress", "--levels", 2, "--jobs", 1, **planted)
     (finding,) = result["findings"]
     assert (result["trials"], finding["kind"], finding["reproduced"]) == (1000, kind, True)
     assert run_json("repro", finding["reproducer"], **planted)["kind"] == kind
