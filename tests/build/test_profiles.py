@@ -54,6 +54,14 @@ def test_ubsan_plays_nles_games_and_reports_file_and_line(python, ubsan):
     assert "nethack/src/zap.c:4246: index out of bounds, in dobuzz" in done.stdout.splitlines()
 
 
+def test_the_known_undefined_behaviour_does_what_it_records(python, ubsan):
+    paths = sorted((DATA.parents[1] / "docs/crashes").glob("undefined-*.json"))
+    assert paths
+    for path in paths:
+        done = python("-m", "nlectl", "repro", path, NLECTL_LIBRARY=ubsan.stdout.strip())
+        assert f"{nlectl.load_reproducer(path)['signature']}, after" in done.stdout
+
+
 def test_release_notes_no_undefined_behaviour():
     game = nlectl.Game()
     game.reset(seed=1)
