@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,14 +42,14 @@ def test_a_campaign_outlives_nles_crash():
     ("case", "signature"),
     [
         ("panic", "panic in rhack"),
-        ("engulfed-nymph-loop", "hang in damageum"),
+        ("engulfed-nymph-loop", "hang in (damageum|hold_another_object)"),
         ("previous-message-at-prompt", "fault in nethack_rl::NetHackRL::fill_obs"),
     ],
 )
 def test_repro_on_nle(case, signature):
     path = DATA / "reproducers" / f"{case}.json"
     result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
-    assert result["signature"] == signature
+    assert re.fullmatch(signature, result["signature"])
     script = Path(result["script"]).read_text()
     assert "nlectl" not in script
     if result["kind"] != "hang":

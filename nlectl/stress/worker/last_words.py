@@ -18,8 +18,8 @@ SAMPLE_SECONDS = 0.004
 
 _GAME_FILE = "libnethack"
 _FATAL = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
-_SAMPLES = 200  # so that some fall outside whichever callee the loop spends most time in
-_MOST_FRAMES = 4096
+_SAMPLES = 200  # the more, the likelier that one falls outside the busiest callee of the loop
+_MOST_FRAMES, _FRAMES_IN_A_SAMPLE = 4096, 512
 _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_int)
 
 
@@ -41,29 +41,30 @@ else:
 _libc = ctypes.CDLL(None)
 _stack = ctypes.create_string_buffer(1 << 20)
 _addresses = (_pointer * _MOST_FRAMES)()
-_samples: list[Any] = []
-_watched: dict[str, Any] = {}
+_samples = [(_pointer * _FRAMES_IN_A_SAMPLE)() for _ in range(_SAMPLES)]
+_watched: dict[str, Any] = {"library": b"?", "ticks": 0, "least_depth": _MOST_FRAMES}
 
 
 def arrange(say: Callable[[Any], None]) -> None:
     """On a crash, or once the profiling timer has found a hang, `say` what happened and exit."""
     _watched["say"] = say
-    _backtrace()  # the first call loads the unwinder, which a handler must not do
+    _unwind(_addresses)  # the first call loads the unwinder, which a handler must not do
     _libc.sigaltstack(ctypes.byref(_Stack(start=ctypes.addressof(_stack), size=len(_stack))), None)
     for number in (*_FATAL, signal.SIGPROF):
         _libc.sigaction(number, ctypes.byref(_Action(handler=_on_signal, flags=_ON_STACK)), None)
 
 
 def watch(library_path: str, screen: Callable[[], Any]) -> None:
-    _watched.update(library=library_path, screen=screen)
+    _watched.update(library=os.fsencode(Path(library_path).name), screen=screen)
 
 
 def _handle(number: int) -> None:
-    _samples.append(_backtrace())
-    if number == signal.SIGPROF and len(_samples) < _SAMPLES:
+    if number != signal.SIGPROF:
+        _unwind(_addresses)
+    elif not _sample():
         return
     signal.setitimer(signal.ITIMER_PROF, 0)
-    stacks = _samples if number == signal.SIGPROF else _samples[-1:]
+    stacks = list(map(_game_frames, _samples if number == signal.SIGPROF else [_addresses]))
     screen = _watched["screen"]() if "screen" in _watched else None
     _watched["say"]({"signal": number, "stacks": stacks, "screen": screen})
     os._exit(1)
@@ -72,12 +73,31 @@ def _handle(number: int) -> None:
 _on_signal = _HANDLER(_handle)
 
 
-def _backtrace() -> list[Any]:
-    """The game's frames. nle's library names only its public functions, and has no lines."""
-    count = _libc.backtrace(_addresses, _MOST_FRAMES) if hasattr(_libc, "backtrace") else 0
+def _sample() -> bool:
+    """Take one, and say whether to stop. The timer may have interrupted malloc, so this makes only
+    small objects, and stops at a tick that finds the game in its own code.
+    """
+    tick = _watched["ticks"] = _watched["ticks"] + 1
+    addresses, place, depth = _samples[tick % _SAMPLES], _Place(), 0
+    count = _unwind(addresses)
+    while depth < count and not (
+        _libc.dladdr(_pointer(addresses[depth]), ctypes.byref(place)) and _is_game(place.file)
+    ):
+        depth += 1
+    least = _watched["least_depth"] = min(_watched["least_depth"], depth)
+    return bool(tick >= _SAMPLES and (depth == least or tick >= 2 * _SAMPLES))
+
+
+def _unwind(addresses: Any) -> int:
+    ctypes.memset(addresses, 0, ctypes.sizeof(addresses))
+    return int(_libc.backtrace(addresses, len(addresses))) if hasattr(_libc, "backtrace") else 0
+
+
+def _game_frames(addresses: Any) -> list[Any]:
+    """nle's library names only its public functions, and has no lines."""
     frames: list[Any] = []
     place, callee = _Place(), None
-    for address in filter(None, _addresses[:count]):
+    for address in filter(None, addresses):
         if not _libc.dladdr(_pointer(address - 1), ctypes.byref(place)):
             continue
         if _is_game(place.file):
@@ -100,4 +120,4 @@ def _readable(symbol: str) -> str:
 
 
 def _is_game(file: bytes) -> bool:
-    return Path(os.fsdecode(file)).name == Path(_watched.get("library", "?")).name
+    return bool(file.rpartition(b"/")[2] == _watched["library"])
