@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli import bench, build, env_report, play, replay, repro, run, stress, wizlevelport
+from nlectl.cli import (
+    bench,
+    build,
+    env_report,
+    play,
+    replay,
+    repro,
+    run,
+    stress,
+    train,
+    wizlevelport,
+)
+from nlectl.cli import eval as eval_
 from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
@@ -24,6 +36,8 @@ app.command("repro")(repro.command)
 app.command("wizlevelport")(wizlevelport.command)
 app.command("env-report")(env_report.command)
 app.command("run", context_settings=run.CONTEXT)(run.command)
+app.command("train", context_settings=eval_.CONTEXT)(train.command)
+app.command("eval", context_settings=eval_.CONTEXT)(eval_.command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,15 @@
+"""The baseline agent. Its modules import PyTorch, so commands call `check_installed` first."""
+
+from importlib.util import find_spec
+
+from nlectl.errors import NlectlError
+
+_NEEDS = {"torch": "PyTorch", "safetensors": "safetensors", "matplotlib": "Matplotlib"}
+
+
+def check_installed() -> None:
+    if missing := [module for module in _NEEDS if not find_spec(module)]:
+        raise NlectlError(
+            f"the agent needs {' and '.join(_NEEDS[module] for module in missing)}",
+            f"Run `pip install {' '.join(missing)}`, or install nlectl with its `agent` extra.",
+        )

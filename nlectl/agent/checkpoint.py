@@ -1,0 +1,97 @@
+"""A checkpoint is a safetensors file: arrays and one JSON text, and so nothing that can run."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from nlectl.agent.model import Network
+from nlectl.agent.settings import Settings
+from nlectl.agent.task import Task
+from nlectl.errors import FormatError, SettingsError
+from nlectl.files import write_atomically
+
+FORMAT = 1
+_KINDS = {"level": (str, type(None)), "steps": int, "episodes": int, "seconds": (int, float)}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    settings: Settings
+    level: str | None
+    steps: int = 0
+    episodes: int = 0
+    seconds: float = 0.0
+    #: Each parameter under its name, and RMSProp's state for it under "name/square_avg" and so on.
+    #: None before the first update.
+    tensors: dict[str, Tensor] | None = None
+
+    @property
+    def task(self) -> Task:
+        return Task(self.settings.env, self.settings.max_episode_steps, self.level)
+
+    def changed(self, settings: Mapping[str, Any], level: str | None) -> "Checkpoint":
+        return replace(self, settings=replace(self.settings, **settings), level=level or self.level)
+
+    def network(self, actions: int) -> Network:
+        settings = self.settings
+        network = Network(actions, settings.use_lstm, settings.embedding_size, settings.hidden_size)
+        if self.tensors is None:
+            return network
+        known = self.tensors["policy.bias"].numel()
+        if known != actions:
+            raise SettingsError(f"the agent has {known} actions, and {settings.env} has {actions}")
+        shapes = {name: tensor.shape for name, tensor in network.named_parameters()}
+        if shapes.keys() - self.tensors.keys() or any(
+            shapes.get(name.partition("/")[0]) != tensor.shape
+            for name, tensor in self.tensors.items()
+        ):
+            raise FormatError("the checkpoint's weights are not those of its settings' network")
+        network.load_state_dict({name: self.tensors[name] for name in shapes})
+        return network
+
+    def save(self, path: Path) -> None:
+        document = {name: getattr(self, name) for name in _KINDS}
+        document |= {"format": FORMAT, "settings": asdict(self.settings)}
+        tensors = {name: t.detach().cpu().contiguous() for name, t in (self.tensors or {}).items()}
+        write_atomically(path, safetensors.torch.save(tensors, {"nlectl": json.dumps(document)}))
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        with _reading(path), safetensors.safe_open(path, "pt") as file:
+            document = json.loads((file.metadata() or {})["nlectl"])
+            if document["format"] != FORMAT:
+                raise FormatError(
+                    f"{path} has format {document['format']!r:.20}, and this nlectl reads {FORMAT}",
+                    "Upgrade nlectl.",
+                )
+            for name, kinds in _KINDS.items():
+                value = document[name]
+                if not isinstance(value, kinds) or (name != "level" and not 0 <= value < 2**63):  # type: ignore[arg-type]
+                    raise ValueError(f"{name} is {value!r:.40}")
+            tensors = {name: file.get_tensor(name).float().clone() for name in file.keys()}  # noqa: SIM118
+            if "policy.bias" not in tensors or not all(
+                t.isfinite().all() for t in tensors.values()
+            ):
+                raise ValueError("weights are missing or not finite")
+            counts = {name: document[name] for name in _KINDS}
+            return cls(Settings(**document["settings"]), tensors=tensors, **counts)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FormatError:
+        raise
+    except OSError as error:
+        raise FormatError(f"cannot read {path}: {error}") from error
+    except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else ascii(str(error))[1:-1]
+        raise FormatError(f"{path} is damaged, or is no nlectl checkpoint: {cause:.200}") from error

@@ -1,0 +1,41 @@
+"""The learning curve, as a picture."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from nlectl.agent.runs import Row
+from nlectl.files import replacing
+
+_POINTS = 50
+
+
+def points(rows: Iterable[Row]) -> tuple[list[float], ...]:
+    """The last step, mean return and success rate of each of some even spans of the run."""
+    table = np.fromiter(
+        ((r.step, r.episodes, r.mean_episode_return, r.success_rate) for r in rows if r.episodes),
+        (float, 4),
+    )
+    spans = np.array_split(table, min(_POINTS, len(table))) if len(table) else []
+    means = [(span[-1, 0], *np.average(span[:, 2:], 0, weights=span[:, 1])) for span in spans]
+    return tuple([float(mean[column]) for mean in means] for column in range(3))
+
+
+def save_curve(rows: Iterable[Row], title: str, path: Path) -> None:
+    steps, returns, successes = points(rows)
+    shown = {"Mean return": returns} | ({"Success rate": successes} if any(successes) else {})
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    figure.suptitle(title if steps else f"{title}: no episode has ended yet")
+    for column, (name, values) in enumerate(shown.items(), 1):
+        axes = figure.add_subplot(1, len(shown), column, xlabel="Training steps", ylabel=name)
+        axes.plot(steps, values, ".-", color="#3b7dd8")
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.grid(alpha=0.3)
+        if values is successes:
+            axes.set_ylim(0, 1.02)
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=100)

@@ -1,0 +1,65 @@
+"""What a training run is given. One table serves the flags, their help and the checkpoint."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from nlectl.errors import SettingsError
+from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
+
+#: The most frames in one batch, and in one unroll of all the games.
+FRAME_LIMIT = 100_000
+#: What a run that goes on cannot change.
+FIXED = ("env", "use_lstm", "embedding_size", "hidden_size")
+
+
+def _setting(default: Any, meaning: str, *span: float, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"help": meaning, "span": span, "choices": choices})
+
+
+@dataclass(frozen=True)
+class Settings:
+    env: str = _setting(DEFAULT_TASK, f"The task. With --des, {DEFAULT_LEVEL_TASK}.")
+    max_episode_steps: int = _setting(0, "An episode's limit; 0 is the task's own.", 0, 10**9)
+    seed: int = _setting(0, "Decides the first weights, the games and the actions.", 0, 2**63 - 1)
+    total_steps: int = _setting(100_000, "Steps to train for, in all.", 1, 10**15)
+    num_actors: int = _setting(0, "Games played side by side; 0 is the batch size.", 0, 4096)
+    batch_size: int = _setting(8, "Unrolls in each update.", 1, 4096)
+    unroll_length: int = _setting(80, "Steps in each unroll.", 1, 10_000)
+    num_learner_threads: int = _setting(2, "PyTorch's threads; also --num_threads.", 1, 256)
+    save_ttyrec_every: int = _setting(
+        1000, "Record each game's every Nth episode, or 0.", 0, 10**15
+    )
+    use_lstm: bool = _setting(False, "Give the network a memory.")
+    embedding_size: int = _setting(32, "Numbers that stand for a glyph.", 1, 128)
+    hidden_size: int = _setting(512, "Units in the hidden layers and the LSTM.", 2, 2048)
+    entropy_cost: float = _setting(0.0006, "The weight of the entropy bonus.", 0, 1000)
+    baseline_cost: float = _setting(0.5, "The weight of the value loss.", 0, 1000)
+    discounting: float = _setting(0.99, "What a reward keeps of its worth, per step.", 0, 1)
+    reward_clipping: str = _setting("abs_one", "abs_one or none.", choices=("abs_one", "none"))
+    learning_rate: float = _setting(0.00048, "Falls to 0 at the last step.", 0, 1000)
+    alpha: float = _setting(0.99, "RMSProp's smoothing.", 0, 1)
+    momentum: float = _setting(0.0, "RMSProp's momentum.", 0, 1)
+    epsilon: float = _setting(0.01, "RMSProp's epsilon.", 1e-30, 1000)
+    grad_norm_clipping: float = _setting(40.0, "The longest gradient.", 1e-30, float("inf"))
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value, kind = getattr(self, entry.name), type(entry.default)
+            span, choices = entry.metadata["span"], entry.metadata["choices"]
+            if type(value) is not kind and (type(value), kind) != (int, float):
+                wanted = f"a value of type {kind.__name__}"
+            elif span and not span[0] <= value <= span[1]:
+                wanted = f"a number from {span[0]:,} to {span[1]:,}"
+            elif choices and value not in choices:
+                wanted = " or ".join(choices)
+            else:
+                continue
+            raise SettingsError(f"--{entry.name} takes {wanted}, not {value!r:.60}")
+        if max(self.games, self.batch_size) * self.unroll_length > FRAME_LIMIT:
+            raise SettingsError(
+                f"--unroll_length times --batch_size or --num_actors is over {FRAME_LIMIT:,}"
+            )
+
+    @property
+    def games(self) -> int:
+        return self.num_actors or self.batch_size

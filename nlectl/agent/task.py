@@ -1,0 +1,48 @@
+"""What the agent plays: an id, a step limit and perhaps a level."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from nlectl.errors import SettingsError
+from nlectl.levels.compiler import compile_level
+from nlectl.levels.source import read_source
+from nlectl.registration import LEVEL_TASKS, task_name
+
+KEYS = ("glyphs", "blstats")
+
+
+def read_level(path: Path) -> str:
+    """Compiled here, so that a mistake is told under the file's name."""
+    source = read_source(path)
+    compile_level(source)
+    return source.text.decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Task:
+    env: str
+    #: 0 for the id's own.
+    max_episode_steps: int
+    #: The text of a des file.
+    level: str | None
+
+    def make(self, **arguments: Any) -> Any:
+        return gymnasium.make(**self._arguments(), **arguments)
+
+    def make_vec(self, games: int, **arguments: Any) -> Any:
+        return gymnasium.make_vec(num_envs=games, **self._arguments(), **arguments)
+
+    def _arguments(self) -> dict[str, Any]:
+        name = task_name(self.env)
+        takes_level = name.removesuffix("-v0") in LEVEL_TASKS
+        if takes_level and self.level is None:
+            raise SettingsError(f"{name} needs a level", "Add --des FILE.")
+        if self.level is not None and not takes_level:
+            choices = " or ".join(f"{task}-v0" for task in LEVEL_TASKS)
+            raise SettingsError(f"{name} takes no --des", f"Use --env {choices}.")
+        optional = {"des_file": self.level, "max_episode_steps": self.max_episode_steps or None}
+        given = {key: value for key, value in optional.items() if value is not None}
+        return {"id": f"nlectl/{name}", "observation_keys": KEYS, "copy": False, **given}

@@ -1,0 +1,124 @@
+"""nlectl eval"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nlectl.agent import check_installed
+from nlectl.cli.common import DesFlag, JsonFlag, print_json
+from nlectl.errors import SettingsError
+from nlectl.registration import task_name
+
+#: nle's flags have underscores and our other commands' have hyphens, so either will do.
+CONTEXT = {"token_normalize_func": lambda flag: flag[:2] + flag[2:].replace("-", "_")}
+DEFAULT_SAVEDIR = Path("~/torchbeast")
+NoCudaFlag = Annotated[bool, typer.Option("--disable_cuda", help="Leave the GPU unused.")]
+_ENDINGS_SHOWN = 10
+
+
+def command(
+    savedir: Annotated[
+        Path, typer.Option(help="What train was given, one run in it, or a checkpoint.")
+    ] = DEFAULT_SAVEDIR,
+    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="How many to play.")] = 10,
+    seed: Annotated[
+        int, typer.Option(min=0, help="The first episode's seed; the rest count up.")
+    ] = 0,
+    env: Annotated[str | None, typer.Option(help="Another task with as many actions.")] = None,
+    des: DesFlag = None,
+    max_episode_steps: Annotated[
+        int | None, typer.Option("--max_episode_steps", help="Another limit on an episode.")
+    ] = None,
+    greedy: Annotated[
+        bool, typer.Option("--greedy", help="Always take the likeliest action.")
+    ] = False,
+    at_random: Annotated[
+        bool, typer.Option("--random", help="Play the same games with random actions.")
+    ] = False,
+    render: Annotated[bool, typer.Option("--render", help="Print every frame.")] = False,
+    save_ttyrec_every: Annotated[
+        int,
+        typer.Option("--save_ttyrec_every", min=0, help="Record every Nth episode in ./nle_data."),
+    ] = 0,
+    disable_cuda: NoCudaFlag = False,
+    use_lstm: Annotated[bool, typer.Option("--use_lstm", hidden=True)] = False,  # nle's habit
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure a trained agent on unseen games. The checkpoint knows its task and its network.
+
+    Example: nlectl eval --savedir runs --episodes 100 --save_ttyrec_every 10
+    """
+    if greedy and at_random:
+        raise SettingsError("give --greedy or --random, not both")
+    if render and as_json:
+        raise SettingsError("give --render or --json, not both")
+    changes = {"env": env and task_name(env), "max_episode_steps": max_episode_steps}
+    check_installed()
+    from nlectl.agent import runs, summary, task
+    from nlectl.progress import progress_bar, silently
+
+    path = runs.find_checkpoint(savedir)
+    from nlectl.agent.checkpoint import Checkpoint
+    from nlectl.agent.evaluation import Evaluation, Policy
+
+    given = {name: value for name, value in changes.items() if value is not None}
+    saved = Checkpoint.load(path).changed(given, task.read_level(des) if des else None)
+    policy: Policy = "greedy" if greedy else "random" if at_random else "sampled"
+    seeds = range(seed, seed + episodes)
+    evaluation = Evaluation(saved, seeds, policy, save_ttyrec_every, render, not disable_cuda)
+    results = []
+    with progress_bar() as bar:
+        progress = silently if render else bar
+        progress("Playing", 0, episodes)
+        for result in evaluation.results():
+            results.append(result)
+            progress("Playing", len(results), episodes)
+
+    about = {"checkpoint": str(path), "env": saved.settings.env, "trained_steps": saved.steps}
+    document = {**about, "policy": policy, **summary.summarise(results)}
+    if as_json:
+        print_json(document)
+    else:
+        _print_summary(document)
+
+
+def _print_summary(document: dict[str, Any]) -> None:
+    from nlectl.screen.ansi import printable
+
+    episodes = document["episodes"]
+    print(
+        f"{document['env']}, trained for {document['trained_steps']:,} steps: "
+        f"{document['policy']} actions on seeds {episodes[0]['seed']} to {episodes[-1]['seed']}\n"
+    )
+    rows = [("", "mean", "95% interval", "median", "95% interval", "max")]
+    for title, name, style in (
+        ("score", "score", ",.1f"),
+        ("return", "reward", ",.2f"),
+        ("depth", "depth", ",.2f"),
+        ("steps", "steps", ",.1f"),
+    ):
+        keys = ("mean", "mean_interval", "median", "median_interval", "max")
+        rows.append((title, *(_spell(document[name][key], style) for key in keys)))  # type: ignore[arg-type]
+    if document["success"]["rate"]:
+        rate, interval = (_spell(value, ".1%") for value in document["success"].values())
+        rows.append(("success", rate, interval, "", "", ""))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for title, *cells in rows:
+        print("  ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+
+    print("\nHow they ended")
+    endings = list(document["endings"].items())
+    if others := sum(count for _, count in endings[_ENDINGS_SHOWN:]):
+        endings[_ENDINGS_SHOWN:] = [("in other ways, which --json lists", others)]
+    for ending, count in endings:
+        print(f"{count:7,}  {printable(ending)}")
+    if recorded := [episode for episode in episodes if episode["recording"]]:
+        best = max(recorded, key=lambda episode: episode["reward"])["recording"]
+        print(f"\nRecorded {len(recorded):,}. For the best: nlectl replay {shlex.quote(best)}")
+
+
+def _spell(value: float | list[float] | None, style: str) -> str:
+    numbers = value if isinstance(value, list) else [] if value is None else [value]
+    return " to ".join(format(number, style) for number in numbers)

@@ -1,0 +1,166 @@
+"""nlectl train"""
+
+import dataclasses
+import inspect
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nlectl.agent import check_installed
+from nlectl.agent.settings import Settings
+from nlectl.cli import eval as eval_
+from nlectl.cli.common import DesFlag, JsonFlag, print_json
+from nlectl.errors import EXIT_INTERRUPTED
+from nlectl.registration import DEFAULT_LEVEL_TASK, task_name
+
+if TYPE_CHECKING:
+    from nlectl.agent.training import Status
+
+_LINE_SECONDS = 10
+_ALIASES = {"num_learner_threads": ["--num_threads"]}
+
+
+class Mode(str, Enum):
+    train = "train"
+    test = "test"
+    test_render = "test_render"
+
+
+def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
+    """In place of `**flags`, one flag for each setting. One that is not given is None."""
+    signature = inspect.signature(function)
+    parameters = list(signature.parameters.values())[:-1]
+    for setting in dataclasses.fields(Settings):
+        option = typer.Option(
+            f"--{setting.name}",
+            *_ALIASES.get(setting.name, []),
+            help=setting.metadata["help"],
+            show_default=setting.default is not False and str(setting.default),
+            rich_help_panel="Settings, which a checkpoint keeps",
+        )
+        kind: Any = type(setting.default)
+        parameters.append(
+            inspect.Parameter(
+                setting.name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[kind | None, option],
+            )
+        )
+    function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return function
+
+
+@_with_settings
+def command(
+    savedir: Annotated[
+        Path, typer.Option(help="Each run gets a folder in this one.")
+    ] = eval_.DEFAULT_SAVEDIR,
+    des: DesFlag = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the latest run in --savedir.")
+    ] = False,
+    mode: Annotated[
+        Mode,
+        typer.Option(metavar="MODE", help="As in nle, test and test_render play 10 greedy games."),
+    ] = Mode.train,
+    disable_cuda: eval_.NoCudaFlag = False,
+    disable_checkpoint: Annotated[
+        bool, typer.Option("--disable_checkpoint", help="Save no weights.")
+    ] = False,
+    num_buffers: Annotated[int, typer.Option("--num_buffers", hidden=True)] = 0,
+    as_json: JsonFlag = False,
+    **flags: Any,
+) -> None:
+    """Train the baseline agent. Ctrl-C saves a checkpoint and leaves.
+
+    Example: nlectl train --env NetHackScore-v0 --use_lstm --savedir runs
+    """
+    given = {name: value for name, value in flags.items() if value is not None}
+    if "env" in given:
+        given["env"] = task_name(given["env"])
+    settings = dataclasses.replace(Settings(DEFAULT_LEVEL_TASK) if des else Settings(), **given)
+    if mode != Mode.train:
+        shared = {name: flags[name] for name in ("env", "max_episode_steps")}
+        eval_.command(
+            savedir,
+            seed=settings.seed,
+            des=des,
+            greedy=True,
+            render=mode == Mode.test_render,
+            save_ttyrec_every=settings.save_ttyrec_every,
+            disable_cuda=disable_cuda,
+            as_json=as_json,
+            **shared,
+        )
+        return
+    check_installed()
+    from nlectl.agent import runs, task
+
+    level = task.read_level(des) if des else None
+    saved = runs.find_checkpoint(savedir) if resume else None
+    from nlectl.agent import training
+    from nlectl.agent.checkpoint import Checkpoint
+
+    if saved:
+        start, folder = training.resumed(Checkpoint.load(saved), given, level), saved.parent
+    else:
+        start, folder = Checkpoint(settings, level), savedir
+    with _showing() as show:
+        status = training.train(
+            start, folder, show, use_cuda=not disable_cuda, keeps_checkpoints=not disable_checkpoint
+        )
+
+    is_whole = status.steps >= status.total_steps
+    if as_json:
+        print_json({**dataclasses.asdict(status), "run": str(status.run)})
+    else:
+        print(f"{'Finished' if is_whole else 'Stopped'}: {_describe(status)}")
+        for name in (runs.CHECKPOINT, runs.LOG, runs.CURVE):
+            if (status.run / name).exists():
+                print(status.run / name)
+    if not is_whole:
+        if (status.run / runs.CHECKPOINT).exists():
+            again = shlex.join(["nlectl", "train", "--resume", "--savedir", str(status.run)])
+            print(f"To go on: {again}", file=sys.stderr)
+        raise typer.Exit(EXIT_INTERRUPTED)
+
+
+@contextmanager
+def _showing() -> Iterator[Callable[["Status"], None]]:
+    """A line under the bar, or where there is no terminal, one now and then."""
+    from nlectl.progress import progress_bar
+
+    line: list[str] = []
+    printed_at = time.monotonic()
+    with progress_bar(line) as progress:
+
+        def show(status: "Status") -> None:
+            nonlocal printed_at
+            line[:] = [_describe(status)]
+            progress(f"Training on {status.device.upper()}", status.steps, status.total_steps)
+            if not sys.stderr.isatty() and time.monotonic() - printed_at >= _LINE_SECONDS:
+                print(line[0], file=sys.stderr)
+                printed_at = time.monotonic()
+
+        yield show
+
+
+def _describe(status: "Status") -> str:
+    parts = [
+        f"{status.steps:,} steps",
+        f"{status.steps_per_second:,.0f} a second",
+        f"{status.episodes:,} episodes",
+    ]
+    if status.mean_return is not None:
+        parts.append(f"return {status.mean_return:,.2f}")
+    if status.success_rate:
+        parts.append(f"success {status.success_rate:.0%}")
+    return ", ".join(parts)

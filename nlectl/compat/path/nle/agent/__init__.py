@@ -1,0 +1,1 @@
+"""The baseline agent, under nle's name for it."""
