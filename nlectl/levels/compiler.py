@@ -18,6 +18,11 @@ REMEMBERED_LEVELS = 16_384
 TIME_LIMIT = 20  # seconds
 
 _COMPLAINT = re.compile(r"^in: line (\d+)(?:, pos -?\d+| : WARNING ): (.*)", re.MULTILINE)
+_WORDINGS = {
+    r"!( +Making ordinary room.*)?$": "",
+    r'^syntax error at ""$': "syntax error at the end of the file",
+    r"^yacc stack overflow.*": "too many statements in a row: put each 400 in a LOOP [1] { }",
+}
 
 
 def level_files(des: Des) -> dict[str, bytes]:
@@ -65,6 +70,6 @@ def _check(source: Source, done: subprocess.CompletedProcess[bytes]) -> None:
 
 
 def _reworded(cause: str) -> str:
-    """Without a promise to carry on, and with a name for the end of the file."""
-    cause = re.sub(r"!( +Making ordinary room.*)?$", "", cause)
-    return (cause[:1].lower() + cause[1:]).replace(' at ""', " at the end of the file")
+    for pattern, wording in _WORDINGS.items():
+        cause = re.sub(pattern, wording, cause)
+    return cause[:1].lower() + cause[1:] if cause[1:2].islower() else cause

@@ -162,7 +162,7 @@ class LevelGenerator:
     def set_start_pos(self, coord: Coord) -> None:
         """Where the hero starts, on stairs up. Only the first start that is set counts."""
         x, y = words.coord(coord)
-        self._start((x, y), (x, y), (abs(x - 1), abs(y - 1)))
+        self._start((x, y), (x, y), (min(abs(x - 1), self.x - 1), min(abs(y - 1), self.y - 1)))
 
     def set_start_rect(self, p1: Coord, p2: Coord) -> None:
         """Start anywhere between these corners, except at (0, 0)."""

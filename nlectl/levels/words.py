@@ -21,7 +21,7 @@ CURSE_STATES = "blessed uncursed cursed random".split()
 DOORS = "nodoor broken open closed locked secret random".split()
 ALIGNMENTS = "noalign law neutral chaos coaligned noncoaligned random".split()
 ALTARS = "altar shrine sanctum random".split()
-DIRECTIONS = "north east south west random".split()
+DIRECTIONS = "north east south west".split()
 SHAPES = "rect fillrect line".split()
 
 _TRAITS = (

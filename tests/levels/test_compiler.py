@@ -1,0 +1,181 @@
+import codecs
+import pickle
+import random
+import subprocess
+
+import gymnasium
+import pytest
+from rooms import NAVIGATION
+
+import nlectl
+from nlectl.levels import compiler, level_settings, screening
+from nlectl.levels.source import SIZE_LIMIT
+
+LEVEL = """\
+# A room with a moat.
+MAZE: "mylevel", ' '
+GEOMETRY: center, center
+MAP
+-------
+|..}..|
+|.....|
+-------
+ENDMAP
+REGION: (0,0,6,3), lit, "ordinary"
+BRANCH: (1,1,1,1), (0,0,0,0)
+MONSTER: "lichen", (5,1)
+OBJECT: ('"', "amulet of ESP"), (2,1)
+STAIR: (5,2), down
+"""
+
+
+def compiled(des):
+    return level_settings(des)["data_files"]["mylevel.lev"]
+
+
+def test_the_level_is_the_one_played():
+    observation, _ = gymnasium.make(NAVIGATION, des_file=LEVEL).reset(seed=0)
+    assert '|@"}.F|' in nlectl.text(observation["chars"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("STAIR:", "STAIR", 14, "syntax error"),
+        ("STAIR:", "stair:", 14, 'at "stair"'),
+        (", down", ",", 14, "at the end of the file"),
+        ("lichen", "lichee", 12, 'unknown monster "lichee"'),
+        ("of ESP", "of %s%n", 13, "unknown object"),
+        ("lichen", "\033[2J", 12, "\\x1b[2J"),
+        ("ordinary", "ordinery", 10, 'unknown room type "ordinery"'),
+        ('"lichen"', '"lichen', 12, "does not end on its line"),
+        ("lichen", "l" * 600, 12, "longer than 255"),
+        ("|..}..|", "|..@..|", 6, "'@' in column 4 is not a map symbol"),
+        ("|..}..|", "|..─..|", 6, "'─' in column 4"),
+        ("|..}..|", "\t|..}..|", 6, "in column 1"),
+        ("|..}..|", "." * 77, 4, "the map is 77x4"),
+        ("|..}..|\n", ("." * 76 + "\n") * 300, 4, "the map is 76x303"),
+        ("ENDMAP\n", "", 4, "no ENDMAP"),
+        ("\nMAP", "\n  MAP", 4, "no indentation"),
+        ("(5,2)", "(500,2)", 14, "out of map range"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_is_named_with_its_file_and_line(old, new, line, cause, tmp_path):
+    path = tmp_path / "level.des"
+    path.write_text(LEVEL.replace(old, new), "utf-8")
+    with pytest.raises(nlectl.LevelError) as caught:
+        gymnasium.make(NAVIGATION, des_file=path)
+    error = pickle.loads(pickle.dumps(caught.value))  # as from a worker
+    assert (error.file, error.line) == (str(path), line)
+    assert cause in error.cause
+    assert str(error).startswith(f"{path}, line {line}: {error.cause}")
+    assert "\033" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("des", "cause"),
+    [
+        ("nowhere.des", "nowhere.des: No such file"),
+        ("corridor2.des", "MiniHack's level of that name"),
+        (".", "Is a directory"),
+        ("a\0b", "null byte"),
+        ("", "describes no level"),
+        ("# only this\n", "describes no level"),
+        (LEVEL.replace("mylevel", "a") * 2, "describes 2 levels"),
+        (LEVEL + "#" * SIZE_LIMIT, "larger than the limit"),
+        (7, "takes a file's path"),
+        (None, "no level was given"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_no_level(des, cause):
+    with pytest.raises(nlectl.LevelError, match=cause):
+        gymnasium.make(NAVIGATION, des_file=des)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"#" * (SIZE_LIMIT + 1), "limit"), (LEVEL.encode("utf-16"), "UTF-16")],
+    ids=["large", "UTF-16"],
+)
+def test_unreadable_files(content, cause, tmp_path):
+    (tmp_path / "level.des").write_bytes(content)
+    with pytest.raises(nlectl.LevelError, match=cause):
+        compiled(tmp_path / "level.des")
+
+
+def test_a_crash_of_the_compiler_is_a_level_error(monkeypatch):
+    monkeypatch.setattr(screening, "TOKEN_LIMIT", SIZE_LIMIT)  # no known crash gets past it
+    with pytest.raises(nlectl.LevelError, match=r"the level compiler crashed \(SIG"):
+        compiled(LEVEL.replace("lichen", "l" * 12_000))
+
+
+def test_many_statements():
+    block = "WALLIFY\n" * 400
+    with pytest.raises(nlectl.LevelError, match="too many statements"):
+        compiled(LEVEL + block * 2)
+    assert len(compiled(LEVEL + f"LOOP [1] {{\n{block}}}\n" * 2)) > len(compiled(LEVEL))
+
+
+def test_a_compiler_that_does_not_finish_is_a_level_error(monkeypatch):
+    monkeypatch.setattr(compiler, "TIME_LIMIT", 1e-6)
+    with pytest.raises(nlectl.LevelError, match="ran for over"):
+        compiled(LEVEL + "WALLIFY\n" * 7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LEVEL.replace("\n", "\r\n"),
+        LEVEL.replace("\n", "\r"),
+        codecs.BOM_UTF8.decode() + LEVEL,
+        LEVEL.rstrip(),
+        f"\n\n{LEVEL}\n \n# the end",
+        LEVEL.replace("MAP\n", "MAP  \n"),
+        LEVEL.replace("|..}..|", "1|..}..|"),
+        LEVEL.replace("A room", 'Ein "Raum" für ' + "x" * 5000),
+        *(LEVEL.replace("mylevel", name) for name in ("other", "", "a.b", "x" * 300, "Ü $(x)")),
+        LEVEL.replace("mylevel", "first").replace("lichen", "newt") + LEVEL,
+    ],
+    ids=range(14),
+)
+def test_files_as_people_save_them(text, tmp_path):
+    path = tmp_path / "-my 'level' $HOME;.DES"
+    path.write_bytes(text.encode())
+    assert compiled(text) == compiled(path) == compiled(str(path)) == compiled(LEVEL)
+
+
+def test_a_levels_name_is_never_a_path(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    for header in ('MAZE: "{}"', 'MAZE\n# a comment\n:\n"{}"'):
+        text = LEVEL.replace('MAZE: "mylevel"', header.format("../out"))
+        assert compiled(text) == compiled(LEVEL)
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_text_is_compiled_once_and_a_changed_file_again(tmp_path, monkeypatch):
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda c, **k: commands.append(c) or run(c, **k))
+    text, path = f"{LEVEL}# {tmp_path}\n", tmp_path / "level.des"
+    path.write_text(text)
+    env = gymnasium.make(NAVIGATION, des_file=text).unwrapped
+    gymnasium.make_vec(NAVIGATION, 4, des_file=path)
+    env.update(path)
+    assert [command[0].name for command in commands] == ["lev_comp"]
+    path.write_text(text.replace("lichen", "newt"))
+    assert compiled(path) != compiled(text)
+    assert len(commands) == 2
+
+
+def test_any_damaged_text_compiles_or_is_a_level_error():
+    dice, outcomes = random.Random(0), set()
+    pieces = [*"\"'\n#():,$[]{}% é\x7f", "MAP\n", "ENDMAP", "MAZE:", "LEVEL:", "9" * 30]
+    for _ in range(150):
+        start = dice.randrange(len(LEVEL))
+        text = LEVEL[:start] + dice.choice(pieces) + LEVEL[start + dice.choice([0, 1, 20]) :]
+        try:
+            outcomes.add(len(compiled(text)) > 0)
+        except nlectl.LevelError as error:
+            outcomes.add(error.file)
+    assert outcomes == {True, "<des text>"}
