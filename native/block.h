@@ -98,6 +98,7 @@ struct frame {
     uint8_t inv_strs[INVENTORY_SLOTS][TEXT_WIDTH];
     uint8_t tty_chars[TERMINAL_ROWS][TERMINAL_COLUMNS];
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
+    uint8_t page_before_question[MESSAGE_SIZE]; /* there, `message` holds only the page's end */
 };
 
 /* 130 KB, of which a step changes little. So the host copies only what is listed. */

@@ -193,6 +193,9 @@ void finish_frame(void)
     if (!frame->in_play)
         return;
     strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);
+    if (question.wants_key && xwaitingforspace)
+        strncpy((char *) frame->page_before_question, ttyDisplay->toplin ? toplines : "",
+                MESSAGE_SIZE);
     if (!u.dz) /* on the stairs, the hero already has a place on a level not yet shown */
         note_place_and_time();
     note_place();

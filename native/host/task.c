@@ -23,7 +23,7 @@ static uint64_t next_random(uint64_t *state)
     return z ^ z >> 31;
 }
 
-static void note_frame(nlectl_task *task, uint32_t messages_before)
+static void note_frame(nlectl_task *task, bool is_new_page)
 {
     const struct frame *frame = frame_of(task);
     nlectl_outcome *outcome = task->outcome;
@@ -33,11 +33,14 @@ static void note_frame(nlectl_task *task, uint32_t messages_before)
     outcome->depth = frame->blstats[NLE_BL_DEPTH];
     outcome->turns = frame->blstats[NLE_BL_TIME];
 
-    size_t length = strnlen((const char *) frame->message, MESSAGE_SIZE);
+    if (!task->messages || !is_new_page)
+        return;
+    bool question_waits = frame->misc[WAITS_FOR_KEY] && frame->misc[WAITS_FOR_SPACE];
+    const uint8_t *page = question_waits ? frame->page_before_question : frame->message;
+    size_t length = strnlen((const char *) page, MESSAGE_SIZE);
     size_t used = outcome->messages_size;
-    bool is_new = length && frame->message_count != messages_before;
-    if (task->messages && is_new && used + length < NLECTL_MESSAGES_SIZE) {
-        memcpy(task->messages + used, frame->message, length);
+    if (length && used + length < NLECTL_MESSAGES_SIZE) {
+        memcpy(task->messages + used, page, length);
         task->messages[used + length] = '\0';
         outcome->messages_size = used + length + 1;
     }
@@ -45,9 +48,12 @@ static void note_frame(nlectl_task *task, uint32_t messages_before)
 
 static bool press(nlectl_task *task, int key)
 {
-    uint32_t messages_before = frame_of(task)->message_count;
+    const struct frame *frame = frame_of(task);
+    uint32_t messages_before = frame->message_count;
+    /* The message that overflows a page has been counted before that page's --More--. */
+    bool turns_page = frame->misc[WAITS_FOR_SPACE] && (key == SPACE || key == '\r' || key == '\n');
     task->outcome->status = step_prepared(task->game, key);
-    note_frame(task, messages_before);
+    note_frame(task, turns_page || frame->message_count != messages_before);
     return task->outcome->status == NLECTL_OK;
 }
 
@@ -236,7 +242,7 @@ nlectl_status nlectl_task_reset(nlectl_task *task)
     nlectl_seeds seeds = next_seeds(task);
     *outcome = (nlectl_outcome) {.seed = seeds.core, .began = true};
     outcome->status = nlectl_reset(task->game, &seeds);
-    note_frame(task, 0);
+    note_frame(task, true);
     for (int keys = 0; outcome->status == NLECTL_OK && !frame->program_state[IN_MOVE_LOOP]
                        && keys < MOST_AUTOMATIC_KEYS; keys++)
         press(task, frame->misc[WAITS_FOR_LINE] && !frame->misc[WAITS_FOR_SPACE] ? ESCAPE : SPACE);
