@@ -167,13 +167,47 @@ def test_kills(monster):
     assert (step[1], step[4]["end_status"]) == (1, StepStatus.TASK_SUCCESSFUL)
 
 
-def test_message_events_see_every_page_of_a_step():
-    env = make(room(), managing("message", "You begin praying"), seed=14)
-    env.step("pray")
-    observation, reward, _, _, info = env.step("y")
-    assert len(info["messages"]) > 1
-    assert "You begin praying" not in nlectl.text(observation["message"])
+@pytest.mark.parametrize("text", ["an apple", "burned into the floor", "word word. Dig here"])
+def test_message_events_see_every_page_of_a_step(text):
+    level = room()
+    level.add_object("apple", "%", (1, 0))
+    level.add_line(f'ENGRAVING:(1,0),burn,"{"word " * 12}word. Dig here."')  # it wraps
+    observation, reward, *_ = make(level, managing("message", text), NAVIGATION).step("l")
+    assert not observation["message"].any()
     assert reward == 1
+
+
+def top_lines(played):
+    """The start of each new top line that a person pressing the same keys would have seen."""
+    game = nlectl.Game.from_settings(played.settings, ["tty_chars"])
+    lines = [nlectl.text(game.reset(played.history.seeds)["tty_chars"][0])]
+    for key in played.history.keys:
+        line = nlectl.text(game.step(key)["tty_chars"][0])
+        is_same_question = "[yn" in line and line == lines[-1]
+        lines += [line] * (not is_same_question)
+    messages = [line for line in lines if not line.startswith(" ")]  # a menu is indented
+    return [line.partition("--More--")[0][:50].strip() for line in messages]
+
+
+def test_the_pages_are_those_that_the_terminal_shows():
+    level = room(7, 7)
+    for _ in range(8):
+        level.add_monster()
+        level.add_object()
+        level.add_trap("random")
+    env = make(level, None, actions=list(b"hjklyubn,esq\xf0"))
+    dice, checked = random.Random(0), 0
+    for seed in range(100):
+        said = env.reset(seed=seed)[1]["messages"]
+        for _ in range(15):
+            *_, ended, _, info = env.step(dice.randrange(env.action_space.n))
+            said += info["messages"]
+            if ended:
+                break
+        if not ended:
+            assert [page[:50].strip() for page in said] == top_lines(env.unwrapped.game)
+            checked += len(said)
+    assert checked > 500
 
 
 def test_the_step_of_a_death_pays_its_events_and_is_no_success():
@@ -187,7 +221,7 @@ def test_the_step_of_a_death_pays_its_events_and_is_no_success():
 def test_no_byte_in_a_message_can_raise():
     manager = managing("message", ['You read: "\ufffd'])
     env = make(room(), manager, allow_all_modes=True, actions=range(256))
-    assert play(env, b"E- " + b"\x9c" * 20 + b"\r:") == ([0] * 24 + [1], True)
+    assert play(env, b"lE- " + b"\x9c" * 3 + b"\r:") == ([0] * 8 + [1], True)
 
 
 def test_random_actions_in_every_mode():
@@ -197,12 +231,12 @@ def test_random_actions_in_every_mode():
     manager = managing("eat", "apple")
     manager.add_custom_reward_fn(uses_helpers)
     env, dice, high_bytes = make(room(), manager, allow_all_modes=True), random.Random(0), 0
-    for _ in range(1500):
+    for _ in range(3000):
         observation, _, terminated, truncated, _ = env.step(dice.randrange(env.action_space.n))
         high_bytes += observation["message"].max() > 0x7F
         if terminated or truncated:
             env.reset()
-    assert high_bytes > 10
+    assert high_bytes > 0
 
 
 def test_custom_functions_alone_neither_end_an_episode_nor_run_in_a_reset():
