@@ -43,7 +43,7 @@ enum {
     PROMPT_ROWS = 60,
     LISTED_CHANGES = 128,
     LINE = 64, /* of the cache */
-    SOON_LINES = 224,
+    SOON_LINES = 254,
 };
 
 /* Places in program_state, internal and misc. */

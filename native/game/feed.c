@@ -14,6 +14,17 @@ void feed_output(char c)
         switch_stack(&game_state()->game_sp, control()->host_sp);
 }
 
+void feed_text(const char *text, size_t size)
+{
+    if (feed()->output_size + size < FEED_SIZE) {
+        memcpy(feed()->output + feed()->output_size, text, size);
+        feed()->output_size += size;
+        return;
+    }
+    while (size--)
+        feed_output(*text++);
+}
+
 void feed_log_line(void)
 {
     int log = open(XLOGFILE, O_RDONLY);

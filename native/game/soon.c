@@ -6,10 +6,11 @@
 #include "hack.h"
 #include "wintty.h"
 
-/* As display.c and vision.c have them. */
+/* As display.c, vision.c and wintty.c have them. */
 extern struct { xchar is_new; int glyph; } gbuf[ROWNO][COLNO];
 extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern char *viz_rmin, *viz_rmax;
+extern struct tty_status_fields tty_status[2][MAXBLSTATS];
 extern mapseen *mapseenchn;
 
 static inline uint16_t *add(uint16_t *next, const void *start, size_t size)
@@ -58,6 +59,8 @@ void list_lines_used_soon(void)
     uint16_t *first = game_state()->soon, *next = first;
     ADD(*ttyDisplay), ADD(*wins[WIN_MAP]), ADD(*wins[WIN_MESSAGE]), ADD(*youmonst.data);
     ADD(level.objlist), ADD(level.flags), ADD(mapseenchn->flags);
+    if (wanted(WANT_TERMINAL))
+        ADD(tty_status);
     next = add(next, next_dice(), 8 * LINE);
     next = add_view(add_surroundings(next, u.ux, u.uy));
     for (struct obj *item = invent; item; item = item->nobj)

@@ -145,8 +145,8 @@ static void take(uint8_t c)
 void move_cursor(unsigned row, unsigned column)
 {
     terminal.mode = TEXT;
-    game_frame()->tty_cursor[0] = terminal.row = min(row, LAST_ROW);
-    game_frame()->tty_cursor[1] = terminal.column = min(column, LAST_COLUMN);
+    game_frame()->tty_cursor[0] = terminal.row = row;
+    game_frame()->tty_cursor[1] = terminal.column = column;
 }
 
 /* The tty port's output, under the names that nle's copy of it uses. */
@@ -162,9 +162,11 @@ int nle_putchar(int c)
 
 int nle_xputs(const char *text)
 {
-    if (text && wanted(WANT_TERMINAL))
-        while (*text)
-            nle_putchar(*text++);
+    if (text && wanted(WANT_TTY))
+        for (const char *next = text; *next; next++)
+            take(*next);
+    if (text && wanted(WANT_RECORDING))
+        feed_text(text, strlen(text));
     return 0;
 }
 

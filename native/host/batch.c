@@ -40,6 +40,12 @@ static void fetch_the_rest(nlectl_game *game)
     fetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
     fetch(block_at(game, globals_layout.hot_start),
           globals_layout.hot_end - globals_layout.hot_start);
+    if (game->control.tape) {
+        fetch(game->control.tape, 4 * LINE);
+        fetch(game->next_record, 3 * LINE);
+        fetch(game->next_digits, LINE);
+        fetch(block_at(game, FEED_START), 2 * LINE);
+    }
     for (size_t i = 0; i < state->soon_count && i < SOON_LINES; i++)
         fetch((const char *) state + state->soon[i] * LINE, LINE);
 }

@@ -15,6 +15,7 @@ struct nlectl_game {
     bool buffers_are_current, belongs_to_task, shows_ending;
     bool stack_painted;
     nlectl_history *history;
+    const void *next_record, *next_digits; /* where its tape will write, for fetching ahead */
     void *buffers[NLECTL_OBSERVATION_COUNT];
 };
 

@@ -184,6 +184,8 @@ void record_run(nlectl_tape *tape)
         write_log_line(tape);
         tape->is_recording = tape->owes_log_line = false;
     }
+    tape->game->next_record = tape->records + tape->waiting_size;
+    tape->game->next_digits = tape->digits + tape->waiting_digits;
     pthread_mutex_unlock(&tape->lock);
 }
 

@@ -61,6 +61,7 @@ void note_place(void);
 
 /* feed.c */
 void feed_output(char c);
+void feed_text(const char *text, size_t size);
 void feed_log_line(void);
 void quit_for_log(void);
 

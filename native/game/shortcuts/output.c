@@ -6,15 +6,27 @@
 void stock_cmov(int x, int y);
 void stock_putsyms(const char *text);
 
-/* Safe because only a recording keeps the sequence itself: the terminal just moves its cursor. */
+static void feed_number(int number)
+{
+    if (number >= 10)
+        feed_output('0' + number / 10);
+    feed_output('0' + number % 10);
+}
+
+/* Safe because this feeds a recording the same sequence, which only moves a terminal's cursor. */
 void cmov(int x, int y)
 {
-    if (wanted(WANT_RECORDING) || x < 0 || y < 0) {
+    if (x < 0 || x >= TERMINAL_COLUMNS || y < 0 || y >= TERMINAL_ROWS) {
         stock_cmov(x, y);
         return;
     }
     if (wanted(WANT_TTY))
         move_cursor(y, x);
+    if (wanted(WANT_RECORDING)) {
+        feed_output('\033'), feed_output('[');
+        feed_number(y + 1), feed_output(';');
+        feed_number(x + 1), feed_output('H');
+    }
     ttyDisplay->curx = x;
     ttyDisplay->cury = y;
 }

@@ -25,6 +25,7 @@ EXPOSED = {
     "dungeon": ("find_mapseen",),
     "objnam": ("nextobuf",),
     "vision": ("left_ptrs", "right_ptrs", "viz_clear"),
+    "wintty": ("tty_status",),
 }
 
 #: Large tables that are never written. As constants, all games share them, and a write faults.
