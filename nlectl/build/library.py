@@ -27,6 +27,7 @@ WARNINGS = ("-Wall", "-Wextra", "-Werror")
 COMMON_FLAGS = (
     *("-std=gnu11", "-fPIC", "-fvisibility=hidden", "-fno-stack-protector"),
     *("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"),  # backtraces follow them
+    "-fno-optimize-sibling-calls",  # or a function that ends in a call would be missing from one
     *("-gdwarf-4", "-fdebug-compilation-dir=."),
     "-fdebug-info-for-profiling",  # names every function, for the line table
 )
