@@ -1,7 +1,7 @@
 """What reference.py runs on the real minihack."""
 
 import minihack
-from nle_side import checksums
+from nle_side import play_out
 
 
 def episodes(task, seeds_and_actions, arguments, events=()):
@@ -16,12 +16,6 @@ def episodes(task, seeds_and_actions, arguments, events=()):
     played = []
     for seed, actions in seeds_and_actions:
         env.seed(seed, seed, False)
-        steps = [(checksums(env.reset()[0]), 0.0, False, 0)]
-        for action in actions:
-            observation, reward, done, _, info = env.step(action)
-            steps.append((checksums(observation), reward, bool(done), int(info["end_status"])))
-            if done:
-                break
-        played.append(steps)
+        played.append(play_out(env, actions))
     env.close()
     return [int(key) for key in env.actions], played

@@ -24,14 +24,19 @@ def raw_game(seeds, keys, observation_keys, wizkit=None, **arguments):
     return frames
 
 
-def episode(task, seed, actions, arguments):
-    env = getattr(tasks, task, NLE)(fix_moon_phase=True, **arguments)
-    nethack.Nethack.set_initial_seeds(env.nethack, seed, seed, False)  # Challenge hides its own
+def play_out(env, actions):
     steps = [(checksums(env.reset()[0]), 0.0, False, 0)]
     for action in actions:
         observation, reward, done, _, info = env.step(action)
         steps.append((checksums(observation), reward, bool(done), int(info["end_status"])))
         if done:
             break
+    return steps
+
+
+def episode(task, seed, actions, arguments):
+    env = getattr(tasks, task, NLE)(fix_moon_phase=True, **arguments)
+    nethack.Nethack.set_initial_seeds(env.nethack, seed, seed, False)  # Challenge hides its own
+    steps = play_out(env, actions)
     env.close()
     return [int(key) for key in env.actions], steps
