@@ -203,13 +203,16 @@ static void clear_step(nlectl_outcome *outcome)
 static nlectl_status step(nlectl_task *task, int key)
 {
     nlectl_outcome *outcome = task->outcome;
-    if (outcome->terminated || outcome->truncated || nlectl_state(task->game) != NLECTL_OK)
+    /* A reset cannot say that its episode is over, so if the hero died in it, this step does. */
+    bool died_in_reset = outcome->began && outcome->status == NLECTL_DONE;
+    if (outcome->terminated || outcome->truncated
+        || (nlectl_state(task->game) != NLECTL_OK && !died_in_reset))
         return NLECTL_NOT_RUNNING;
     int64_t turns_before = outcome->turns;
     clear_step(outcome);
     if (task->place)
         state_of(task->game)->frame.place.object_count = 0;
-    if (press(task, key))
+    if (!died_in_reset && press(task, key))
         answer_prompts(task);
     if (outcome->status <= NLECTL_CRASHED)
         judge(task, turns_before);

@@ -55,7 +55,7 @@ def ray_runners(plan: Plan, address: str, jobs: int | None) -> Iterator[Sequence
     try:
         import ray
     except ImportError as error:
-        raise NlectlError("--ray needs Ray", "Install it: pip install 'nlectl[ray]'") from error
+        raise NlectlError("--ray needs Ray", "Install it: pip install ray") from error
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:

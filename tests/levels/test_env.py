@@ -189,3 +189,16 @@ def test_recordings_carry_their_levels_through_updates_and_helpers(tmp_path):
 def test_bad_arguments(arguments, complaint):
     with pytest.raises(nlectl.SettingsError, match=complaint):
         nlectl.levels.MiniHackSkill(des_file=room(), **arguments)
+
+
+def test_a_hero_who_dies_before_the_first_move_ends_the_episode_on_its_first_step():
+    level = nlectl.LevelGenerator(w=3, h=3)
+    level.set_start_pos((0, 0))
+    level.add_line('OBJECT: (\'%\', "corpse"), (0,0), montype: "cockatrice"')
+    env = gymnasium.make(NAVIGATION, des_file=level)
+    env.reset(seed=1)
+    _, _, terminated, _, info = env.step(0)
+    assert (terminated, info["death"]) == (True, "petrified by a cockatrice corpse")
+    envs = gymnasium.make_vec(NAVIGATION, 1, des_file=level)
+    envs.reset(seed=1)
+    assert [envs.step([0])[2].item() for _ in range(3)] == [True, False, True]
