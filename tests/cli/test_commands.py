@@ -32,9 +32,9 @@ def test_help_has_an_example_and_loads_nothing_heavy(command):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_an_unknown_flag_is_bad_usage(command):
-    done = run(command, "--no-such-flag")
+    done = run(command, "--nonsense")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "--no-such-flag" in done.stderr
+    assert "--nonsense" in done.stderr
 
 
 def test_version():
