@@ -56,7 +56,9 @@ class Actors:
                     return
                 with torch.no_grad():
                     (policy,), _, memory = self.network(seen[-1], memory)
-                actions = torch.multinomial(policy.exp(), 1)
+                # As torch.multinomial draws, but a policy of nan is left for the learner to report.
+                race = policy.exp() / torch.empty_like(policy).exponential_()
+                actions = race.argmax(1, keepdim=True)
                 observation, rewards, ended, cut, info = self.envs.step(actions[:, 0].cpu().numpy())
                 returns += rewards
                 for game in np.flatnonzero(ended | cut):

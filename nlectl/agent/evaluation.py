@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nlectl.agent.actors import as_frames
 from nlectl.agent.checkpoint import Checkpoint
-from nlectl.agent.model import Network, choose_device
+from nlectl.agent.model import Network, prepare_device
 from nlectl.agent.summary import Result
 from nlectl.agent.task import KEYS, Task
 from nlectl.envs.info import StepStatus
@@ -71,7 +71,7 @@ class Evaluation:
         """In the order in which they end."""
         with closing(self.checkpoint.task.make()) as env:
             network = self.checkpoint.network(int(env.action_space.n))
-        network.to(choose_device(self.use_cuda))
+        network.to(prepare_device(self.use_cuda, self.checkpoint.settings.num_learner_threads))
         waiting, memories = self._episodes(), dict[_Episode, torch.Tensor]()
         try:
             while True:

@@ -10,6 +10,7 @@ from torch.nn import functional
 from nlectl.agent.sparse import BLANK, Readout, Squares, Tower
 from nlectl.engine.observations import layouts
 from nlectl.engine.tables import MAX_GLYPH, map_symbols
+from nlectl.machine import usable_cores
 
 _MAP_PLACES = math.prod(layouts()["glyphs"][0])
 _STATUS_SIZE = math.prod(layouts()["blstats"][0])
@@ -17,7 +18,8 @@ _CROP = 9
 _FLOOR = BLANK + [symbol.explanation for symbol in map_symbols()].index("floor of a room")
 
 
-def choose_device(use_cuda: bool) -> torch.device:
+def prepare_device(use_cuda: bool, threads: int) -> torch.device:
+    torch.set_num_threads(min(threads, usable_cores()))
     return torch.device("cuda" if use_cuda and torch.cuda.is_available() else "cpu")
 
 

@@ -18,10 +18,9 @@ from nlectl.agent.actors import Actors
 from nlectl.agent.checkpoint import Checkpoint
 from nlectl.agent.curve import save_curve
 from nlectl.agent.learner import Learner
-from nlectl.agent.model import choose_device
+from nlectl.agent.model import prepare_device
 from nlectl.agent.settings import FIXED
 from nlectl.errors import SettingsError
-from nlectl.machine import usable_cores
 
 CHECKPOINT_SECONDS = 600
 #: How many of the last episodes a status is the mean of.
@@ -42,7 +41,13 @@ class Status:
     success_rate: float | None
 
 
-def resumed(saved: Checkpoint, changes: Mapping[str, Any], level: str | None) -> Checkpoint:
+def resumed(path: Path, changes: Mapping[str, Any], level: str | None) -> Checkpoint:
+    if path.name != runs.CHECKPOINT:  # going on would overwrite the real one beside it
+        raise SettingsError(
+            f"{path} is not a run's own checkpoint",
+            f"Copy it into a new folder as {runs.CHECKPOINT}, and give that folder.",
+        )
+    saved = Checkpoint.load(path)
     start = saved.changed(changes, level)
     settings = start.settings
     for name in FIXED:
@@ -67,13 +72,13 @@ def train(
 
     `folder` is the run's if it has begun, and else where to make one.
     """
-    settings, device = start.settings, choose_device(use_cuda)
+    settings = start.settings
+    device = prepare_device(use_cuda, settings.num_learner_threads)
     with closing(start.task.make()) as env:  # so that a bad task leaves no empty run
         actions = int(env.action_space.n)
     # Far from the small seeds that evaluation plays, and new ones at each resumption.
     seed = int(np.random.default_rng([settings.seed, start.steps]).integers(2**52, 2**53))
     torch.manual_seed(seed)
-    torch.set_num_threads(min(settings.num_learner_threads, usable_cores()))
     learner = Learner(start.network(actions).to(device), settings, start.steps)
     learner.restore_optimizer(start.tensors or {})
 

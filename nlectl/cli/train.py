@@ -110,7 +110,7 @@ def command(
     from nlectl.agent.checkpoint import Checkpoint
 
     if saved:
-        start, folder = training.resumed(Checkpoint.load(saved), given, level), saved.parent
+        start, folder = training.resumed(saved, given, level), saved.parent
     else:
         start, folder = Checkpoint(settings, level), savedir
     with _showing() as show:

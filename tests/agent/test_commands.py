@@ -111,6 +111,8 @@ def test_resume_goes_on_with_the_weights_the_optimiser_and_the_log(command):
         log.write("30\t1\t1\t1\t1\t1\t1\t1\t1\n40\t1\t")
     assert "larger --total_steps" in command("train --savedir runs --resume", 2)
     assert "keeps its --hidden_size" in command("train --savedir runs --resume --hidden_size 9", 2)
+    shutil.copy(SAVED, LATEST / "copy")
+    assert "not a run's own" in command("train --savedir runs/latest/copy --resume", 2)
 
     command("train --savedir runs --resume --total_steps 40 --learning_rate 0 --alpha 1")
     after = Checkpoint.load(SAVED)
@@ -152,10 +154,11 @@ def test_sigterm_stops_after_an_update_and_checkpoints_come_on_the_way(monkeypat
     assert (on_disk, Checkpoint.load(SAVED).steps) == ([10], 20)
 
 
-def test_a_run_that_diverges_keeps_its_checkpoint(command):
+@pytest.mark.parametrize("weight", ["value.bias", "trunk.2.weight"])
+def test_a_run_that_diverges_keeps_its_checkpoint(command, weight):
     command(f"train {TINY_SCORE} --total_steps 10")
     saved = Checkpoint.load(SAVED)
-    saved.tensors["value.bias"].fill_(3e38)
+    saved.tensors[weight].fill_(3e38)
     saved.save(SAVED)
     before = SAVED.read_bytes()
     assert "diverged at step 10" in command("train --savedir runs --resume --total_steps 50", 1)
