@@ -1,5 +1,6 @@
 """The learning curve, as a picture."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from nlectl.agent.runs import Row
 from nlectl.files import replacing
 
 _POINTS = 50
+_EPISODES_A_POINT = 10
 
 
 def points(rows: Iterable[Row]) -> tuple[list[float], ...]:
@@ -19,7 +21,8 @@ def points(rows: Iterable[Row]) -> tuple[list[float], ...]:
         ((r.step, r.episodes, r.mean_episode_return, r.success_rate) for r in rows if r.episodes),
         (float, 4),
     )
-    spans = np.array_split(table, min(_POINTS, len(table))) if len(table) else []
+    count = min(_POINTS, len(table), math.ceil(table[:, 1].sum() / _EPISODES_A_POINT))
+    spans = np.array_split(table, count) if count else []
     means = [(span[-1, 0], *np.average(span[:, 2:], 0, weights=span[:, 1])) for span in spans]
     return tuple([float(mean[column]) for mean in means] for column in range(3))
 

@@ -38,6 +38,7 @@ def test_the_curve_weighs_each_episode_alike():
     def row(step, episodes, reward):
         return Row(step, 0, reward, 0, 0, 0, episodes, reward / 4, 0)
 
-    rows = [row(step, *[(3, 4), (0, math.nan), (1, 0)][step % 3]) for step in range(150)]
+    rows = [row(step, *[(9, 4), (0, math.nan), (3, 0)][step % 3]) for step in range(150)]
     assert points(rows) == (list(range(2, 150, 3)), [3] * 50, [0.75] * 50)
+    assert points([row(step, 1, step) for step in range(20)])[:2] == ([9, 19], [4.5, 14.5])
     assert points([]) == ([], [], [])
