@@ -1,5 +1,6 @@
-"""The baseline agent. Its modules import PyTorch, so commands call `check_installed` first."""
+"""The baseline agent. Its modules import PyTorch, so commands call `prepare_import` first."""
 
+import os
 from importlib.util import find_spec
 
 from nlectl.errors import NlectlError
@@ -7,9 +8,11 @@ from nlectl.errors import NlectlError
 _NEEDS = {"torch": "PyTorch", "safetensors": "safetensors", "matplotlib": "Matplotlib"}
 
 
-def check_installed() -> None:
+def prepare_import() -> None:
     if missing := [module for module in _NEEDS if not find_spec(module)]:
         raise NlectlError(
             f"the agent needs {' and '.join(_NEEDS[module] for module in missing)}",
             f"Run `pip install {' '.join(missing)}`, or install nlectl with its `agent` extra.",
         )
+    # Where a core is busy, threads that spin as they wait make PyTorch ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nlectl.agent import check_installed
+from nlectl.agent import prepare_import
 from nlectl.cli.common import DesFlag, JsonFlag, print_json
 from nlectl.errors import SettingsError
 from nlectl.registration import task_name
@@ -55,7 +55,7 @@ def command(
     if render and as_json:
         raise SettingsError("give --render or --json, not both")
     changes = {"env": env and task_name(env), "max_episode_steps": max_episode_steps}
-    check_installed()
+    prepare_import()
     from nlectl.agent import runs, summary, task
     from nlectl.progress import progress_bar, silently
 

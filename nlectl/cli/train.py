@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nlectl.agent import check_installed
+from nlectl.agent import prepare_import
 from nlectl.agent.settings import Settings
 from nlectl.cli import eval as eval_
 from nlectl.cli.common import DesFlag, JsonFlag, print_json
@@ -101,7 +101,7 @@ def command(
             **shared,
         )
         return
-    check_installed()
+    prepare_import()
     from nlectl.agent import runs, task
 
     level = task.read_level(des) if des else None

@@ -66,12 +66,15 @@ def test_it_learns_a_small_room(command):
     assert Image.open(LATEST / runs.CURVE).size == (800, 320)
 
 
-def test_the_third_reports_commands_train_record_and_replay(command):
+def test_the_third_reports_commands_train_record_and_replay(command, monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "VERBOSE")
     agent = "run", "-m", "nle.agent.agent", "--savedir", "runs"
     flags = "--num_actors 5 --batch_size 2 --unroll_length 6 --learning_rate 0.0001 "
     flags += "--entropy_cost 0.0001 --use_lstm --total_steps 36 --max_episode_steps 20"
     done = run(*agent, *flags.split())
     assert done.stdout.startswith(b"Finished: 36 steps"), done.stderr
+    assert b"GOMP_SPINCOUNT = '0'" in done.stderr  # PyTorch's threads sleep as they wait
     done = run(*agent, "--mode", "test", "--use_lstm", "--save_ttyrec_every", "1")
     assert b"greedy actions on seeds 0 to 9" in done.stdout, done.stderr
     assert len(list(Path("nle_data").glob("*/*.ttyrec3.bz2"))) == 10
