@@ -43,10 +43,36 @@ static uint32_t crc_of(const uint8_t *input, size_t size)
     return ~crc;
 }
 
+static const uint64_t ONES = UINT64_MAX / UINT8_MAX;
+
+static uint64_t eight_at(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* The place of a word's first zero byte, or 8. */
+static size_t first_zero(uint64_t word)
+{
+    uint64_t marks = (word - ONES) & ~word & ONES << 7;
+    return marks ? __builtin_ctzll(marks) / 8 : 8;
+}
+
 static void count_runs(struct block *block, const uint8_t *input, size_t size)
 {
     uint8_t *output = block->bytes;
     for (size_t i = 0; i < size;) {
+        if (i + 8 + SHORTEST_RUN <= size) { /* eight at a time, up to the start of a run */
+            uint64_t here = eight_at(input + i), differences = 0;
+            for (size_t ahead = 1; ahead < SHORTEST_RUN; ahead++)
+                differences |= here ^ eight_at(input + i + ahead);
+            memcpy(output, &here, sizeof here);
+            size_t plain = first_zero(differences);
+            output += plain, i += plain;
+            if (plain == 8)
+                continue;
+        }
         uint8_t byte = input[i];
         uint32_t ahead = ~(byte * 0x01010101u);
         if (i + SHORTEST_RUN <= size)
@@ -120,9 +146,17 @@ static void move_to_front(struct block *block)
             block->symbols[count++] = (repeats - 1) % 2;
         if (next == end)
             break;
-        size_t place = (uint8_t *) memchr(recent, *next, used) - recent;
-        memmove(recent + 1, recent, place);
-        recent[0] = *next++;
+        uint64_t front = eight_at(recent);
+        size_t place = first_zero(front ^ *next * ONES);
+        if (place < 8) {
+            uint64_t moved = UINT64_MAX >> (56 - 8 * place);
+            front = (front & ~moved) | (front << 8 & moved) | *next++;
+        } else {
+            place = (uint8_t *) memchr(recent, *next, used) - recent;
+            memmove(recent + 8, recent + 7, place - 7);
+            front = front << 8 | *next++;
+        }
+        memcpy(recent, &front, sizeof front);
         block->symbols[count++] = place + 1;
     }
     block->symbols[count++] = used + 1;
@@ -184,6 +218,22 @@ static inline void put(struct bits *bits, unsigned count, uint64_t value)
     bits->waiting = bits->waiting << count | value;
     for (bits->count += count; bits->count >= 8; bits->count -= 8)
         *bits->next++ = bits->waiting >> (bits->count - 8);
+}
+
+/* As `put` would, but with no branch. It writes up to eight bytes past those that count. */
+static void put_symbols(struct bits *bits, const struct block *block)
+{
+    struct bits at = *bits;
+    for (size_t i = 0; i < block->symbol_count; i++) {
+        unsigned length = block->lengths[block->symbols[i]];
+        at.waiting = at.waiting << length | block->codes[block->symbols[i]];
+        at.count += length;
+        uint64_t first_bit_first = __builtin_bswap64(at.waiting << (64 - at.count));
+        memcpy(at.next, &first_bit_first, sizeof first_bit_first);
+        at.next += at.count / 8;
+        at.count %= 8;
+    }
+    *bits = at;
 }
 
 static void put_used_bytes(struct bits *bits, const bool *used)
@@ -252,8 +302,7 @@ size_t bzip2_block(const uint8_t *input, size_t size, uint8_t *output, uint32_t 
     put(&bits, 1 + 24, block->origin); /* after a zero: the block is not randomised */
     put_used_bytes(&bits, block->used);
     put_codes(&bits, block);
-    for (size_t i = 0; i < block->symbol_count; i++)
-        put(&bits, block->lengths[block->symbols[i]], block->codes[block->symbols[i]]);
+    put_symbols(&bits, block);
     free(block);
     return bits.next - output;
 }
