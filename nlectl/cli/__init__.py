@@ -1,5 +1,6 @@
 """The `nlectl` command. Each module parses one command's flags, calls the library and prints."""
 
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -19,7 +20,7 @@ from nlectl.cli import (
     wizlevelport,
 )
 from nlectl.cli import eval as eval_
-from nlectl.errors import EXIT_INTERRUPTED, NlectlError
+from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,7 +58,13 @@ def _options(
 
 def main() -> None:
     try:
-        app(prog_name="nlectl")
+        try:
+            app(prog_name="nlectl")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(EXIT_FAILED)
     except NlectlError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

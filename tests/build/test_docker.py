@@ -115,12 +115,7 @@ def test_the_runtime_image_plays_offline_and_not_as_root(slow, python, host, run
 def running_build(host, runner):
     def start():
         command = [sys.executable, "-m", "nlectl", "build", *ON_BASE, "--force"]
-        process = subprocess.Popen(
-            command,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
-        )
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         assert "Generating headers...\n" in process.stderr
         (container,) = runner.client.containers.list(filters={"name": "^/?nlectl-"})
         return process, container

@@ -46,7 +46,8 @@ def test_the_shell_completes_a_command():
     assert done.stdout.split() == ["wizlevelport"]
 
 
-def test_a_reader_that_goes_away_gets_no_traceback():
+def test_a_reader_that_goes_away_gets_no_traceback(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reading, writing = os.pipe()
     os.close(reading)
     command = [sys.executable, "-m", "nlectl", "wizlevelport", "2", "--seed", "1"]

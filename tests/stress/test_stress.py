@@ -113,9 +113,7 @@ def test_jobs_and_shards_change_nothing():
 
 def start(*arguments):
     command = [*COMMAND, *map(str, arguments), "--json"]
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
     process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
-    signal.signal(signal.SIGINT, before)
     deadline = time.monotonic() + 120
     while not any(Path().glob("nlectl-findings/*.json")):
         assert time.monotonic() < deadline
