@@ -1,5 +1,6 @@
 """The `nlectl` command. Each module parses one command's flags, calls the library and prints."""
 
+import errno
 import os
 import sys
 from importlib.metadata import version
@@ -20,7 +21,7 @@ from nlectl.cli import (
     wizlevelport,
 )
 from nlectl.cli import eval as eval_
-from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
+from nlectl.errors import EXIT_INTERRUPTED, NlectlError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -56,17 +57,24 @@ def _options(
     """Build, play and stress-test NetHack: exactly nle's games, reproducibly and fast."""
 
 
+def _finish_output() -> None:
+    """A reader that has gone, as after `| head` or a closed terminal, is no failure."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes again
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                sys.exit(f"error: cannot write the output: {error.strerror}")
+
+
 def main() -> None:
     try:
-        try:
-            app(prog_name="nlectl")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(EXIT_FAILED)
+        app(prog_name="nlectl")
     except NlectlError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
+    finally:
+        _finish_output()

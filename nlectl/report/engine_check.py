@@ -1,6 +1,7 @@
 """Run as a script, so that a broken engine cannot take the report down: prints one JSON line."""
 
 import json
+import os
 import sys
 import zlib
 from pathlib import Path
@@ -40,5 +41,7 @@ def replay(path: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # this nlectl, and no other
+    # This nlectl, but with the packages that the user's own programs would find.
+    if (home := str(Path(__file__).resolve().parents[2])) not in map(os.path.realpath, sys.path):
+        sys.path.insert(0, home)
     print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
