@@ -5,11 +5,9 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-from filelock import FileLock, Timeout
 
 from nlectl.errors import FormatError, NlectlError, SettingsError
 from nlectl.files import write_atomically
@@ -77,21 +75,6 @@ def find_checkpoint(savedir: Path) -> Path:
         if is_nles
         else "Give the --savedir that nlectl train had, or one of the runs in it.",
     )
-
-
-@contextmanager
-def owning(run: Path) -> Iterator[None]:
-    lock = FileLock(run / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise NlectlError(f"another process is training in {run}") from None
-    except OSError as error:
-        raise NlectlError(f"cannot write in {run}: {error.strerror}") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Log:

@@ -21,6 +21,7 @@ from nlectl.agent.learner import Learner
 from nlectl.agent.model import prepare_device
 from nlectl.agent.settings import FIXED
 from nlectl.errors import SettingsError
+from nlectl.files import only_writer
 
 CHECKPOINT_SECONDS = 600
 #: How many of the last episodes a status is the mean of.
@@ -83,7 +84,8 @@ def train(
     learner.restore_optimizer(start.tensors or {})
 
     run = folder if start.steps else runs.new_run(folder)
-    with runs.owning(run), _asked_to_stop() as stop, closing(_make_games(start, run)) as envs:
+    alone = only_writer(run / runs.LOG, f"another process is training in {run}")
+    with alone, _asked_to_stop() as stop, closing(_make_games(start, run)) as envs:
         log = runs.Log(run / runs.LOG, start.steps)
         ended: list[runs.Episode] = []
         recent: deque[runs.Episode] = deque(maxlen=RECENT)

@@ -43,14 +43,13 @@ def command(
     Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
     """
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
-    from nlectl.files import write_atomically
+    from nlectl.files import make_folder, write_atomically
     from nlectl.progress import progress_bar
     from nlectl.stress.debugger import debug
     from nlectl.stress.minimize import shrink
     from nlectl.stress.nle_script import nle_script
     from nlectl.stress.process import Worker
     from nlectl.stress.replay import annotated, replay
-    from nlectl.stress.results import make_folder
 
     if debugger and as_json:
         raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")

@@ -2,24 +2,17 @@
 
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
 import platformdirs
 
 from nlectl.engine.reproducer import save_reproducer
 from nlectl.errors import GameCrashed, NlectlError
+from nlectl.files import make_folder
 
 
 def _folder(name: str) -> Path:
-    folder = platformdirs.user_data_path("nlectl") / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise NlectlError(f"cannot make {folder}: {error.strerror}") from error
-    return folder
+    return platformdirs.user_data_path("nlectl") / name
 
 
 def _new_name() -> str:
@@ -27,7 +20,7 @@ def _new_name() -> str:
 
 
 def new_save() -> Path:
-    return _folder("saves") / _new_name()
+    return make_folder(_folder("saves")) / _new_name()
 
 
 def latest_save() -> Path:
@@ -38,28 +31,10 @@ def latest_save() -> Path:
 
 
 def is_automatic(save: Path) -> bool:
-    return save.absolute().parent == platformdirs.user_data_path("nlectl") / "saves"
-
-
-@contextmanager
-def only_player(save: Path) -> Iterator[None]:
-    """Two players of one saved game would each write over the other's keys."""
-    path = save.with_name(f".{save.name}.lock")
-    lock = filelock.FileLock(path, timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout as error:
-        raise NlectlError(f"another nlectl is playing {save}") from error
-    except OSError as error:
-        raise NlectlError(f"cannot write {save}: {error.strerror}") from error
-    try:
-        yield
-    finally:
-        path.unlink(missing_ok=True)
-        lock.release()
+    return save.absolute().parent == _folder("saves")
 
 
 def keep_crash(crash: GameCrashed) -> Path:
-    path = _folder("crashes") / f"{crash.kind}-{_new_name()}"
+    path = make_folder(_folder("crashes")) / f"{crash.kind}-{_new_name()}"
     save_reproducer({**crash.reproducer, "kind": crash.kind}, path)
     return path

@@ -20,6 +20,7 @@ from nlectl.engine.reproducer import (
     to_json,
 )
 from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
+from nlectl.files import only_writer
 from nlectl.play import saves
 from nlectl.play.player import Player, too_small
 from nlectl.play.sessions import GameSession, Session, TaskSession, session_for
@@ -76,7 +77,7 @@ def play(
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
     with ExitStack() as stack:
         if save:
-            stack.enter_context(saves.only_player(save))
+            stack.enter_context(only_writer(save, f"another nlectl is playing {save}"))
         recorder = stack.enter_context(closing(_record(session, record))) if record else None
         keeper = _Keeper(session, save, recorder)
         try:

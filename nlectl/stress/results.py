@@ -11,6 +11,7 @@ from typing import Any
 from nlectl.engine.levels import Level
 from nlectl.engine.reproducer import save_reproducer
 from nlectl.errors import NlectlError
+from nlectl.files import make_folder
 from nlectl.stress.plan import Plan
 from nlectl.stress.replay import annotated
 from nlectl.stress.runner import BatchResult, Sighting
@@ -147,14 +148,6 @@ class Results:
             "levels": [label(level) for level in self.levels if level in finding.levels],
             "backtrace": [asdict(call) for call in fold(crash.backtrace)],
         }
-
-
-def make_folder(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise NlectlError(f"cannot make the folder {folder}: {error.strerror}") from error
-    return folder
 
 
 def _check_writable(folder: Path) -> None:
