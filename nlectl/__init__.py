@@ -17,8 +17,9 @@ from nlectl.errors import (
 from nlectl.registration import register_when_imported
 
 if TYPE_CHECKING:
-    from nlectl import envs, levels
+    from nlectl import envs, levels, recordings
     from nlectl.engine import actions, glyphs, tables
+    from nlectl.engine.backtrace import symbolize
     from nlectl.engine.game import Game
     from nlectl.engine.history import Seeds
     from nlectl.engine.observations import OBSERVATION_KEYS, text
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
     from nlectl.engine.settings import DEFAULT_OPTIONS
     from nlectl.engine.snapshot import Snapshot
+    from nlectl.engine.undefined import undefined_behaviour
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
 
@@ -53,11 +55,14 @@ __all__ = [
     "levels",
     "load_reproducer",
     "read_prompt",
+    "recordings",
     "restore",
     "save_reproducer",
     "snapshot",
+    "symbolize",
     "tables",
     "text",
+    "undefined_behaviour",
 ]
 
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
@@ -76,11 +81,14 @@ _HOMES = {
     "levels": "nlectl.levels",
     "load_reproducer": "nlectl.engine.reproducer",
     "read_prompt": "nlectl.engine.prompt",
+    "recordings": "nlectl.recordings",
     "restore": "nlectl.envs",
     "save_reproducer": "nlectl.engine.reproducer",
     "snapshot": "nlectl.envs",
+    "symbolize": "nlectl.engine.backtrace",
     "tables": "nlectl.engine.tables",
     "text": "nlectl.engine.observations",
+    "undefined_behaviour": "nlectl.engine.undefined",
 }
 
 
