@@ -35,8 +35,10 @@ class LineTable:
     @classmethod
     def read(cls, path: Path) -> "LineTable":
         first_line, _, rest = path.read_bytes().partition(b"\n")
-        header, numbers = json.loads(first_line), memoryview(rest).cast("I")
-        rows = header["rows"]
+        header = json.loads(first_line)
+        if header["format"] != FORMAT:
+            raise BuildError(f"{path} has format {header['format']!r}", "Upgrade nlectl.")
+        rows, numbers = header["rows"], memoryview(rest).cast("I")
         return cls(header["names"], numbers[:rows], numbers[rows : 2 * rows], numbers[2 * rows :])
 
     def look_up(self, address: int) -> Iterator[tuple[str, str, int]]:
