@@ -50,7 +50,7 @@ _RULES: tuple[tuple[Callable[[_Setup], object], str, str], ...] = (
     (
         lambda setup: setup.fact("self_test", "error"),
         "The engine does not run here.",
-        "Reinstall nlectl in a fresh virtual environment, then run `nlectl build --force`.",
+        "Unset NLECTL_LIBRARY if it is set, or else reinstall nlectl in a fresh environment.",
     ),
     (
         lambda setup: setup.fact("self_test", "passed") is False,

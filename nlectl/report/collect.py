@@ -20,6 +20,7 @@ from nlectl.report.probe import (
     ask_engine,
     ask_python,
     gather,
+    last_answer,
 )
 from nlectl.report.redact import redacted
 
@@ -135,7 +136,7 @@ def _import_until_death(python: str, names: list[str]) -> Facts:
     except ProbeFailed as failure:
         if not failure.output.strip():
             raise
-        survived = json.loads(failure.output.strip().rpartition("\n")[2])
+        survived = last_answer(failure.output)
         return {**survived, names[len(survived)]: {"error": failure.message}}
 
 

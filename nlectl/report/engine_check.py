@@ -4,27 +4,20 @@ import json
 import os
 import sys
 import zlib
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-#: A walk, three teleports and some searching. The checksum is that of nle 1.3.0's game.
-GAME = {"seed": 7, "character": "val-dwa-law-fem", "wizard": True}
-KEYS = (
-    b"\x1bhjklLJ\x1b\x1611\r\x1b\x06\x1b9s\x1bHK\x1b\x1640\r\x1b\x1b\x1638\r\x1b\x06\x1b20s\x1bi "
-)
-OBSERVED = ("glyphs", "blstats", "message", "inv_strs", "tty_chars", "tty_colors")
-CHECKSUM = 0xB1429AC3
-
 
 def self_test() -> dict[str, Any]:
+    from nlectl.build import known_game
     from nlectl.engine.game import Game
 
-    game = Game.from_reproducer({"format": 1, **GAME, "keys": ""}, OBSERVED)
+    game = Game("", known_game.OBSERVATION_KEYS, known_game.OPTIONS, wizard=True)
     checksum = 0
-    for key in KEYS:
-        for array in game.step(key).values():
-            checksum = zlib.crc32(array.tobytes(), checksum)
-    return {"passed": checksum == CHECKSUM, "checksum": f"{checksum:08x}"}
+    for frame in chain([game.reset(known_game.SEED)], map(game.step, known_game.KEYS)):
+        checksum = zlib.crc32(b"".join(array.tobytes() for array in frame.values()), checksum)
+    return {"passed": f"{checksum:08x}" == known_game.CHECKSUM, "checksum": f"{checksum:08x}"}
 
 
 def replay(path: str) -> dict[str, Any]:
@@ -44,4 +37,9 @@ if __name__ == "__main__":
     # This nlectl, but with the packages that the user's own programs would find.
     if (home := str(Path(__file__).resolve().parents[2])) not in map(os.path.realpath, sys.path):
         sys.path.insert(0, home)
-    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
+    from nlectl.errors import NlectlError
+
+    try:
+        print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
+    except NlectlError as error:
+        print(json.dumps({"error": error.message}))

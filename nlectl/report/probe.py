@@ -81,15 +81,19 @@ def run(command: Sequence[str], seconds: float = COMMAND_SECONDS, **environment:
 
 
 def ask_python(python: str, question: str, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
-    """The answer of inside.py. Its own is the last line: a start-up hook may print before it."""
-    text = run([python, str(_INSIDE), question, *arguments], seconds)
-    return json.loads(text.strip().rpartition("\n")[2])
+    """The answer of inside.py."""
+    return last_answer(run([python, str(_INSIDE), question, *arguments], seconds))
 
 
 def ask_engine(folder: Path, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
     """The answer of engine_check.py. Naming the library means that nothing is ever built."""
     script = Path(__file__).with_name("engine_check.py")
-    text = run([sys.executable, str(script), *arguments], seconds, NLECTL_LIBRARY=str(folder))
+    command = [sys.executable, str(script), *arguments]
+    return last_answer(run(command, seconds, NLECTL_LIBRARY=str(folder)))
+
+
+def last_answer(text: str) -> Any:
+    """A script's own line is the last: a start-up hook may print before it."""
     return json.loads(text.strip().rpartition("\n")[2])
 
 

@@ -8,7 +8,6 @@ import sys
 import tempfile
 import threading
 import time
-import zlib
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -17,8 +16,9 @@ from corpus import DATA
 from markdown_it import MarkdownIt
 from running import path_with, run, run_json
 
+from nlectl.build.artifact import write_manifest
 from nlectl.engine.loader import library
-from nlectl.report import advice, engine_check, probe, system
+from nlectl.report import advice, probe, system
 from nlectl.report.redact import redacted
 
 PANIC = DATA / "reproducers/panic.json"
@@ -55,22 +55,6 @@ def test_a_sound_machine_with_an_attachment(tmp_path):
     assert json.loads(reproducer) == json.loads(PANIC.read_text())
 
 
-def test_the_checksum_is_that_of_nles_game():
-    nethack = pytest.importorskip("nle.nethack")
-    from nlectl.stress.worker.raw_nle import game_arguments
-
-    arguments = game_arguments(engine_check.GAME, nethack.NETHACKOPTIONS)
-    game, checksum = nethack.Nethack(engine_check.OBSERVED, **arguments), 0
-    game.set_initial_seeds(7, 7, False)
-    game.reset()
-    for key in engine_check.KEYS:
-        observation, _ = game.step(key)
-        checksum = zlib.crc32(b"".join(array.tobytes() for array in observation), checksum)
-    assert observation[1][nethack.NLE_BL_DEPTH] == 38
-    assert checksum == engine_check.CHECKSUM
-    game.close()
-
-
 def test_no_build_is_reported_and_none_is_made(tmp_path):
     cache = tmp_path / "cache"
     report = run_json("env-report", "--attach", PANIC, NLECTL_CACHE_DIR=cache, NLECTL_LIBRARY="")
@@ -86,6 +70,15 @@ def test_a_damaged_library_in_a_private_folder(tmp_path):
     assert "~/lib/nhdat is damaged" in text
     assert "nlectl build --force" in text
     assert str(tmp_path) not in text
+
+
+def test_a_library_that_will_not_load_is_reported_with_the_cause(tmp_path):
+    folder = shutil.copytree(library().artifact.folder, tmp_path / "lib")
+    (folder / library().artifact.library.name).write_bytes(b"x")
+    write_manifest(folder, library().artifact.manifest)
+    report = run_json("env-report", NLECTL_LIBRARY=folder)
+    assert report["self_test"]["error"].startswith("cannot load ")
+    assert "does not run here" in problems(report)
 
 
 def test_packages_that_crash_shout_or_go_online(tmp_path):
