@@ -8,12 +8,12 @@ import sys
 COMMAND = (sys.executable, "-m", "nlectl")
 
 
-def run(*arguments, expect=0, **environment):
+def run(*arguments, expect=0, stdin=subprocess.DEVNULL, **environment):
     process = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         capture_output=True,
         text=True,
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         env={**os.environ, **{name: str(value) for name, value in environment.items()}},
         timeout=300,
         check=False,

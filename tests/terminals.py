@@ -5,19 +5,18 @@ import os
 import select
 import struct
 import subprocess
-import sys
 import termios
 import time
 from contextlib import suppress
 
 import pyte
+from running import COMMAND
 
-NLECTL = (sys.executable, "-m", "nlectl")
 PATIENCE = 60
 
 
 def run(*arguments, **options):
-    command = [*NLECTL, *map(str, arguments)]
+    command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, timeout=PATIENCE, check=False, **options)
 
 
@@ -30,7 +29,7 @@ class Program:
         self.resize(rows, columns)
         self._modes = termios.tcgetattr(self.slave)
         self.process = subprocess.Popen(
-            [*NLECTL, *map(str, arguments)],
+            [*COMMAND, *map(str, arguments)],
             stdin=self.slave if stdin is None else stdin,
             stdout=self.slave,
             stderr=self.slave,

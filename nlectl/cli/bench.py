@@ -3,16 +3,20 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nlectl.cli.common import JsonFlag, print_json
 
+if TYPE_CHECKING:
+    from nlectl.bench.runner import Result
+
 
 def command(
     only: Annotated[
-        list[str] | None, typer.Option(help="A measurement's name, as the table gives it.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A measurement, as the table names it. Repeatable."),
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="Rounds for each engine.")] = 7,
     envs: Annotated[
@@ -21,22 +25,23 @@ def command(
     scale: Annotated[
         float, typer.Option(min=0.001, max=1000, help="Multiplies each round's length.")
     ] = 1.0,
-    plot: Annotated[Path | None, typer.Option(help="Save the ratios as a picture.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the ratios as a picture.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure speed and memory, beside nle where it is installed.
 
     Example: nlectl bench --only vector --only memory --plot ratios.png
     """
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from nlectl.bench import runner
     from nlectl.bench.plot import check_can_plot, save_plot
     from nlectl.bench.speed import Size
+    from nlectl.compat.outside import forget_stand_in
     from nlectl.engine.loader import library
     from nlectl.progress import progress_bar
 
+    forget_stand_in()
     if plot:
         check_can_plot(plot)
     library()  # built first, if need be, under its own progress bar
@@ -47,19 +52,25 @@ def command(
         measurements = [dataclasses.asdict(result) for result in results]
         print_json({"rounds": rounds, "envs": envs, "scale": scale, "measurements": measurements})
     else:
-        numbers = (Column(name, justify="right") for name in ("nlectl", "nle", "ratio", "spread"))
-        table = Table("name", "measurement", "unit", *numbers, box=None, pad_edge=False)
-        for r in results:
-            table.add_row(
-                *(r.name, r.title, r.unit, f"{r.nlectl:,.0f}"),
-                "" if r.nle is None else f"{r.nle:,.0f}",
-                f"{r.ratio:.{1 if r.nle else 2}f}x" if r.ratio else "",
-                f"{r.lowest:.{1 if r.nle else 2}f}-{r.highest:.{1 if r.nle else 2}f}"
-                if r.lowest
-                else "",
-            )
-        Console(width=None if sys.stdout.isatty() else 120).print(table)
+        print(_table(results))
     if not any(result.ratio for result in results):
         print("For ratios, install nle: pip install nle==1.3.0", file=sys.stderr)
     if plot:
         save_plot(results, plot)
+
+
+def _table(results: "list[Result]") -> str:
+    from nlectl.screen.table import aligned
+
+    rows = [["name", "measurement", "unit", "nlectl", "nle", "ratio", "spread"]]
+    for result in results:
+        style = ".1f" if result.nle else ".2f"  # without nle, a ratio to nlectl itself
+        rows.append(
+            [
+                *(result.name, result.title, result.unit, f"{result.nlectl:,.0f}"),
+                "" if result.nle is None else f"{result.nle:,.0f}",
+                f"{result.ratio:{style}}x" if result.ratio else "",
+                f"{result.lowest:{style}}-{result.highest:{style}}" if result.lowest else "",
+            ]
+        )
+    return "\n".join(aligned(rows, text_columns=3))

@@ -1,15 +1,13 @@
 """nlectl build"""
 
-import signal
 import sys
 from collections import deque
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-import typer
 from typer import Option
 
-from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.common import JsonFlag, ProfileName, print_json
 
 _LOG_LINES_SHOWN = 4
 
@@ -36,7 +34,7 @@ def command(
         Path | None, Option(help="Copy each artifact to DIR/TARGET.", metavar="DIR")
     ] = None,
     profile: Annotated[
-        Literal["release", "debug", "ubsan"],
+        ProfileName,
         Option(
             help="debug is for a debugger; ubsan reports undefined behaviour.", case_sensitive=False
         ),
@@ -56,11 +54,6 @@ def command(
     from nlectl.build.request import Request, fulfil
     from nlectl.progress import progress_bar
 
-    # So that these too remove containers and scratch folders on the way out.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-
     request = Request(
         target or ["host"], PROFILES[profile], docker, base_image, source, output, force, verify
     )
@@ -71,7 +64,7 @@ def command(
         print_json({"artifacts": [{"folder": str(a.folder), **a.manifest} for a in artifacts]})
     else:
         for artifact in artifacts:
-            typer.echo(artifact.folder)
+            print(artifact.folder)
 
 
 def _tell(line: str) -> None:

@@ -1,22 +1,34 @@
-"""What every command does alike."""
+"""The flags that several commands take."""
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
+CharacterFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help='As in val-dwa-law-fem or valkyrie; "@" is random.',
+        show_default="a monk",
+    ),
+]
+DesFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Begin on the level in this des file.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-DesFlag = Annotated[Path | None, typer.Option(help="Begin on the level in this des file.")]
+ProfileName = Literal["release", "debug", "ubsan"]
 
 
-def level_settings(des: Path | None) -> dict[str, Any]:
-    """What --des adds to a game's settings."""
+def game_settings(character: str | None, des: Path | None) -> dict[str, Any]:
+    """What --character and --des add to a game's settings."""
+    settings = {} if character is None else {"character": character}
     if des is None:
-        return {}
+        return settings
     from nlectl import levels
 
-    return levels.level_settings(des)
+    return settings | levels.level_settings(des)
 
 
 def print_json(document: Any) -> None:

@@ -13,23 +13,27 @@ from nlectl.cli.common import JsonFlag
 def command(
     python: Annotated[
         str | None,
-        typer.Option(help="Report this interpreter's packages: 3.7 or later. It needs no nlectl."),
+        typer.Option(metavar="PATH", help="Report on this Python, 3.7 or later, instead."),
     ] = None,
     attach: Annotated[
         Path | None, typer.Option(metavar="REPRODUCER", help="Add it, with its backtrace.")
     ] = None,
-    output: Annotated[Path | None, typer.Option(help="Write the report to this file.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the report to this file.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Describe this machine for a bug report, and warn of known problems.
 
     Example: nlectl env-report --attach nlectl-findings/panic-in-mklev.json
     """
+    from nlectl.compat.outside import forget_stand_in
     from nlectl.files import write_atomically
     from nlectl.machine import find_python
     from nlectl.report.collect import collect
     from nlectl.report.markdown import to_markdown
 
+    forget_stand_in()
     report = collect(find_python(python) if python else sys.executable, attach)
     text = json.dumps(report, indent=1) + "\n" if as_json else to_markdown(report)
     if output:

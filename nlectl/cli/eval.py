@@ -26,7 +26,9 @@ def command(
     seed: Annotated[
         int, typer.Option(min=0, help="The first episode's seed; the rest count up.")
     ] = 0,
-    env: Annotated[str | None, typer.Option(help="Another task with as many actions.")] = None,
+    env: Annotated[
+        str | None, typer.Option(metavar="TASK", help="Another task with as many actions.")
+    ] = None,
     des: DesFlag = None,
     max_episode_steps: Annotated[
         int | None, typer.Option("--max_episode_steps", help="Another limit on an episode.")
@@ -86,13 +88,14 @@ def command(
 
 def _print_summary(document: dict[str, Any]) -> None:
     from nlectl.screen.ansi import printable
+    from nlectl.screen.table import aligned
 
     episodes = document["episodes"]
     print(
         f"{document['env']}, trained for {document['trained_steps']:,} steps: "
         f"{document['policy']} actions on seeds {episodes[0]['seed']} to {episodes[-1]['seed']}\n"
     )
-    rows = [("", "mean", "95% interval", "median", "95% interval", "max")]
+    rows: list[tuple[str, ...]] = [("", "mean", "95% interval", "median", "95% interval", "max")]
     for title, name, style in (
         ("score", "score", ",.1f"),
         ("return", "reward", ",.2f"),
@@ -100,13 +103,11 @@ def _print_summary(document: dict[str, Any]) -> None:
         ("steps", "steps", ",.1f"),
     ):
         keys = ("mean", "mean_interval", "median", "median_interval", "max")
-        rows.append((title, *(_spell(document[name][key], style) for key in keys)))  # type: ignore[arg-type]
+        rows.append((title, *(_spell(document[name][key], style) for key in keys)))
     if document["success"]["rate"]:
         rate, interval = (_spell(value, ".1%") for value in document["success"].values())
         rows.append(("success", rate, interval, "", "", ""))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for title, *cells in rows:
-        print("  ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+    print("\n".join(aligned(rows)))
 
     print("\nHow they ended")
     endings = list(document["endings"].items())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import DesFlag, level_settings
+from nlectl.cli.common import CharacterFlag, DesFlag, game_settings
 from nlectl.errors import SettingsError
 from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
@@ -14,12 +14,13 @@ def command(
     seed: Annotated[
         int | None, typer.Option(help="The game's seed.", show_default="random")
     ] = None,
-    character: Annotated[
-        str | None, typer.Option(help='As in val-dwa-law-fem or valkyrie; "@" is random.')
-    ] = None,
+    character: CharacterFlag = None,
     wizard: Annotated[bool, typer.Option("--wizard", help="Play in wizard mode.")] = False,
     env: Annotated[
-        str | None, typer.Option(help="Play a task, such as NetHackScore-v0, and see its reward.")
+        str | None,
+        typer.Option(
+            metavar="TASK", help="Play a task, such as NetHackScore-v0, and see its reward."
+        ),
     ] = None,
     des: DesFlag = None,
     at_random: Annotated[
@@ -32,7 +33,10 @@ def command(
         bool, typer.Option("--resume", help="Go on with the last saved game, or that of --save.")
     ] = False,
     save: Annotated[
-        Path | None, typer.Option(help="The saved game's file.", show_default="in your data folder")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The saved game's file.", show_default="in your data folder"
+        ),
     ] = None,
 ) -> None:
     """Play NetHack in this terminal. S or Ctrl-C saves the game and leaves.
@@ -55,8 +59,6 @@ def command(
         if save and save.exists():
             raise SettingsError(f"{save} exists already", "Add --resume to go on with it.")
         task = (DEFAULT_LEVEL_TASK if des else DEFAULT_TASK) if env is None and at_random else env
-        document = new_document(
-            seed=seed, character=character, wizard=wizard, task=task, level=level_settings(des)
-        )
+        document = new_document(seed, task, wizard=wizard, **game_settings(character, des))
         save = save or (None if at_random else saves.new_save())
     play(document, save, at_random=at_random, record=record)

@@ -125,7 +125,7 @@ def _watch(
     """The last screen stays behind. Where there is no terminal, it is all that is printed."""
     from nlectl.recordings.timeline import END
     from nlectl.recordings.viewer import Viewer
-    from nlectl.screen.ansi import to_ansi
+    from nlectl.screen.ansi import for_stdout
     from nlectl.screen.terminal import full_screen
 
     timeline.go_to(start) if start else timeline.seek(0, wait=False)
@@ -139,7 +139,7 @@ def _watch(
     with full_screen() as terminal:
         Viewer(timeline, terminal, pace, last, paused).run()
     chars, colors, _ = timeline.screen()
-    _print_text(to_ansi(chars, colors).rstrip("\n"))
+    print(for_stdout(chars, colors).rstrip("\n"))
 
 
 def _print_frame(timeline: "Timeline", as_json: bool) -> None:
@@ -150,11 +150,7 @@ def _print_frame(timeline: "Timeline", as_json: bool) -> None:
         facts = {"frame": timeline.frame, "key": timeline.key, "score": timeline.score}
         print_json({**facts, "cursor": cursor, "lines": to_text(chars).split("\n")})
     else:
-        _print_text(to_text(chars))
-
-
-def _print_text(text: str) -> None:
-    print(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+        print(to_text(chars))
 
 
 def _print_info(info: "Info", as_json: bool) -> None:

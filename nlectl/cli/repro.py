@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nlectl.cli.common import JsonFlag, print_json
-from nlectl.cli.screens import screen_text
 from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
 from nlectl.errors import EXIT_FINDING, SettingsError
 
@@ -25,7 +24,7 @@ def command(
     ] = False,
     output: Annotated[
         Path | None,
-        typer.Option(help="The folder for the files that this writes.", show_default="FILE's"),
+        typer.Option(metavar="DIR", help="The folder for what this writes.", show_default="FILE's"),
     ] = None,
     against: AgainstFlag = None,
     python: PythonFlag = None,
@@ -89,10 +88,11 @@ def command(
 
 
 def _show(outcome: "Outcome", expected: object, written: dict[str, Path]) -> None:
+    from nlectl.screen.ansi import for_stdout
     from nlectl.stress.summary import outcome_text
 
     if outcome.screen:
-        print(screen_text(outcome.screen), end="\n\n")
+        print(for_stdout(outcome.screen["tty_chars"], outcome.screen["tty_colors"]), end="\n\n")
     print(outcome_text(outcome, expected))
     for name, path in written.items():
         print(f"Wrote {_WRITTEN[name]}: {path}")

@@ -1,12 +1,11 @@
 """nlectl stress"""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import DesFlag, JsonFlag, level_settings, print_json
+from nlectl.cli.common import CharacterFlag, DesFlag, JsonFlag, game_settings, print_json
 from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
 from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, SettingsError
 
@@ -25,23 +24,21 @@ def command(
         typer.Option(min=1, max=10**12, help="Per level.", show_default=str(_DEFAULT_TRIALS)),
     ] = None,
     duration: Annotated[
-        str | None, typer.Option(help="Stop after this long: 90, 45s, 30m, 2h.")
+        str | None, typer.Option(metavar="TIME", help="Stop after this long: 90, 45s, 30m, 2h.")
     ] = None,
     keys: Annotated[
         int, typer.Option(min=0, max=1_000_000, help="Random keys to play after each arrival.")
     ] = 0,
     seed: Annotated[int, typer.Option(min=0, help="Decides every game of the campaign.")] = 0,
-    character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
-        "mon-hum-neu-mal"
-    ),
+    character: CharacterFlag = None,
     des: DesFlag = None,
     stack_size: Annotated[
-        int | None, typer.Option(help="The game's stack, in bytes.", show_default="1048576")
+        int | None, typer.Option(metavar="BYTES", help="The game's stack.", show_default="1048576")
     ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Worker processes.", show_default="all cores")
     ] = None,
-    output: Annotated[Path, typer.Option(help="The folder for reproducers.")] = Path(
+    output: Annotated[Path, typer.Option(metavar="DIR", help="The folder for reproducers.")] = Path(
         "nlectl-findings"
     ),
     against: AgainstFlag = None,
@@ -79,18 +76,16 @@ def command(
     if against and des:
         raise SettingsError("--des cannot go with --against nle, which has no custom levels")
     settings = check_settings(
-        character=character,
         wizard=levels is not None,
         stack_size=DEFAULT_STACK_SIZE if stack_size is None else stack_size,
         strict=True,
-        **level_settings(des),
+        **game_settings(character, des),
     )
     per_level = trials or (None if seconds else _DEFAULT_TRIALS)
     plan = Plan(settings, places, per_level, keys, seed, part, target)
     results = Results(plan, output)
     runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's time limit
     with progress_bar() as progress:
         run_campaign(results, runners, seconds, progress)
     if as_json:

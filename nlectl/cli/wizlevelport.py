@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import DesFlag, JsonFlag, level_settings, print_json
-from nlectl.cli.screens import screen_text
+from nlectl.cli.common import CharacterFlag, DesFlag, JsonFlag, game_settings, print_json
 from nlectl.errors import SettingsError
 
 
@@ -18,12 +17,12 @@ def command(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(help="The game's seed.")] = 0,
-    character: Annotated[str, typer.Option(help='As in val-dwa-law-fem; "@" is random.')] = (
-        "mon-hum-neu-mal"
-    ),
+    character: CharacterFlag = None,
     des: DesFlag = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Map the whole level.")] = False,
-    png: Annotated[Path | None, typer.Option(help="Also save the screen as a picture.")] = None,
+    png: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also save the screen as a picture.")
+    ] = None,
     play: Annotated[bool, typer.Option("--play", help="Play on from there.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -42,14 +41,10 @@ def command(
 
     from nlectl.engine import controls, tables
     from nlectl.engine.game import Game
-    from nlectl.screen.ansi import to_text
+    from nlectl.screen.ansi import for_stdout, to_text
 
-    game = Game(
-        character,
-        ("tty_chars", "tty_colors", "tty_cursor", "blstats"),
-        wizard=True,
-        **level_settings(des),
-    )
+    shown = ("tty_chars", "tty_colors", "blstats")
+    game = Game(observation_keys=shown, wizard=True, **game_settings(character, des))
     game.reset(seed)
     screen = game.teleport(level)
     if reveal:
@@ -64,7 +59,7 @@ def command(
         take_over(game.reproducer())
         return
     if not as_json:
-        print(screen_text(screen))
+        print(for_stdout(screen["tty_chars"], screen["tty_colors"]))
         return
     stats = screen["blstats"].tolist()
     print_json(

@@ -10,7 +10,13 @@ import numpy as np
 
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
+from nlectl.engine.reproducer import (
+    FORMAT,
+    Reproducer,
+    history_from_json,
+    settings_from_json,
+    to_json,
+)
 from nlectl.engine.settings import check_settings
 from nlectl.errors import FormatError, GameCrashed, SettingsError
 from nlectl.registration import LEVEL_TASKS, task_name
@@ -117,11 +123,12 @@ class TaskSession:
         self._refusal = "" if self.takes(key) else f"{spell(key)} is not one of this task's actions"
         if self._refusal:
             return
-        with warnings.catch_warnings(record=True) as warned:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of a crash, which is raised below
             _, self._reward, ended, cut, self._info = self._env.step(self._indices[key])
         if crashed := self._info.get("reproducer"):
-            detail = str(warned[0].message).partition(": ")[2].partition(". The episode")[0]
-            raise GameCrashed(crashed["kind"], detail, crashed)
+            Game.from_reproducer(crashed)  # raises it, with what the task left out
+            raise GameCrashed(crashed["kind"], "it did not happen again when rerun", crashed)
         self._actions.append(key)
         self._return += self._reward
         self.is_over = ended or cut
@@ -155,20 +162,13 @@ class TaskSession:
         return {**self.game.reproducer(), "task": self._task, "actions": self._actions.hex()}
 
 
-def new_document(
-    *,
-    seed: int | None,
-    character: str | None,
-    wizard: bool,
-    task: str | None,
-    level: Mapping[str, Any],
-) -> Reproducer:
-    """Of a game that has had no key yet. With no character, it is the game's or the task's own."""
-    document = {"format": 1, "seed": Seeds.of(seed).core, "wizard": wizard, "keys": ""}
-    if level:
-        document |= {k: v for k, v in to_json(check_settings(**level), None).items() if k in level}
-    elif task is not None and task_name(task).removesuffix("-v0") in LEVEL_TASKS:
-        raise SettingsError(f"{task_name(task)} needs a level", "Add --des FILE.")
-    if character is not None:
-        document["character"] = Game(character).settings.character
-    return document if task is None else {**document, "task": task_name(task)}
+def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproducer:
+    """Of a game that has had no key yet. A setting that is not chosen is the task's own."""
+    settings = {k: v for k, v in to_json(check_settings(**chosen), None).items() if k in chosen}
+    document = {"format": FORMAT, "seed": Seeds.of(seed).core, **settings, "keys": ""}
+    if task is None:
+        return document
+    task = task_name(task)
+    if task.removesuffix("-v0") in LEVEL_TASKS and "data_files" not in chosen:
+        raise SettingsError(f"{task} needs a level", "Add --des FILE.")
+    return {**document, "task": task}

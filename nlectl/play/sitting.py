@@ -3,9 +3,8 @@
 import os
 import shlex
 import sys
-import time
 from collections.abc import Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,23 +12,19 @@ from typing import Any
 from nlectl.engine.controls import draw_for_people
 from nlectl.engine.game import Game
 from nlectl.engine.reproducer import (
-    Reproducer,
     history_from_json,
-    save_reproducer,
     settings_from_json,
     to_json,
 )
 from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
 from nlectl.files import only_writer
 from nlectl.play import saves
+from nlectl.play.keeper import Keeper
 from nlectl.play.player import Player, too_small
 from nlectl.play.sessions import GameSession, Session, TaskSession, session_for
 from nlectl.recordings.recorder import Recorder
-from nlectl.screen.ansi import to_ansi
 from nlectl.screen.keyboard import spell
-from nlectl.screen.terminal import Terminal, full_screen
-
-_SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
+from nlectl.screen.terminal import full_screen
 
 
 def check_terminal() -> None:
@@ -79,7 +74,7 @@ def play(
         if save:
             stack.enter_context(only_writer(save, f"another nlectl is playing {save}"))
         recorder = stack.enter_context(closing(_record(session, record))) if record else None
-        keeper = _Keeper(session, save, recorder)
+        keeper = Keeper(session, save, recorder)
         try:
             session.begin()
             keeper.keep()
@@ -113,47 +108,3 @@ def _record(session: Session, path: Path) -> Recorder:
         if taken.exists():
             raise RecordingError(f"{taken} exists already", "Record under another name.")
     return recorder
-
-
-class _Keeper:
-    """Saves the game after each key. What it saves is never halfway through one, or crashed."""
-
-    def __init__(self, session: Session, save: Path | None, recorder: Recorder | None) -> None:
-        self._session, self._save, self._recorder = session, save, recorder
-        self.terminal: Terminal | None = None
-        self.crashed = False
-        self._unsaved: Reproducer | None = None
-        self._saved_at = 0.0
-
-    def keep(self) -> None:
-        if self._save:
-            self._unsaved = self._session.document()
-            is_busy = not self.terminal or self.terminal.has_typed
-            if not is_busy or time.monotonic() > self._saved_at + _SAVE_INTERVAL:
-                self._write()
-        if self._recorder:
-            self._recorder.check()
-
-    def _write(self) -> None:
-        if self._save and self._unsaved:
-            save_reproducer(self._unsaved, self._save)
-            self._unsaved, self._saved_at = None, time.monotonic()
-
-    def finish(self) -> None:
-        session, save = self._session, self._save
-        self._write()
-        is_over = session.game.has_begun and session.is_over and not self.crashed
-        if save and is_over and saves.is_automatic(save):
-            save.unlink(missing_ok=True)
-        with suppress(OSError):  # the terminal may be gone
-            if is_over and sys.stdout.isatty():
-                chars, colors, _ = session.screen()
-                shown = to_ansi(chars, colors).strip("\n")
-                print(shown.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
-            if session.game.has_begun and not self.crashed and (summary := session.summary()):
-                print(summary, flush=True)
-            if self._recorder and session.game.has_begun:
-                print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
-            if save and save.exists() and not is_over:
-                named = "" if saves.is_automatic(save) else f" --save {shlex.quote(str(save))}"
-                print(f"Saved in {save}\nTo go on: nlectl play --resume{named}", file=sys.stderr)

@@ -15,7 +15,7 @@ from nlectl.progress import Progress, silently
 from nlectl.recordings.timeline import END, Pace, Timeline
 from nlectl.screen.cells import Screen
 from nlectl.screen.painter import Painter, fit
-from nlectl.screen.picture import PALETTE, to_indexed, to_picture
+from nlectl.screen.picture import PALETTE, save_png, to_indexed, to_picture
 
 GIF_FRAME_LIMIT = 100_000
 
@@ -40,8 +40,7 @@ def export(
     last, size = timeline.frame, timeline.size
     if suffix == ".png":
         timeline.go_to(max(start, last))
-        with replacing(path) as file:
-            Image.fromarray(to_picture(*timeline.screen())).save(file, "PNG")
+        save_png(to_picture(*timeline.screen()), path)
         return
     timeline.go_to(start)
     if suffix == ".gif" and last - start >= GIF_FRAME_LIMIT:

@@ -36,10 +36,10 @@ class Viewer:
     """`run` returns at the last frame unless paused there, or when the user quits."""
 
     def __init__(
-        self, timeline: Timeline, terminal: Terminal, pace: Pace, last: int | None, paused: bool
+        self, timeline: Timeline, terminal: Terminal, pace: Pace, last: int, paused: bool
     ) -> None:
         self._timeline, self._terminal, self._pace = timeline, terminal, pace
-        self._last = END if last is None else last
+        self._last = last
         self._paused = paused
         self._typed_number: str | None = None
         self._shows_help = self._quit = False

@@ -1,1 +1,1 @@
-"""A screen of characters and colours, as text for a terminal or as a picture."""
+"""A screen of characters and colours, as text for a terminal or as a picture; tables."""

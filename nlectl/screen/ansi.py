@@ -29,6 +29,16 @@ def to_ansi(chars: Grid, colors: Grid, cursor: Cursor = None) -> str:
     return "\n".join(ansi_rows(chars, colors, cursor))
 
 
+def for_stdout(chars: Grid, colors: Grid) -> str:
+    """In colour on a terminal. NO_COLOR and FORCE_COLOR overrule that."""
+    from rich.console import Console
+
+    console = Console()
+    return (
+        to_ansi(chars, colors) if console.color_system and not console.no_color else to_text(chars)
+    )
+
+
 def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:
     """The lines of `to_ansi`. Each begins and ends in the terminal's own colours."""
     codes = symbols(chars)

@@ -10,7 +10,7 @@ import pymupdf_fonts
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from nlectl.files import write_atomically
+from nlectl.files import replacing
 from nlectl.screen.cells import REVERSE, Cursor, Grid, styles, symbols
 
 CELL_HEIGHT, CELL_WIDTH = 18, 9
@@ -45,9 +45,8 @@ def to_indexed(chars: Grid, colors: Grid, cursor: Cursor = None) -> NDArray[np.u
 
 
 def save_png(picture: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
-    content = io.BytesIO()
-    Image.fromarray(picture).save(content, "PNG")
-    write_atomically(Path(path), content.getvalue())
+    with replacing(Path(path)) as file:
+        Image.fromarray(picture).save(file, "PNG")
 
 
 def _tiles(chars: Grid, colors: Grid, cursor: Cursor) -> tuple[NDArray[np.uint8], Grid]:

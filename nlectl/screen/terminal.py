@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from nlectl.errors import NlectlError
 from nlectl.screen import keyboard
-from nlectl.screen.cells import Screen
+from nlectl.screen.cells import GRAY, REVERSE, Screen
 from nlectl.screen.painter import Painter, fit
 
 _TAKE = "\033[?1049h\033[?7l"  # the alternate screen, with no wrapping
@@ -47,6 +47,8 @@ class Terminal:
         size = self.size
         if size != self._painted_size:
             self._painter, self._painted_size = Painter(), size
+        if os.environ.get("NO_COLOR"):
+            screen = screen._replace(colors=screen.colors & REVERSE | GRAY)
         self._write(self._painter.paint(fit(screen, status, *size)))
 
     @property
@@ -102,11 +104,7 @@ class Terminal:
 
 
 def _hang_up() -> NoReturn:
-    raise SystemExit(128 + signal.SIGHUP)
-
-
-def _exit(number: int, _frame: object) -> NoReturn:
-    raise SystemExit(128 + number)
+    raise KeyboardInterrupt
 
 
 def _open_keys(stack: ExitStack) -> int:
@@ -120,14 +118,14 @@ def _open_keys(stack: ExitStack) -> int:
 
 @contextmanager
 def full_screen() -> Iterator[Terminal]:
-    """Signals that would end the process raise SystemExit meanwhile, so that clean-ups run."""
+    """Signals that would end the process act as Ctrl-C meanwhile, so that clean-ups run."""
     with ExitStack() as stack:
         try:
             terminal = Terminal(_open_keys(stack), sys.stdout.fileno())
         except (OSError, termios.error) as error:
             raise NlectlError("this needs a terminal, and its output is not one") from error
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGTSTP):
-            handler = terminal._suspend if number == signal.SIGTSTP else _exit
+            handler = terminal._suspend if number == signal.SIGTSTP else signal.default_int_handler
             stack.callback(signal.signal, number, signal.signal(number, handler))
         stack.callback(terminal._give_back)
         sys.stdout.flush()

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from nlectl.screen.ansi import printable
+from nlectl.screen.table import aligned
 from nlectl.stress.replay import Outcome
 from nlectl.stress.results import COUNTS, HISTOGRAM_STEP, Finding, Results, label
 from nlectl.stress.triage import UNDEFINED, Crash, fold
@@ -51,10 +52,7 @@ def _table(results: Results) -> str:
         columns |= {"stack_median": "median", "stack_peak": "stack peak"}
         columns |= {"stack_headroom": "headroom"}
     rows = [list(columns.values()), *([_cell(row[key]) for key in columns] for row in levels)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    ]
+    lines = aligned(rows)
     if len(bars) > 1:
         heading = f"{bars[0].start // 1024} to {bars[-1].stop // 1024} KiB"
         strips = (_strip(tally.stack_peaks, bars) for tally in results.levels.values())

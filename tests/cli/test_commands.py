@@ -1,65 +1,110 @@
 """What all the commands have in common."""
 
 import os
+import re
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
+from corpus import DATA
+from running import COMMAND, run, run_json
+from ttyrecs import SAMPLES, counting
 
 import nlectl
 from nlectl.cli import app
 
-COMMANDS = [command.name for command in app.registered_commands]
+COMMANDS = [[], *([command.name] for command in app.registered_commands)]
+each_command = pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
 
 
-def run(*arguments, python=(), **environment):
-    command = [sys.executable, *python, "-m", "nlectl", *arguments]
-    return subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
-
-
-@pytest.mark.parametrize("command", COMMANDS)
+@each_command
 def test_help_has_an_example_and_loads_nothing_heavy(command):
-    done = run(command, "--help", python=("-X", "importtime"))
-    assert done.returncode == 0
-    assert "Example" in done.stdout
+    done = run(*command, "--help", PYTHONPROFILEIMPORTTIME=1)
+    assert "Example: nlectl " in done.stdout
     assert "\x1b" not in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"cffi", "docker", "gymnasium", "numpy", "torch"}
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@each_command
 def test_an_unknown_flag_is_bad_usage(command):
-    done = run(command, "--nonsense")
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "--nonsense" in done.stderr
+    done = run(*command, "--nonsense", expect=2)
+    assert done.stdout == ""
+    advice = " ".join(["nlectl", *command, "--help"])
+    assert re.fullmatch(f"error: .*--nonsense.*\nSee `{advice}`.\n", done.stderr)
+
+
+def test_no_command_gives_the_help():
+    assert run().stdout == run("--help").stdout
 
 
 def test_version():
     assert run("--version").stdout == f"nlectl {nlectl.__version__}\n"
 
 
-def test_the_shell_completes_a_command():
-    done = run(_NLECTL_COMPLETE="complete_bash", COMP_WORDS="nlectl wiz", COMP_CWORD="1")
-    assert done.stdout.split() == ["wizlevelport"]
+@pytest.mark.parametrize(
+    ("typed", "word"),
+    [("wiz", "wizlevelport"), ("stress --lev", "--levels"), ("repro --profile u", "ubsan")],
+)
+def test_the_shell_completes(typed, word):
+    line = {"COMP_WORDS": f"nlectl {typed}", "COMP_CWORD": len(typed.split())}
+    assert run(_NLECTL_COMPLETE="complete_bash", **line).stdout.split() == [word]
+
+
+def test_an_error_does_not_steer_the_terminal():
+    assert r"no\x1b[2Jfile" in run("repro", "no\x1b[2Jfile", expect=1).stderr
+
+
+def test_a_symbol_that_the_locale_lacks_is_no_error():
+    game = SAMPLES / "servers" / "ibm.ttyrec"
+    assert "???" in run("replay", game, PYTHONIOENCODING="ascii").stdout
+
+
+def test_no_color_overrules_a_terminal():
+    terminal = {"FORCE_COLOR": 1, "TERM": "xterm"}
+    assert "\x1b[" in run("wizlevelport", 2, **terminal, NO_COLOR="").stdout
+    assert "\x1b" not in run("wizlevelport", 2, **terminal, NO_COLOR=1).stdout
+
+
+def test_a_terminated_command_leaves_no_half_written_file(tmp_path):
+    (tmp_path / "game").write_bytes(counting(90_000, gap=1))
+    command = [*COMMAND, "replay", "game", "--export", "game.gif"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while not list(tmp_path.glob(".*.tmp")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGTERM)
+    assert process.returncode == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["game"]
 
 
 def test_a_reader_that_goes_away_gets_no_traceback(monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "nlectl", "wizlevelport", "2", "--seed", "1"]
+    command = [*COMMAND, "wizlevelport", "2", "--seed", "1"]
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True, check=False)
     os.close(writing)
     assert done.stderr == ""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_output_that_cannot_be_written_is_an_error(monkeypatch):
-    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    command = ["sh", "-c", '"$0" -m nlectl --version > /dev/full', sys.executable]
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_cannot_be_written_is_an_error(monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    command = ["sh", "-c", '"$@" --version > /dev/full', "sh", *COMMAND]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1
-    assert done.stderr == "error: cannot write the output: No space left on device\n"
+    assert re.fullmatch("error: .*No space left on device\n", done.stderr)
+
+
+def test_under_nlectl_run_the_real_nle_is_still_the_one_compared(tmp_path):
+    under_run = ("run", "-m", "nlectl")
+    segfault = DATA / "reproducers" / "previous-message-at-prompt.json"
+    replay = ("repro", segfault, "--against", "nle", "--output", tmp_path)
+    assert run_json(*under_run, *replay, expect=3)["kind"] == "fault"
+    (memory,) = run_json(*under_run, "bench", "--only", "memory", "--envs", 2)["measurements"]
+    assert memory["nle"] > 2 << 20  # it loads a copy of its library for each game

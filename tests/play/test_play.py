@@ -4,7 +4,8 @@ import signal
 
 import pytest
 from corpus import DATA, press
-from terminals import Program, run
+from running import run
+from terminals import Program
 
 import nlectl
 from nlectl.recordings import read_info
@@ -52,13 +53,13 @@ def test_every_way_out_can_be_resumed(way, saves):
         expect_game(program, b" ssi")
         if way == "hang up":
             program.hang_up()
-            assert program.process.wait(60) == 129
+            assert program.process.wait(60) == 130
         elif way == "^C":
             program.type("\003")
             assert program.finish() == 130
         else:
             program.process.send_signal(way)
-            assert way == signal.SIGKILL or program.finish() == 128 + way
+            assert way == signal.SIGKILL or program.finish() == 130
     assert saved_keys(saves) == [b" ssi"]
     if way in ("^C", signal.SIGKILL):
         with Program("play", "--resume") as program:
@@ -74,8 +75,8 @@ def test_a_game_that_ends_leaves_its_recording_and_no_save(saves, tmp_path):
     assert nlectl.Game.from_reproducer(tmp_path / "game.json").death == "quit"
     assert read_info(tmp_path / "game.ttyrec3.bz2").keys >= 5
     assert (tmp_path / "game.xlogfile").read_text().endswith("ttyrecname=game.ttyrec3.bz2\n")
-    again = run("play", "--random", "--record", tmp_path / "game.ttyrec3.bz2")
-    assert (again.returncode, b"exists already" in again.stderr) == (1, True)
+    again = run("play", "--random", "--record", tmp_path / "game.ttyrec3.bz2", expect=1)
+    assert "exists already" in again.stderr
 
 
 def test_a_crash_leaves_a_reproducer_and_the_game_before_it(saves):
@@ -122,6 +123,14 @@ def test_stored_saves_are_still_resumed_and_written(name, shown, tmp_path):
     )
 
 
+def test_no_color_is_obeyed(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    with Program("play", "--seed", 1) as program:
+        expect_game(program, b"")
+        cells = [cell for row in program.screen.buffer.values() for cell in row.values()]
+        assert {cell.fg for cell in cells} == {"default"}
+
+
 def test_a_small_terminal():
     with Program("play", rows=20) as program:
         assert program.finish() == 1
@@ -153,19 +162,18 @@ def test_a_random_agent(tmp_path, saves):
         program.expect("20/s")
         program.type("+" * 15)
         assert program.finish() == 0
-    assert result.stdout.strip() in program.output
+    assert result.stdout.strip().encode() in program.output
     assert not saved_keys(saves)
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ((), 1, b"needs a terminal"),
-        (("--resume",), 1, b"no saved game"),
-        (("--env", "Pong"), 2, b"NetHackGold-v0"),
-        (("--resume", "--seed", 1), 2, b"keeps its own"),
+        ((), 1, "needs a terminal"),
+        (("--resume",), 1, "no saved game"),
+        (("--env", "Pong"), 2, "NetHackGold-v0"),
+        (("--resume", "--seed", 1), 2, "keeps its own"),
     ],
 )
 def test_errors(arguments, status, message):
-    result = run("play", *arguments)
-    assert (result.returncode, message in result.stderr) == (status, True)
+    assert message in run("play", *arguments, expect=status).stderr

@@ -7,7 +7,8 @@ import numpy as np
 import pyte
 import pytest
 from PIL import Image, ImageSequence
-from terminals import Program, run
+from running import run, run_json
+from terminals import Program
 from ttyrecs import SAMPLES, counting, nle_arrays, record, sample
 
 import nlectl
@@ -25,39 +26,40 @@ def slow(tmp_path):
 
 
 def test_info_from_stdin():
-    result = run("replay", "-", "--info", "--json", input=sample("own").read_bytes())
+    with sample("own").open("rb") as file:
+        info = run_json("replay", "-", "--info", stdin=file)
     expected = {"version": 3, "output_records": 204, "keys": 200, "final_score": 0}
-    assert json.loads(result.stdout).items() >= {**expected, "truncated": False}.items()
+    assert info.items() >= {**expected, "truncated": False}.items()
 
 
 def test_a_frame_as_text_and_a_warning():
     result = run("replay", sample("cut_header"), "--frame", 0)
-    assert (result.returncode, result.stdout.strip()) == (0, b"hi")
-    assert b"warning" in result.stderr
-    assert b"byte 15" in result.stderr
+    assert result.stdout.strip() == "hi"
+    assert "warning" in result.stderr
+    assert "byte 15" in result.stderr
     screens = {to_text(chars) for chars in nle_arrays(sample("own"), 3)["tty_chars"]}
-    assert run("replay", sample("own"), "--frame", -9).stdout.decode()[:-1] in screens
+    assert run("replay", sample("own"), "--frame", -9).stdout[:-1] in screens
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ((sample("neg_len"),), 1, b"negative length"),
-        ((sample("own"), "--frame", 204), 1, b"its frames are 0 to 203"),
-        ((sample("own"), "--export", "x.mp4"), 2, b".cast, .gif or .png"),
-        ((sample("own"), "--speed", "nan"), 2, b"above 0"),
+        ((sample("neg_len"),), 1, "negative length"),
+        ((sample("own"), "--frame", 204), 1, "its frames are 0 to 203"),
+        ((sample("own"), "--export", "x.mp4"), 2, ".cast, .gif or .png"),
+        ((sample("own"), "--speed", "nan"), 2, "above 0"),
     ],
 )
 def test_errors(arguments, status, message):
-    result = run("replay", *arguments)
-    assert (result.returncode, result.stdout) == (status, b"")
+    result = run("replay", *arguments, expect=status)
+    assert result.stdout == ""
     assert message in result.stderr
 
 
 def test_exports(slow, tmp_path):
     for name in ("a.cast", "a.gif", "a.png"):
         arguments = ("--start", 5, "--end", 9, "--max-idle", 1, "-s", 2)
-        assert run("replay", slow, *arguments, "--export", tmp_path / name).returncode == 0
+        run("replay", slow, *arguments, "--export", tmp_path / name)
     header, *events = map(json.loads, (tmp_path / "a.cast").read_text().splitlines())
     assert header == {"version": 2, "width": 80, "height": 24}
     screen = pyte.Screen(80, 24)
@@ -117,7 +119,7 @@ def test_no_sequence_of_the_recordings_reaches_the_terminal(tmp_path):
     with Program("replay", tmp_path / "r", "-1", "--paused") as program:
         program.expect("paused")
         program.process.send_signal(signal.SIGTERM)
-        assert program.finish() == 128 + signal.SIGTERM
+        assert program.finish() == 130
     ours = r"\033\[([0-9;]*[mH]|2J|K|\?(25|7|1049)[hl])"
     assert re.sub(ours, "", program.output.decode()).isprintable()
 

@@ -1,0 +1,56 @@
+"""What every command does with signals, its streams and its errors."""
+
+import errno
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+import typer
+
+from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
+
+
+@contextmanager
+def as_a_command() -> Iterator[None]:
+    # A scheduler's time limit or a closed terminal then cleans up as Ctrl-C does.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale has a game's symbols
+    try:
+        yield
+    except NlectlError as error:
+        _fail(str(error), error.exit_code)
+    except typer.TyperException as error:
+        command = context.command_path if (context := getattr(error, "ctx", None)) else "nlectl"
+        _fail(f"{error.format_message()}\nSee `{command} --help`.", error.exit_code)
+    except OSError as error:
+        _fail(": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)
+    finally:
+        _finish_output()
+
+
+def _fail(text: str, exit_code: int = EXIT_FAILED) -> NoReturn:
+    """The text may quote a file's name or content, which must not steer the terminal."""
+    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    with suppress(OSError):
+        print(f"error: {shown}", file=sys.stderr)
+    sys.exit(exit_code)
+
+
+def _finish_output() -> None:
+    """A reader that has gone, as after `| head` or a closed terminal, is no failure."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes again
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                _fail(f"cannot write the output: {error.strerror}")

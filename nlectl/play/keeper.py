@@ -1,0 +1,58 @@
+"""Keeps a sitting's game safe as it is played, and says in the end where it is."""
+
+import shlex
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from nlectl.engine.reproducer import Reproducer, save_reproducer
+from nlectl.play import saves
+from nlectl.play.sessions import Session
+from nlectl.recordings.recorder import Recorder
+from nlectl.screen.ansi import for_stdout
+from nlectl.screen.terminal import Terminal
+
+_SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
+
+
+class Keeper:
+    """Saves the game after each key. What it saves is never halfway through one, or crashed."""
+
+    def __init__(self, session: Session, save: Path | None, recorder: Recorder | None) -> None:
+        self._session, self._save, self._recorder = session, save, recorder
+        self.terminal: Terminal | None = None
+        self.crashed = False
+        self._unsaved: Reproducer | None = None
+        self._saved_at = 0.0
+
+    def keep(self) -> None:
+        if self._save:
+            self._unsaved = self._session.document()
+            is_busy = not self.terminal or self.terminal.has_typed
+            if not is_busy or time.monotonic() > self._saved_at + _SAVE_INTERVAL:
+                self._write()
+        if self._recorder:
+            self._recorder.check()
+
+    def _write(self) -> None:
+        if self._save and self._unsaved:
+            save_reproducer(self._unsaved, self._save)
+            self._unsaved, self._saved_at = None, time.monotonic()
+
+    def finish(self) -> None:
+        session, save = self._session, self._save
+        self._write()
+        is_over = session.game.has_begun and session.is_over and not self.crashed
+        if save and is_over and saves.is_automatic(save):
+            save.unlink(missing_ok=True)
+        with suppress(OSError):  # the terminal may be gone
+            if is_over and sys.stdout.isatty():
+                print(for_stdout(*session.screen()[:2]).strip("\n"))
+            if session.game.has_begun and not self.crashed and (summary := session.summary()):
+                print(summary, flush=True)
+            if self._recorder and session.game.has_begun:
+                print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
+            if save and save.exists() and not is_over:
+                named = "" if saves.is_automatic(save) else f" --save {shlex.quote(str(save))}"
+                print(f"Saved in {save}\nTo go on: nlectl play --resume{named}", file=sys.stderr)
