@@ -1,9 +1,12 @@
 """The docs' examples run, and their commands and links are real."""
 
+import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -15,8 +18,29 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+#: The shell examples that are not run here, each with the reason. All others are.
+NOT_RUN = {
+    r"^make |^pip |^\. ": "CI itself begins so",
+    r"^docker |nlectl build .*--(target|profile)": "minutes of compiling: tests/build has them",
+    r"^gdb ": "it needs a person: tests/build/test_profiles.py drives gdb",
+    r"nlectl (train|eval)|nle\.agent|nle_data/": "minutes of training: tests/agent trains briefly",
+    r"^nlectl (bench|stress --levels all)": "minutes long by design",
+    r"^nlectl play (?!--random)": "it needs a person: tests/play types the keys",
+    r"--python ~": "it needs the reader's old environment",
+    r"--against nle": "a hang takes nle ten seconds: tests/stress has that one",
+}
+
+
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+def shell_commands(page):
+    return "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+
+
+def cheap_commands(page):
+    return [line for line in shell_commands(page) if not re.search("|".join(NOT_RUN), line)]
 
 
 def each(pages):
@@ -31,11 +55,27 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@each([page for page in PAGES if cheap_commands(page)])
+def test_a_pages_commands_run_in_order(page, tmp_path):
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    environment = os.environ | {
+        "PATH": f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}",
+        "DOCKER_HOST": f"unix://{tmp_path}/none",
+        "XDG_DATA_HOME": str(tmp_path),
+    }
+    for line in cheap_commands(page):
+        command = ["bash", "-o", "pipefail", "-c", line]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+        )
+        crashes = re.search("^nlectl repro|--stack-size", line)
+        assert done.returncode == (3 if crashes else 0), f"{line}\n{done.stderr}"
+
+
 @each(PAGES)
 def test_every_command_and_flag_exists(page):
     commands = typer.main.get_command(app).commands
-    script = "".join(blocks(page, "sh")).replace("\\\n", " ")
-    for line in re.findall(r"(?m)^nlectl ([^|>\n]*)", script):
+    for line in re.findall(r"(?m)^nlectl ([^|>\n]*)", "\n".join(shell_commands(page))):
         name, *words = shlex.split(line, comments=True)
         assert name in commands or name.startswith("-"), line
         if name in commands and name != "run":  # whose flags are another program's
