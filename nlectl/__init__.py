@@ -14,11 +14,11 @@ from nlectl.errors import (
     SettingsError,
     StateError,
 )
-from nlectl.registration import register_when_imported
+from nlectl.import_hook import after_import
+from nlectl.registration import register
 
 if TYPE_CHECKING:
-    from nlectl import envs, levels, recordings
-    from nlectl.engine import actions, glyphs, tables
+    from nlectl import actions, envs, glyphs, levels, recordings, tables
     from nlectl.engine.backtrace import symbolize
     from nlectl.engine.game import Game
     from nlectl.engine.history import Seeds
@@ -66,39 +66,35 @@ __all__ = [
 ]
 
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
+_MODULES = ("actions", "envs", "glyphs", "levels", "recordings", "tables")
 _HOMES = {
-    "DEFAULT_OPTIONS": "nlectl.engine.settings",
-    "OBSERVATION_KEYS": "nlectl.engine.observations",
-    "PROMPT_KEYS": "nlectl.engine.prompt",
-    "Game": "nlectl.engine.game",
-    "LevelGenerator": "nlectl.levels",
-    "RewardManager": "nlectl.levels",
-    "Seeds": "nlectl.engine.history",
-    "Snapshot": "nlectl.engine.snapshot",
-    "actions": "nlectl.engine.actions",
-    "envs": "nlectl.envs",
-    "glyphs": "nlectl.engine.glyphs",
-    "levels": "nlectl.levels",
-    "load_reproducer": "nlectl.engine.reproducer",
-    "read_prompt": "nlectl.engine.prompt",
-    "recordings": "nlectl.recordings",
-    "restore": "nlectl.envs",
-    "save_reproducer": "nlectl.engine.reproducer",
-    "snapshot": "nlectl.envs",
-    "symbolize": "nlectl.engine.backtrace",
-    "tables": "nlectl.engine.tables",
-    "text": "nlectl.engine.observations",
-    "undefined_behaviour": "nlectl.engine.undefined",
+    "DEFAULT_OPTIONS": "engine.settings",
+    "OBSERVATION_KEYS": "engine.observations",
+    "PROMPT_KEYS": "engine.prompt",
+    "Game": "engine.game",
+    "LevelGenerator": "levels",
+    "RewardManager": "levels",
+    "Seeds": "engine.history",
+    "Snapshot": "engine.snapshot",
+    "load_reproducer": "engine.reproducer",
+    "read_prompt": "engine.prompt",
+    "restore": "envs",
+    "save_reproducer": "engine.reproducer",
+    "snapshot": "envs",
+    "symbolize": "engine.backtrace",
+    "text": "engine.observations",
+    "undefined_behaviour": "engine.undefined",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("nlectl")
+    if name in _MODULES:
+        return import_module(f"nlectl.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'nlectl' has no attribute {name!r}")
-    home = import_module(_HOMES[name])
-    globals()[name] = home if home.__name__.endswith(f".{name}") else getattr(home, name)
+    globals()[name] = getattr(import_module(f"nlectl.{_HOMES[name]}"), name)
     return globals()[name]
 
 
@@ -106,4 +102,4 @@ def __dir__() -> list[str]:
     return __all__
 
 
-register_when_imported()
+after_import("gymnasium", register)

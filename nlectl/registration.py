@@ -1,15 +1,10 @@
-"""Registers our ids with Gymnasium as soon as both packages are imported, in either order.
+"""The tasks' ids, and their registration with Gymnasium.
 
 `import nlectl` does not import Gymnasium itself: the commands must start at once, and the
 build and env-report must run where Gymnasium or numpy is missing or broken.
 """
 
-import sys
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec
 from types import ModuleType
-from typing import Any
 
 from nlectl.errors import SettingsError
 
@@ -44,22 +39,7 @@ def task_name(typed: str) -> str:
     raise SettingsError(f"unknown task {typed!r}", f"Choose from: {choices}.")
 
 
-Action = Callable[[ModuleType], None]
-
-
-def register_when_imported() -> None:
-    with_gymnasium(_register)
-
-
-def with_gymnasium(action: Action) -> None:
-    """Call `action` with Gymnasium: now if it is imported, else as soon as it is."""
-    if "gymnasium" in sys.modules:
-        action(sys.modules["gymnasium"])
-    else:
-        sys.meta_path.insert(0, _Watcher(action))
-
-
-def _register(gymnasium: ModuleType) -> None:
+def register(gymnasium: ModuleType) -> None:
     ids = [(name, "envs", name, limit) for name, limit in STEP_LIMITS.items()]
     ids += [(name, "levels", task, limit) for name, (task, limit) in LEVEL_TASKS.items()]
     for name, package, task, limit in ids:
@@ -73,39 +53,3 @@ def _register(gymnasium: ModuleType) -> None:
                 order_enforce=False,
                 disable_env_checker=True,
             )
-
-
-class _Watcher:
-    """An import finder that finds nothing of its own, and acts once Gymnasium has loaded."""
-
-    def __init__(self, action: Action) -> None:
-        self._action = action
-        self._is_asking_the_others = False
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name != "gymnasium" or self._is_asking_the_others:
-            return None
-        self._is_asking_the_others = True
-        try:
-            spec = find_spec(name)
-        finally:
-            self._is_asking_the_others = False
-        if spec and spec.loader:
-            spec.loader = _Registering(spec.loader, self._action)  # type: ignore[assignment]
-        return spec
-
-
-class _Registering:
-    def __init__(self, loader: Any, action: Action) -> None:
-        self._loader = loader
-        self._action = action
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        self._action(module)

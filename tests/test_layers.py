@@ -16,9 +16,10 @@ LAYERS = """
     envs
     recordings
     screen
+    actions glyphs tables
     engine
     build
-    registration files machine progress
+    registration import_hook files machine progress
     errors
 """
 HEIGHTS = {part: -line for line, parts in enumerate(LAYERS.splitlines()) for part in parts.split()}

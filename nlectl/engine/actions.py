@@ -6,6 +6,25 @@
 from enum import IntEnum
 from typing import Any
 
+from nlectl.errors import ActionError
+
+__all__ = [
+    "ACTIONS",
+    "NON_RL_ACTIONS",
+    "TASK_ACTIONS",
+    "USEFUL_ACTIONS",
+    "Command",
+    "CompassDirection",
+    "CompassDirectionLonger",
+    "MiscAction",
+    "MiscDirection",
+    "TextCharacters",
+    "UnsafeActions",
+    "WizardCommand",
+    "control",
+    "meta",
+]
+
 
 def control(letter: str) -> int:
     return ord(letter) & 0x1F
@@ -13,6 +32,18 @@ def control(letter: str) -> int:
 
 def meta(letter: str) -> int:
     return ord(letter) | 0x80
+
+
+def key_bytes(keys: str | bytes) -> bytes:
+    """Each character is the key with its code, so that `"\\xf0"` is Meta-p."""
+    if isinstance(keys, bytes | bytearray):
+        return bytes(keys)
+    if not isinstance(keys, str):
+        raise ActionError(f"send takes text or bytes, not {keys!r:.60}", "step takes one number.")
+    try:
+        return keys.encode("latin-1")
+    except UnicodeEncodeError as error:
+        raise ActionError(f"{keys[error.start]!r} is not a key: its code is past 255") from error
 
 
 def _keys(name: str, table: str) -> Any:
@@ -24,7 +55,8 @@ def _keys(name: str, table: str) -> Any:
         return int(key, 16) if key[0] == "0" else {"C": control, "M": meta}[key[0]](key[2])
 
     entries = (entry.split("=", 1) for entry in table.split())
-    return IntEnum(name, {member: code(key) for member, key in entries}, module=__name__)
+    members = {member: code(key) for member, key in entries}
+    return IntEnum(name, members, module="nlectl.actions")  # pickles name it by its public name
 
 
 CompassDirection = _keys("CompassDirection", "N=k E=l S=j W=h NE=u SE=n SW=b NW=y")

@@ -7,7 +7,7 @@ from nlectl.engine import teleport as teleports
 from nlectl.engine.levels import parse_level
 from nlectl.engine.loader import library
 from nlectl.engine.observations import layouts
-from nlectl.errors import ActionError, LevelError
+from nlectl.errors import LevelError
 
 if TYPE_CHECKING:
     from nlectl.engine.game import Game
@@ -59,15 +59,3 @@ def reveal(game: "Game") -> None:
 def draw_for_people(game: "Game") -> None:
     """From the next reset, the `tty_` observations are a real terminal's and no longer nle's."""
     library().c.nlectl_start_lines_at_left(game.block)
-
-
-def key_bytes(keys: str | bytes) -> bytes:
-    """Each character is the key with its code, so that `"\\xf0"` is Meta-p."""
-    if isinstance(keys, bytes | bytearray):
-        return bytes(keys)
-    if not isinstance(keys, str):
-        raise ActionError(f"send takes text or bytes, not {keys!r:.60}", "step takes one number.")
-    try:
-        return keys.encode("latin-1")
-    except UnicodeEncodeError as error:
-        raise ActionError(f"{keys[error.start]!r} is not a key: its code is past 255") from error

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, SupportsIndex, TypeVar
 
 from nlectl.engine import controls, observations
+from nlectl.engine.actions import key_bytes
 from nlectl.engine.block import new_block, refusal
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.loader import library
@@ -124,7 +125,7 @@ class Game:
 
     def send(self, keys: str | bytes) -> Observation:
         """Press each key in turn, as in `send("#wizlevelport\\r10\\r")`, until the game ends."""
-        for key in controls.key_bytes(keys):
+        for key in key_bytes(keys):
             self.step(key)
             if self.done:
                 break

@@ -10,6 +10,31 @@ from numpy.typing import ArrayLike, NDArray
 from nlectl.engine import tables
 from nlectl.engine.loader import library
 
+__all__ = [
+    "is_body",
+    "is_cmap",
+    "is_detected_monster",
+    "is_invisible",
+    "is_monster",
+    "is_normal_monster",
+    "is_normal_object",
+    "is_object",
+    "is_pet",
+    "is_ridden_monster",
+    "is_statue",
+    "is_swallow",
+    "is_trap",
+    "is_warning",
+    "name",
+    "to_cmap",
+    "to_mon",
+    "to_obj",
+    "to_swallow",
+    "to_tile",
+    "to_trap",
+    "to_warning",
+]
+
 # Each kind of glyph: its first glyph, and the first that is no longer of that kind.
 _RANGES = {
     "normal_monster": ("GLYPH_MON_OFF", "GLYPH_PET_OFF"),

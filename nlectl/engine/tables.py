@@ -115,6 +115,10 @@ def __getattr__(name: str) -> int:
     raise AttributeError(f"module 'nlectl.tables' has no attribute {name!r}")
 
 
+def __dir__() -> list[str]:
+    return [*__all__, *constants()]
+
+
 @cache
 def monsters() -> tuple[Monster, ...]:
     methods, effects = _names("attack_method", "AT_"), _names("attack_effect", "AD_")

@@ -1,8 +1,5 @@
 """The undefined behaviour that a game met, as a library of the ubsan profile notes it.
 
-    for report in undefined_behaviour(game):
-        print(report)  # nethack/src/FILE.c:LINE: index out of bounds, in FUNCTION
-
 A game goes on after undefined behaviour, unless that also crashes it. It notes each place once,
 and at most 128, until its next reset. Other profiles note nothing: see `is_checked`.
 """

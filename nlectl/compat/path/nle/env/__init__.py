@@ -4,7 +4,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from nlectl.registration import STEP_LIMITS, with_gymnasium
+from nlectl.import_hook import after_import
+from nlectl.registration import STEP_LIMITS
 
 if TYPE_CHECKING:
     from .base import DUNGEON_SHAPE, NLE
@@ -26,4 +27,4 @@ def _register(gymnasium: ModuleType) -> None:
         gymnasium.register(f"{task}-v0", f"{__name__}.{place}", order_enforce=False)
 
 
-with_gymnasium(_register)
+after_import("gymnasium", _register)
