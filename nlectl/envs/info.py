@@ -7,10 +7,9 @@ ALWAYS = ("end_status", "is_ascended", "score", "depth", "turns")
 
 
 class StepStatus(IntEnum):
-    ABORTED = -1
-    RUNNING = 0
-    DEATH = 1
-    TASK_SUCCESSFUL = 2
+    """A limit or a crash aborts an episode. DEATH is any end of the game, an ascension too."""
+
+    ABORTED, RUNNING, DEATH, TASK_SUCCESSFUL = range(-1, 3)
 
 
 StepStatus.__module__ = "nlectl.envs"  # pickles then name it by its public name

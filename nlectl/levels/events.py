@@ -4,6 +4,7 @@ import operator
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from nlectl.envs.action_set import ActionSet
@@ -14,24 +15,20 @@ from nlectl.levels import places
 _ESCAPE = 0x1B
 
 
+@dataclass(eq=False)
 class Event(ABC):
     """For an event of your own, have `check` return `self._set_achieved()` when it happens."""
 
-    #: Whether it has happened in this episode. A repeatable event is never `achieved`.
-    happened = False
+    reward: float = 1
+    repeatable: bool = False
+    terminal_required: bool = True
+    terminal_sufficient: bool = False
 
-    def __init__(
-        self,
-        reward: float = 1,
-        repeatable: bool = False,
-        terminal_required: bool = True,
-        terminal_sufficient: bool = False,
-    ) -> None:
-        self.reward = check_finite("an event's reward", reward)
-        self.repeatable = repeatable
-        self.terminal_required = terminal_required
-        self.terminal_sufficient = terminal_sufficient
-        self.achieved = False
+    #: In this episode. A repeatable event can have `happened`, but is never `achieved`.
+    achieved = happened = False
+
+    def __post_init__(self) -> None:
+        self.reward = check_finite("an event's reward", self.reward)
 
     @abstractmethod
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:

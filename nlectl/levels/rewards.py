@@ -139,9 +139,9 @@ class RewardManager(AbstractRewardManager):
         return reward
 
     def reset(self) -> None:
+        for each in self.events:
+            each.reset()
         self._reward = 0.0
-        for event in self.events:
-            event.reset()
 
 
 class SequentialRewardManager(RewardManager):
