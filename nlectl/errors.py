@@ -37,6 +37,10 @@ class SettingsError(NlectlError, ValueError):
     exit_code = EXIT_USAGE
 
 
+class ArgumentError(SettingsError, TypeError):
+    """One for which Python or nle raises TypeError, such as an unknown keyword."""
+
+
 class LevelError(NlectlError, ValueError):
     """A level is misnamed, cannot be reached, or has a mistake in its description."""
 

@@ -25,6 +25,7 @@ from nlectl.engine.settings import (
     DataFiles,
     Settings,
     check_settings,
+    check_snapshot_fits,
 )
 from nlectl.engine.snapshot import Snapshot
 from nlectl.errors import ActionError, GameCrashed, SettingsError, StateError
@@ -195,10 +196,7 @@ class Game:
         """Go to a snapshot of this game, or of any other with the same settings."""
         if not isinstance(snapshot, Snapshot):
             raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
-        if snapshot.settings is not self.settings and snapshot.settings != self.settings:
-            theirs, ours = vars(snapshot.settings), vars(self.settings)
-            names = ", ".join(name for name in ours if theirs[name] != ours[name])
-            raise SettingsError(f"the snapshot is of a game with other settings: {names}")
+        check_snapshot_fits(snapshot.settings, self.settings)
         if snapshot.image:
             status = self._c.nlectl_restore(self.block, snapshot.image)
             if status != self._c.NLECTL_NO_IMAGE:

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 
 from nlectl.engine import character as characters
 from nlectl.engine.loader import library
-from nlectl.errors import SettingsError
+from nlectl.errors import NlectlError, SettingsError
 from nlectl.files import read_limited
 
 #: nle's options.
@@ -90,6 +90,13 @@ def check_settings(
     )
 
 
+def check_snapshot_fits(theirs: Settings, ours: Settings, *ignored: str) -> None:
+    if theirs is not ours and theirs != ours:
+        names = [k for k, v in vars(ours).items() if k not in ignored and vars(theirs)[k] != v]
+        if names:
+            raise SettingsError(f"the snapshot is of a game with other settings: {', '.join(names)}")
+
+
 def encode(text: str) -> bytes:
     """Text as the game gets it. Bytes of an rc file that were not UTF-8 come back unchanged."""
     try:
@@ -114,11 +121,11 @@ def _lines(setting: str, values: Any, limit: int) -> tuple[str, ...]:
     return tuple(filter(None, lines))
 
 
-def check_number(setting: str, value: Any, least: int, most: int) -> int:
+def check_number(
+    what: str, value: Any, least: int, most: int, error: type[NlectlError] = SettingsError
+) -> int:
     if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
-        raise SettingsError(
-            f"{setting} is a whole number from {least:,} to {most:,}, not {value!r}"
-        )
+        raise error(f"{what} is a whole number from {least:,} to {most:,}, not {value!r:.60}")
     return operator.index(value)
 
 

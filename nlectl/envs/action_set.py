@@ -36,16 +36,11 @@ def _find(action: Any) -> int | None:
         action = action.decode("latin-1")
     if isinstance(action, str) and len(action) != 1:
         return NAMED.get("_".join(action.lower().replace("-", " ").split()))
-    if not isinstance(action, str | SupportsIndex):
+    if isinstance(action, str):
+        action = ord(action)
+    if not isinstance(action, SupportsIndex) or not 0 <= (key := operator.index(action)) <= 0xFF:
         return None
-    key = (
-        action
-        if isinstance(action, int)
-        else ord(action)
-        if isinstance(action, str)
-        else int(action)
-    )
-    return key if 0 <= key <= 0xFF else None
+    return action if isinstance(action, IntEnum) else key
 
 
 class ActionSet:

@@ -24,7 +24,7 @@ from nlectl.engine.settings import (
     check_number,
     check_settings,
 )
-from nlectl.errors import SettingsError
+from nlectl.errors import ArgumentError, SettingsError
 
 DEFAULT_KEYS = tuple(
     "glyphs chars colors specials blstats message inv_glyphs inv_strs inv_letters inv_oclasses "
@@ -34,10 +34,7 @@ SEED_COUNT_LIMIT = 10_000_000
 #: A vector's `info` holds seeds as int64.
 LARGEST_SEED = (1 << 63) - 1
 _LARGEST_COUNT = 1 << 62
-
-
-class ArgumentError(SettingsError, TypeError):
-    """An argument that the environment does not have."""
+_NLES_COUNT = 13
 
 
 @dataclass(frozen=True)
@@ -96,14 +93,21 @@ SETTING_NAMES = tuple(name for name in NAMES if name in Settings.__dataclass_fie
 
 def bind(defaults: Mapping[str, Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Arguments:
     """A task's `defaults`, then what was given. As in nle, None means the task's own default."""
-    for name in kwargs:
-        if name not in NAMES:
-            raise ArgumentError(f"unknown argument {name!r}", f"Choose from: {', '.join(NAMES)}.")
-        if name in NAMES[: len(args)]:
+    check_names(kwargs, NAMES)
+    if len(args) > _NLES_COUNT:
+        raise ArgumentError(f"only nle's {_NLES_COUNT} arguments can be given without their names")
+    for name in NAMES[: len(args)]:
+        if name in kwargs:
             raise ArgumentError(f"the argument {name!r} was given twice")
     given = {**dict(zip(NAMES, args, strict=False)), **kwargs}
     unset = {name for name in ("actions", "options") if given.get(name, ()) is None}
     return Arguments(**{**defaults, **{k: v for k, v in given.items() if k not in unset}})
+
+
+def check_names(given: Iterable[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise ArgumentError(f"unknown argument {name!r}", f"Choose from: {', '.join(known)}.")
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> str:

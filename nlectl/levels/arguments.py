@@ -9,7 +9,7 @@ from nlectl.engine import actions
 from nlectl.engine.observations import check_keys
 from nlectl.engine.rules import Goal
 from nlectl.engine.settings import DEFAULT_OPTIONS, check_settings
-from nlectl.envs.arguments import NAMES, ArgumentError, check_finite
+from nlectl.envs.arguments import NAMES, check_finite, check_names
 from nlectl.envs.setup import Setup
 from nlectl.errors import LevelError
 from nlectl.levels.compiler import LEVEL_FILE
@@ -51,10 +51,7 @@ def split(
     defaults: Mapping[str, Any], given: Mapping[str, Any]
 ) -> tuple[LevelArguments, dict[str, Any]]:
     """MiniHack's own arguments, checked, and those for `NetHack`, with the level among them."""
-    for name in given:
-        if name not in NAMES + _OWN_NAMES:
-            choices = f"Choose from: {', '.join(_OWN_NAMES + NAMES)}."
-            raise ArgumentError(f"unknown argument {name!r}", choices)
+    check_names(given, _OWN_NAMES + NAMES)
     rest = dict(given)
     own = LevelArguments(
         **{k: rest.pop(k, defaults.get(k)) for k in _OWN_NAMES if k in given or k in defaults}

@@ -4,7 +4,7 @@ import dataclasses
 from copy import deepcopy
 from typing import Any
 
-from nlectl.engine.settings import Settings
+from nlectl.engine.settings import Settings, check_snapshot_fits
 from nlectl.envs.info import StepStatus
 from nlectl.envs.state import EnvSnapshot
 from nlectl.errors import SettingsError
@@ -68,7 +68,8 @@ class Referee(Surroundings):
         if (memory["reward_manager"] is None) != (self._manager is None):
             raise SettingsError("only one of the snapshot and the environment has a reward manager")
         if game := snapshot.episode.game:
-            _check_same_settings(game.settings, self._setup.settings)
+            # Before the level changes, so that a refused snapshot leaves the episode as it was.
+            check_snapshot_fits(game.settings, self._setup.settings, "data_files")
             self._use_files(game.settings.data_files)
         self._manager, self._next_files = own_copy(memory["reward_manager"]), memory["next_files"]
 
@@ -88,12 +89,3 @@ def own_copy(manager: Any) -> AbstractRewardManager | None:
             f"the reward manager cannot be copied: {error}",
             "Reach what must be shared from a plain function, rather than from an attribute.",
         ) from error
-
-
-def _check_same_settings(theirs: Settings, ours: Settings) -> None:
-    """Before the level is changed, so that a refused snapshot leaves the episode as it was."""
-    if theirs is not ours:
-        differing = [k for k, v in vars(ours).items() if k != "data_files" and vars(theirs)[k] != v]
-        if differing:
-            names = ", ".join(differing)
-            raise SettingsError(f"the snapshot is of a game with other settings: {names}")

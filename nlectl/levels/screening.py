@@ -12,6 +12,7 @@ LEVEL_NAME = "mylevel"
 MAP_WIDTH_LIMIT, MAP_HEIGHT_LIMIT = 76, 21
 #: "x" leaves a square as it was.
 MAP_SYMBOLS = " #.-|+ABCSH{\\K}PLIWTFx"
+SYMBOL_CHOICES = f"Choose from: space {' '.join(MAP_SYMBOLS[1:])}"
 TOKEN_LIMIT = 255
 
 _TOKENS = re.compile(
@@ -62,7 +63,7 @@ def _checked_map(source: Source, line: int, token: re.Match[bytes]) -> bytes:
         if stray := _STRAY_SYMBOL.search(row):
             symbol = row[stray.start() :].decode("utf-8", "replace")[0]
             cause = f"{symbol!r} in column {stray.start() + 1} is not a map symbol"
-            raise source.error(number, cause, f"Choose from: space {' '.join(MAP_SYMBOLS[1:])}")
+            raise source.error(number, cause, SYMBOL_CHOICES)
         rows.append(row.translate(None, b"0123456789"))  # digits only number the rows
     width = max(map(len, rows), default=0)
     if not 0 < width <= MAP_WIDTH_LIMIT or len(rows) > MAP_HEIGHT_LIMIT:

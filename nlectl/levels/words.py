@@ -1,12 +1,12 @@
 """Turns Python values into des code, so that none of them can become more than one value."""
 
-import operator
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any
 
+from nlectl.engine.settings import check_number
 from nlectl.errors import LevelError
-from nlectl.levels.screening import MAP_HEIGHT_LIMIT, MAP_SYMBOLS, MAP_WIDTH_LIMIT
+from nlectl.levels.screening import MAP_HEIGHT_LIMIT, MAP_SYMBOLS, MAP_WIDTH_LIMIT, SYMBOL_CHOICES
 
 FLAGS = (
     "noteleport hardfloor nommap arboreal shortsighted mazelevel premapped shroud graveyard "
@@ -46,9 +46,7 @@ def several(values: Any) -> Iterable[Any]:
 
 
 def number(what: str, value: Any, least: int, most: int) -> int:
-    if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
-        raise LevelError(f"{what} is a whole number from {least} to {most:,}, not {value!r:.60}")
-    return operator.index(value)
+    return check_number(what, value, least, most, LevelError)
 
 
 def text(value: Any) -> str:
@@ -70,8 +68,7 @@ def named(name: Any, symbol: Any) -> str:
 
 def terrain(value: Any) -> str:
     if not isinstance(value, str) or value not in set(MAP_SYMBOLS):
-        choices = f"Choose from: space {' '.join(MAP_SYMBOLS[1:])}"
-        raise LevelError(f"{value!r:.60} is not a map symbol", choices)
+        raise LevelError(f"{value!r:.60} is not a map symbol", SYMBOL_CHOICES)
     return character(value)
 
 

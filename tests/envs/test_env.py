@@ -273,6 +273,15 @@ def test_a_bad_argument_is_refused_when_it_is_given(arguments, named):
         NetHackScore(**arguments)
 
 
+def test_only_nles_arguments_have_places():
+    nles = [0, None, "val", 7, FEW, None, None, False, False, False, True, None, True]
+    assert NetHackScore(*nles).character == "val"
+    with pytest.raises(TypeError, match="without their names"):
+        NetHackScore(*nles, "linear")
+    with pytest.raises(TypeError, match="'savedir' was given twice"):
+        NetHackScore(*nles, savedir=".")
+
+
 def test_misuse_is_named():
     env = gymnasium.make(SCORE)
     with pytest.raises(nlectl.StateError, match="not begun"):
