@@ -1,6 +1,5 @@
 """Environments that begin on a level of your own."""
 
-import inspect
 import secrets
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -18,6 +17,7 @@ from nlectl.envs.state import EnvSnapshot, check_snapshot
 from nlectl.levels.arguments import FULL_ACTIONS, set_rewards, shape_setup, split
 from nlectl.levels.referee import Referee, own_copy
 from nlectl.levels.rewards import AbstractRewardManager
+from nlectl.levels.time_limit import limit_of_callers
 
 _MAPS = ("glyphs", "chars", "colors", "specials")
 _KEYS = (*_MAPS, *(f"{key}_crop" for key in _MAPS), "blstats", "message")
@@ -96,12 +96,16 @@ class MiniHack(NetHack, Referee):
         options: dict[str, Any] | None = None,
         sample_seed: bool = True,
     ) -> tuple[Observation, Info]:
-        """With `sample_seed=False`, this episode's seed need not be one of `seeds`."""
+        """With `sample_seed=False`, this episode's seed need not be one of `seeds`.
+
+        Wrappers pass no such argument on, so it is one of the `options` too.
+        """
+        options = dict(options or {})
+        sample_seed = options.pop("sample_seed", sample_seed)
         seed = None if seed is None else check_seed(seed)
         self._setup.apply_reset_options(options)
         self._prepare_reset()
-        if self.reward_lose:
-            self._outer_limit = _limit_of_callers(self)
+        self._outer_limit = limit_of_callers(self)
         episodes = self._setup.episodes
         if not sample_seed and (seed is not None or not episodes.has_next_seeds(0)):
             if seed is not None:
@@ -115,7 +119,7 @@ class MiniHack(NetHack, Referee):
         manager = self._manager
         if manager is None:
             result = super().step(action)
-            return result if self._outer_limit is None else self._charge_for_limit(*result)
+            return self._charge_for_limit(*result) if self._stakes[1] else result
         before = self._before_step()
         observation, _, terminated, truncated, info = super().step(action)
         if "reproducer" not in info and self._judge(manager, before, self._index_of(action)):
@@ -164,17 +168,3 @@ class MiniHackSkill(MiniHack):
         "observation_keys": (*_KEYS, "inv_strs", "inv_letters"),
     }
     level_defaults: ClassVar[Mapping[str, Any]] = {"autopickup": False}
-
-
-def _limit_of_callers(env: MiniHack) -> int | None:
-    """The step limit of the wrappers that are resetting `env`, on whose last step it must charge.
-
-    `gymnasium.make` gives the limit to a TimeLimit alone, and nothing leads from an environment
-    to its wrappers but the calls that they make.
-    """
-    limits, frame = [], inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_code is gymnasium.wrappers.TimeLimit.reset.__code__:
-            wrapper = frame.f_locals["self"]
-            limits += [wrapper._max_episode_steps] * (wrapper.unwrapped is env)
-    return min(limits, default=None)

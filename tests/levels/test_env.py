@@ -86,6 +86,20 @@ def test_running_out_of_steps_loses(arguments, limit):
     assert steps == [(0, False, False)] * (limit - 1) + [(-1, False, True)]
 
 
+def test_the_least_limit_loses_what_was_set_during_the_episode():
+    env = gymnasium.make(NAVIGATION, des_file=room(), penalty_step=0)
+    env = gymnasium.wrappers.TimeLimit(env, 2)
+    env.reset(seed=0)
+    env.unwrapped.reward_lose = -3
+    assert [env.step("north")[1] for _ in range(2)] == [0, -3]
+
+
+def test_sample_seed_is_an_option_too():
+    env = gymnasium.make(NAVIGATION, des_file=room(), seeds=[11, 12])
+    assert env.reset(seed=3, options={"sample_seed": False})[1]["seed"] == 3
+    assert not env.step("north")[3]
+
+
 def test_seeds_and_sample_seed():
     env = gymnasium.make(NAVIGATION, des_file=room(), seeds=[11, 12]).unwrapped
     assert {env.reset(seed=seed)[1]["seed"] for seed in range(20)} == {11, 12}
