@@ -76,9 +76,8 @@ class Checkpoint:
                 if not isinstance(value, kinds) or (name != "level" and not 0 <= value < 2**63):  # type: ignore[arg-type]
                     raise ValueError(f"{name} is {value!r:.40}")
             tensors = {name: file.get_tensor(name).float().clone() for name in file.keys()}  # noqa: SIM118
-            if "policy.bias" not in tensors or not all(
-                t.isfinite().all() for t in tensors.values()
-            ):
+            are_finite = all(tensor.isfinite().all() for tensor in tensors.values())
+            if "policy.bias" not in tensors or not are_finite:
                 raise ValueError("weights are missing or not finite")
             counts = {name: document[name] for name in _KINDS}
             return cls(Settings(**document["settings"]), tensors=tensors, **counts)

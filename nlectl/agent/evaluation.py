@@ -49,7 +49,12 @@ class _Episode:
         success = info["end_status"] == StepStatus.TASK_SUCCESSFUL
         otherwise = "game crashed" if "reproducer" in info else "step limit"
         return Result(
-            *(self._seed, self._steps, self._reward, info["score"], self._depth, success),
+            seed=self._seed,
+            steps=self._steps,
+            reward=self._reward,
+            score=info["score"],
+            depth=self._depth,
+            success=success,
             ending="success" if success else info.get("death") or otherwise,
             recording=str(self._recording) if self._recording else None,
         )
@@ -80,9 +85,8 @@ class Evaluation:
                     memories[episode] = network.blank_memory(1)[0]
                 if not memories:
                     return
-                for episode, choices in zip(
-                    list(memories), self._ask(network, memories), strict=True
-                ):
+                policies = self._ask(network, memories)
+                for episode, choices in zip(list(memories), policies, strict=True):
                     if result := episode.step(choices, self.policy == "greedy"):
                         del memories[episode]
                         episode.close()

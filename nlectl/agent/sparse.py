@@ -125,6 +125,5 @@ class Readout(nn.Module):
         used, columns = is_used.nonzero().flatten(), is_used.cumsum(0) - 1
         spread = features.new_zeros(count * len(used), width)
         spread.index_copy_(0, squares.picture * len(used) + columns[squares.place], features)
-        return spread.view(count, len(used) * width) @ self.weight.index_select(0, used).flatten(
-            0, 1
-        )
+        weight = self.weight.index_select(0, used).flatten(0, 1)
+        return spread.view(count, len(weight)) @ weight

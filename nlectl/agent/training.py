@@ -37,9 +37,9 @@ class Status:
     episodes: int
     seconds: float
     #: Since this process began to train.
-    steps_per_second: float
-    mean_return: float | None
-    success_rate: float | None
+    steps_per_second: float = 0.0
+    mean_return: float | None = None
+    success_rate: float | None = None
 
 
 def resumed(path: Path, changes: Mapping[str, Any], level: str | None) -> Checkpoint:
@@ -91,8 +91,7 @@ def train(
         recent: deque[runs.Episode] = deque(maxlen=RECENT)
         began = saved_at = time.monotonic()
         status = Status(
-            *(run, device.type, start.steps, settings.total_steps, start.episodes, start.seconds),
-            *(0.0, None, None),
+            run, device.type, start.steps, settings.total_steps, start.episodes, start.seconds
         )
 
         def save() -> None:

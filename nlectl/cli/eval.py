@@ -1,8 +1,7 @@
 """nlectl eval"""
 
-import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -15,7 +14,6 @@ from nlectl.registration import task_name
 CONTEXT = {"token_normalize_func": lambda flag: flag[:2] + flag[2:].replace("-", "_")}
 DEFAULT_SAVEDIR = Path("~/torchbeast")
 NoCudaFlag = Annotated[bool, typer.Option("--disable_cuda", help="Leave the GPU unused.")]
-_ENDINGS_SHOWN = 10
 
 
 def command(
@@ -58,7 +56,7 @@ def command(
         raise SettingsError("give --render or --json, not both")
     changes = {"env": env and task_name(env), "max_episode_steps": max_episode_steps}
     prepare_import()
-    from nlectl.agent import runs, summary, task
+    from nlectl.agent import runs, scorecard, summary, task
     from nlectl.progress import progress_bar, silently
 
     path = runs.find_checkpoint(savedir)
@@ -83,43 +81,4 @@ def command(
     if as_json:
         print_json(document)
     else:
-        _print_summary(document)
-
-
-def _print_summary(document: dict[str, Any]) -> None:
-    from nlectl.screen.ansi import printable
-    from nlectl.screen.table import aligned
-
-    episodes = document["episodes"]
-    print(
-        f"{document['env']}, trained for {document['trained_steps']:,} steps: "
-        f"{document['policy']} actions on seeds {episodes[0]['seed']} to {episodes[-1]['seed']}\n"
-    )
-    rows: list[tuple[str, ...]] = [("", "mean", "95% interval", "median", "95% interval", "max")]
-    for title, name, style in (
-        ("score", "score", ",.1f"),
-        ("return", "reward", ",.2f"),
-        ("depth", "depth", ",.2f"),
-        ("steps", "steps", ",.1f"),
-    ):
-        keys = ("mean", "mean_interval", "median", "median_interval", "max")
-        rows.append((title, *(_spell(document[name][key], style) for key in keys)))
-    if document["success"]["rate"]:
-        rate, interval = (_spell(value, ".1%") for value in document["success"].values())
-        rows.append(("success", rate, interval, "", "", ""))
-    print("\n".join(aligned(rows)))
-
-    print("\nHow they ended")
-    endings = list(document["endings"].items())
-    if others := sum(count for _, count in endings[_ENDINGS_SHOWN:]):
-        endings[_ENDINGS_SHOWN:] = [("in other ways, which --json lists", others)]
-    for ending, count in endings:
-        print(f"{count:7,}  {printable(ending)}")
-    if recorded := [episode for episode in episodes if episode["recording"]]:
-        best = max(recorded, key=lambda episode: episode["reward"])["recording"]
-        print(f"\nRecorded {len(recorded):,}. For the best: nlectl replay {shlex.quote(best)}")
-
-
-def _spell(value: float | list[float] | None, style: str) -> str:
-    numbers = value if isinstance(value, list) else [] if value is None else [value]
-    return " to ".join(format(number, style) for number in numbers)
+        print(*scorecard.lines(document), sep="\n")

@@ -66,7 +66,8 @@ def check_settings(
     """All the checks that need no running game. NetHack itself judges each option later."""
     c = library().c
     listed = _lines("options", DEFAULT_OPTIONS if options is None else options, OPTION_LIMIT)
-    rc = "\n".join([rc, *(_read_rc(line[1:]) for line in listed if line.startswith("@"))][not rc :])
+    files = [_read_rc(line[1:]) for line in listed if line.startswith("@")]
+    rc = "\n".join([rc, *files] if rc else files)
     # A list in one string becomes its options: NetHack would recurse once for each comma.
     split = [part for line in listed if not line.startswith("@") for part in line.split(",")]
     kit = _lines("wizkit", wizkit, WIZKIT_LIMIT)

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nlectl.engine.actions import Command
 from nlectl.envs.action_set import ActionSet
 from nlectl.envs.arguments import check_finite
 from nlectl.errors import SettingsError
-from nlectl.levels import places
-
-_ESCAPE = 0x1B
+from nlectl.levels import places, words
 
 
 @dataclass(eq=False)
@@ -47,10 +46,7 @@ class MessageEvent(Event):
 
     def __init__(self, *args: Any, messages: Iterable[str] | str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        given = messages if isinstance(messages, Iterable) else [messages]
-        self.messages = [
-            _text("a message", m) for m in ([given] if isinstance(given, str) else given)
-        ]
+        self.messages = [_text("a message", message) for message in words.several(messages)]
 
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
         if pages := env.messages:
@@ -101,7 +97,7 @@ class LocActionEvent(Event):
         is_command = key == self.action and not self._was_at_prompt
         self._question, self._was_at_prompt = None, env.at_prompt
         if question is not None:
-            is_done = key == ord("y") if "[yn" in question else key != _ESCAPE
+            is_done = key == ord("y") if "[yn" in question else key != Command.ESC
         elif not is_command or not places.is_among(self.loc, env.underfoot):
             return 0.0
         elif env.at_prompt:
