@@ -95,7 +95,9 @@ def check_snapshot_fits(theirs: Settings, ours: Settings, *ignored: str) -> None
     if theirs is not ours and theirs != ours:
         names = [k for k, v in vars(ours).items() if k not in ignored and vars(theirs)[k] != v]
         if names:
-            raise SettingsError(f"the snapshot is of a game with other settings: {', '.join(names)}")
+            raise SettingsError(
+                f"the snapshot is of a game with other settings: {', '.join(names)}"
+            )
 
 
 def encode(text: str) -> bytes:

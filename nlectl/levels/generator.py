@@ -46,13 +46,7 @@ class LevelGenerator:
         self.footer = f'REGION:(0,0,{self.x},{self.y}),{"lit" if lit else "unlit"},"ordinary"\n'
         self.stair_up_exist = False
 
-    def init_map(
-        self,
-        map: str | None = None,
-        x: int = 8,
-        y: int = 8,
-        fill: str = ".",
-    ) -> None:
+    def init_map(self, map: str | None = None, x: int = 8, y: int = 8, fill: str = ".") -> None:
         """Replace the map with this text, or with `x` by `y` squares of `fill`."""
         if map is None:
             words.terrain(fill)
@@ -127,26 +121,12 @@ class LevelGenerator:
         else:
             raise LevelError(f"{(x, y)} lies outside the map, which is {self.x}x{self.y}")
 
-    def fill_terrain(
-        self,
-        type: str,
-        flag: str,
-        x1: int,
-        y1: int,
-        x2: int,
-        y2: int,
-    ) -> None:
+    def fill_terrain(self, type: str, flag: str, x1: int, y1: int, x2: int, y2: int) -> None:
         """`type` is "fillrect", "rect" for its outline, or "line"."""
         self.add_line(f"TERRAIN:{words.shape(type, (x1, y1), (x2, y2))},{words.terrain(flag)}")
 
     def set_area_variable(
-        self,
-        var_name: str,
-        type: str,
-        x1: int,
-        y1: int,
-        x2: int,
-        y2: int,
+        self, var_name: str, type: str, x1: int, y1: int, x2: int, y2: int
     ) -> None:
         """Name an area, shaped as in `fill_terrain`."""
         area = words.shape(type, (x1, y1), (x2, y2))
@@ -176,12 +156,7 @@ class LevelGenerator:
     def add_door(self, state: str, place: Place = None) -> None:
         self.add_line(f"DOOR:{words.one_of('door state', state, words.DOORS)},{words.place(place)}")
 
-    def add_altar(
-        self,
-        place: Place = None,
-        align: str = "random",
-        type: str = "random",
-    ) -> None:
+    def add_altar(self, place: Place = None, align: str = "random", type: str = "random") -> None:
         align = words.one_of("alignment", align, words.ALIGNMENTS)
         kind = words.one_of("altar type", type, words.ALTARS)
         self.add_line(f"ALTAR:{words.place(place)},{align},{kind}")
@@ -207,11 +182,7 @@ class LevelGenerator:
         """Put walls where stone touches floor."""
         self.add_line("WALLIFY")
 
-    def add_mazewalk(
-        self,
-        coord: Coord | None = None,
-        dir: str = "east",
-    ) -> None:
+    def add_mazewalk(self, coord: Coord | None = None, dir: str = "east") -> None:
         """Carve a random maze through the stone, from `coord` or the map's middle."""
         x, y = (self.x // 2, self.y // 2) if coord is None else words.coord(coord)
         self.add_line(f"MAZEWALK:({x},{y}),{words.one_of('direction', dir, words.DIRECTIONS)}")

@@ -169,14 +169,11 @@ class GroupedRewardManager(AbstractRewardManager):
         self.reward_managers: list[AbstractRewardManager] = []
 
     def add_reward_manager(
-        self,
-        reward_manager: AbstractRewardManager,
-        terminal_required: bool = True,
-        terminal_sufficient: bool = False,
+        self, reward_manager: Any, terminal_required: bool = True, terminal_sufficient: bool = False
     ) -> None:
-        check_manager(reward_manager).terminal_required = terminal_required
-        reward_manager.terminal_sufficient = terminal_sufficient
-        self.reward_managers.append(reward_manager)
+        part = check_manager(reward_manager)
+        part.terminal_required, part.terminal_sufficient = terminal_required, terminal_sufficient
+        self.reward_managers.append(part)
 
     def check_episode_end_call(
         self, env: Any, previous_observation: Any, action: int, observation: Any

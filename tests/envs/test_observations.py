@@ -7,15 +7,7 @@ from nlectl import PROMPT_KEYS, read_prompt, text
 from nlectl.engine.prompt import Entry
 
 SCORE, CHALLENGE = "nlectl/NetHackScore-v0", "nlectl/NetHackChallenge-v0"
-CROPPED = (
-    "glyphs",
-    "chars",
-    "colors",
-    "specials",
-    "screen_descriptions",
-    "tty_chars",
-    "tty_colors",
-)
+CROPPED = "glyphs chars colors specials screen_descriptions tty_chars tty_colors".split()
 
 
 @pytest.mark.parametrize(("height", "width"), [(9, 9), (5, 11), (4, 6), (1, 1), (51, 171)])

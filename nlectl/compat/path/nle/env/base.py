@@ -79,10 +79,8 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         self.action_space = gymnasium.spaces.Discrete(len(self.actions))
         self.last_observation: Frame = ()
         self._max_episode_steps, self._save_ttyrec_every = max_episode_steps, save_ttyrec_every
-        self._allow_all_yn_questions, self._allow_all_modes = (
-            allow_all_yn_questions,
-            allow_all_modes,
-        )
+        self._allow_all_modes = bool(allow_all_modes)
+        self._allow_all_yn_questions = bool(allow_all_yn_questions)
         self._episode, self._steps = -1, 0
 
         self._original_observation_keys = observation_keys
