@@ -9,8 +9,8 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from nlectl.agent.log import Episode
 from nlectl.agent.model import Frames, Network
-from nlectl.agent.runs import Episode
 from nlectl.envs.info import StepStatus
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from nlectl.agent.runs import Row
+from nlectl.agent.log import Row
 from nlectl.files import replacing
 
 _POINTS = 50

@@ -18,6 +18,7 @@ from nlectl.agent.actors import Actors
 from nlectl.agent.checkpoint import Checkpoint
 from nlectl.agent.curve import save_curve
 from nlectl.agent.learner import Learner
+from nlectl.agent.log import Episode, Log, Row, means
 from nlectl.agent.model import prepare_device
 from nlectl.agent.settings import FIXED
 from nlectl.errors import SettingsError
@@ -86,9 +87,9 @@ def train(
     run = folder if start.steps else runs.new_run(folder)
     alone = only_writer(run / runs.LOG, f"another process is training in {run}")
     with alone, _asked_to_stop() as stop, closing(_make_games(start, run)) as envs:
-        log = runs.Log(run / runs.LOG, start.steps)
-        ended: list[runs.Episode] = []
-        recent: deque[runs.Episode] = deque(maxlen=RECENT)
+        log = Log(run / runs.LOG, start.steps)
+        ended: list[Episode] = []
+        recent: deque[Episode] = deque(maxlen=RECENT)
         began = saved_at = time.monotonic()
         status = Status(
             run, device.type, start.steps, settings.total_steps, start.episodes, start.seconds
@@ -107,7 +108,7 @@ def train(
             losses = learner.learn(batch)
             recent += ended
             elapsed = time.monotonic() - began
-            mean_return, success_rate = runs.means(list(recent)) if recent else (None, None)
+            mean_return, success_rate = means(list(recent)) if recent else (None, None)
             status = replace(
                 status,
                 steps=learner.steps,
@@ -117,11 +118,9 @@ def train(
                 mean_return=mean_return,
                 success_rate=success_rate,
             )
-            reward, success = runs.means(ended)
+            reward, success = means(ended)
             log.add(
-                runs.Row(
-                    status.steps, sum(losses), reward, *losses, len(ended), success, status.seconds
-                )
+                Row(status.steps, sum(losses), reward, *losses, len(ended), success, status.seconds)
             )
             ended.clear()
             on_status(status)

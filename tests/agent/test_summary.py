@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nlectl.agent.curve import points
-from nlectl.agent.runs import Row
+from nlectl.agent.log import Row
 from nlectl.agent.summary import describe, wilson
 
 
