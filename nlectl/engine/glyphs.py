@@ -73,8 +73,12 @@ def _is(glyph: ArrayLike, *kinds: str) -> NDArray[np.bool_]:
     return found
 
 
-def _predicate(*kinds: str) -> Callable[[ArrayLike], Any]:
-    return lambda glyph: _plain(_is(glyph, *kinds))
+def _predicate(kind: str, *parts: str) -> Callable[[ArrayLike], Any]:
+    def predicate(glyph: ArrayLike) -> Any:
+        return _plain(_is(glyph, *(parts or [kind])))
+
+    predicate.__name__ = predicate.__qualname__ = f"is_{kind}"  # pickle finds it by that
+    return predicate
 
 
 def _plain(array: NDArray[Any]) -> Any:
@@ -87,13 +91,13 @@ def _index(glyph: ArrayLike, *kinds: str, first: int = 0) -> NDArray[Any]:
     return np.select([_is(glyph, kind) for kind in kinds], places, tables.NO_GLYPH)
 
 
-is_monster = _predicate(*_MONSTERS)
+is_monster = _predicate("monster", *_MONSTERS)
 is_normal_monster = _predicate("normal_monster")
 is_pet = _predicate("pet")
 is_detected_monster = _predicate("detected_monster")
 is_ridden_monster = _predicate("ridden_monster")
 is_invisible = _predicate("invisible")
-is_object = _predicate("normal_object", "body", "statue")
+is_object = _predicate("object", "normal_object", "body", "statue")
 is_normal_object = _predicate("normal_object")
 is_body = _predicate("body")
 is_statue = _predicate("statue")
@@ -136,10 +140,13 @@ def to_swallow(glyph: ArrayLike) -> Any:
 
 
 def to_tile(glyph: ArrayLike) -> Any:
-    """The number of the glyph's picture in NetHack's tile set."""
+    """The number of the glyph's picture in NetHack's tile set, else NO_GLYPH."""
     loaded = library()
     tiles = loaded.ffi.buffer(loaded.c.nlectl_glyph_tiles(), 2 * tables.MAX_GLYPH)
-    return _plain(np.asarray(np.frombuffer(tiles, np.int16).take(np.asarray(glyph))))
+    glyphs = np.asarray(glyph)
+    found = np.frombuffer(tiles, np.int16).take(glyphs, mode="clip")
+    exists = (glyphs >= 0) & (glyphs < tables.MAX_GLYPH)
+    return _plain(np.where(exists, found, np.int16(tables.NO_GLYPH)))
 
 
 def name(glyph: int) -> str:

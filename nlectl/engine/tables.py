@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from nlectl.engine.character import characters
 from nlectl.engine.loader import library
+from nlectl.errors import SettingsError
 
 __all__ = [
     "Attack",
@@ -105,8 +106,12 @@ def constants(group: str | None = None) -> Mapping[str, int]:
     "special", "object_class", "ending", "window", "material", "attack_method" or "attack_effect".
     """
     text = library().string
-    rows = _rows("nlectl_constant")
-    return MappingProxyType({text(r.name): r.value for r in rows if group in (None, text(r.group))})
+    rows = [(text(row.group), text(row.name), row.value) for row in _rows("nlectl_constant")]
+    chosen = {name: value for its_group, name, value in rows if group in (None, its_group)}
+    if not chosen:
+        groups = ", ".join(dict.fromkeys(row[0] for row in rows))
+        raise SettingsError(f"unknown group of constants {group!r:.60}", f"Choose from: {groups}.")
+    return MappingProxyType(chosen)
 
 
 def __getattr__(name: str) -> int:

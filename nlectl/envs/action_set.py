@@ -45,6 +45,10 @@ def _find(action: Any) -> int | None:
 
 class ActionSet:
     def __init__(self, actions: Iterable[int | str]) -> None:
+        if isinstance(actions, str) and len(actions) > 1 and _find(actions) is not None:
+            raise ActionError(
+                f"actions={actions!r} could be one name or {len(actions)} keys", "Give a list."
+            )
         members = []
         for action in actions if isinstance(actions, Iterable) else [None]:
             key = _find(action)

@@ -31,7 +31,7 @@ class CustomTask(NetHack):
         return False
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("none")
 
     def _extra_keys(self) -> tuple[str, ...]:

@@ -46,7 +46,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
     defaults: ClassVar[Mapping[str, Any]] = {"actions": USEFUL_ACTIONS}
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("score")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -56,7 +56,9 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return ()
 
     def _open(self, arguments: Arguments, settings: Settings | None = None) -> None:
-        setup = Setup(arguments, self.goal(), extra_keys=self._extra_keys(), settings=settings)
+        setup = Setup(
+            arguments, self.native_goal(), extra_keys=self._extra_keys(), settings=settings
+        )
         self._setup = setup
         self.render_mode = arguments.render_mode
         self.observation_space = setup.observer.space

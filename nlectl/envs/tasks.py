@@ -23,7 +23,7 @@ class NetHackStaircase(NetHackScore):
     """Stand on a staircase down."""
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("success", on_stairs_down=True)
 
 
@@ -31,7 +31,7 @@ class NetHackStaircasePet(NetHackScore):
     """Stand on a staircase down, with a pet beside you."""
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("success", True, range(tables.GLYPH_PET_OFF, tables.GLYPH_INVIS_OFF))
 
 
@@ -39,7 +39,7 @@ class NetHackOracle(NetHackScore):
     """Stand beside the Oracle."""
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         oracle = tables.GLYPH_MON_OFF + [kind.name for kind in tables.monsters()].index("Oracle")
         return Goal("success", glyphs_beside=range(oracle, oracle + 1))
 
@@ -53,7 +53,7 @@ class NetHackGold(NetHackScore):
     }
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("gold")
 
 
@@ -61,7 +61,7 @@ class NetHackEat(NetHackScore):
     """The reward is any rise in nutrition."""
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("nutrition")
 
 
@@ -69,7 +69,7 @@ class NetHackScout(NetHackScore):
     """The reward is the number of squares newly shown."""
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("exploration")
 
 

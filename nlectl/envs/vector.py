@@ -59,7 +59,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         arguments = bind(task.defaults, (), kwargs)
         self._task = task.__name__
         self._gives_messages = messages
-        self._setup = Setup(arguments, task.goal(), count=self.num_envs, messages=messages)
+        self._setup = Setup(arguments, task.native_goal(), count=self.num_envs, messages=messages)
         self._everyone = np.ones(self.num_envs, bool)
         self._has_begun = np.zeros(self.num_envs, bool)
         self.render_mode = arguments.render_mode

@@ -40,7 +40,7 @@ class MiniHack(NetHack, Referee):
     level_defaults: ClassVar[Mapping[str, Any]] = {}
 
     @classmethod
-    def goal(cls) -> Goal:
+    def native_goal(cls) -> Goal:
         return Goal("success", on_stairs_down=True, notes_place=True)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -1,9 +1,11 @@
+import pickle
+
 import numpy as np
 import pytest
 from nle import nethack
 from nle.env import tasks
 
-from nlectl import actions, glyphs, tables
+from nlectl import SettingsError, actions, glyphs, tables
 
 EVERY_GLYPH = np.arange(nethack.MAX_GLYPH + 1)
 
@@ -14,6 +16,8 @@ def test_constants_are_nles():
     assert shared == {name: getattr(nethack, name) for name in shared}
     with pytest.raises(AttributeError):
         _ = tables.NO_SUCH_THING
+    with pytest.raises(SettingsError, match=r"(?s)'blstat'.*blstats"):
+        tables.constants("blstat")
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,12 @@ def test_glyph_functions_are_nles(name):
 
 def test_tiles_are_nles():
     np.testing.assert_array_equal(glyphs.to_tile(EVERY_GLYPH[:-1]), nethack.glyph2tile)
+    assert glyphs.to_tile([-1, 0, tables.NO_GLYPH]).tolist() == [5976, 0, 5976]
+
+
+def test_glyph_functions_can_go_to_another_process():
+    for function in (getattr(glyphs, name) for name in glyphs.__all__):
+        assert pickle.loads(pickle.dumps(function)) is function
 
 
 def test_monsters_objects_and_symbols_are_nles():

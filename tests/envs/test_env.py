@@ -258,6 +258,7 @@ def test_a_bad_action_is_refused_with_the_choices(action):
         ({"render_mode": "opengl"}, "rgb_array"),
         ({"actions": ["fly"]}, "northeast"),
         ({"actions": [256]}, "256"),
+        ({"actions": "north"}, "one name or 5 keys"),
         ({"actions": []}, "at least one"),
         ({"character": "dragon"}, "valkyrie"),
         ({"seeds": []}, "seeds"),
@@ -317,6 +318,13 @@ class Wanderer(CustomTask):
 
     def is_success(self, observation):
         return len(self.memory["visited"]) == 6
+
+
+def test_a_custom_task_may_have_a_goal_of_its_own():
+    class Descend(CustomTask):
+        goal = 5
+
+    assert Descend().reset(seed=1)[1]["depth"] == 1
 
 
 def test_a_custom_task_pays_ends_and_rewinds():

@@ -42,7 +42,7 @@ class NetHackScore(base.NLE):
         if "no_progress_timeout" in self._nlectl_task.defaults:
             self.no_progress_timeout = kwargs.pop("no_progress_timeout")
         self._frozen_steps = 0
-        self._nlectl_goal = self._nlectl_task.goal()
+        self._nlectl_goal = self._nlectl_task.native_goal()
         super().__init__(*args, **kwargs)
 
     def _get_time_penalty(self, last_observation: Frame, observation: Frame) -> float:
@@ -87,7 +87,7 @@ class NetHackStaircasePet(NetHackStaircase):
 
 class NetHackOracle(NetHackStaircase):
     _nlectl_task = envs.NetHackOracle
-    oracle_glyph = envs.NetHackOracle.goal().glyphs_beside.start
+    oracle_glyph = envs.NetHackOracle.native_goal().glyphs_beside.start
 
 
 class _Gatherer(NetHackScore):
