@@ -42,7 +42,7 @@ def command(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as stopped:
             cli.main()
         out, err = capsys.readouterr()
-        assert stopped.value.code == status, err
+        assert (stopped.value.code or 0) == status, err
         return err if status else json.loads(out) if "--json" in line else out
 
     return call
