@@ -58,8 +58,10 @@ def only_writer(path: Path, otherwise: str) -> Iterator[None]:
 
 
 def make_folder(folder: Path) -> Path:
-    with _writing(folder):
+    try:
         folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise NlectlError(f"cannot make the folder {folder}: {error.strerror}") from error
     return folder
 
 

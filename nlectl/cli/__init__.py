@@ -22,7 +22,9 @@ from nlectl.cli import eval as eval_
 from nlectl.cli.process import as_a_command
 
 app = typer.Typer(
-    pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # its tables cut long flags short, and show a value for each switch
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("build")(build.command)
 app.command("stress")(stress.command)

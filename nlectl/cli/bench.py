@@ -18,12 +18,15 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="A measurement, as the table names it. Repeatable."),
     ] = None,
-    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Rounds for each engine.")] = 7,
+    rounds: Annotated[
+        int, typer.Option(metavar="N", min=1, max=1000, help="Rounds for each engine.")
+    ] = 7,
     envs: Annotated[
-        int, typer.Option(min=1, max=4096, help="How many games run side by side.")
+        int, typer.Option(metavar="N", min=1, max=4096, help="How many games run side by side.")
     ] = 256,
     scale: Annotated[
-        float, typer.Option(min=0.001, max=1000, help="Multiplies each round's length.")
+        float,
+        typer.Option(metavar="X", min=0.001, max=1000, help="Multiplies each round's length."),
     ] = 1.0,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the ratios as a picture.")

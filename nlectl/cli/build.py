@@ -46,7 +46,7 @@ def command(
     verbose: Annotated[bool, Option("--verbose", help="Print the whole log as it comes.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build the NetHack library, and print the folder that holds it.
+    """Build the NetHack library, and print its folder.
 
     Example: nlectl build --target bionic --target macos-arm64 --output dist
     """

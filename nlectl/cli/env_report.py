@@ -23,7 +23,7 @@ def command(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Describe this machine for a bug report, and warn of known problems.
+    """Describe this machine for a bug report. It warns of known problems.
 
     Example: nlectl env-report --attach nlectl-findings/panic-in-mklev.json
     """

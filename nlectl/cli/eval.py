@@ -20,16 +20,19 @@ def command(
     savedir: Annotated[
         Path, typer.Option(help="What train was given, one run in it, or a checkpoint.")
     ] = DEFAULT_SAVEDIR,
-    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="How many to play.")] = 10,
+    episodes: Annotated[
+        int, typer.Option(metavar="N", min=1, max=100_000, help="How many to play.")
+    ] = 10,
     seed: Annotated[
-        int, typer.Option(min=0, help="The first episode's seed; the rest count up.")
+        int, typer.Option(metavar="N", min=0, help="The first episode's seed; the rest count up.")
     ] = 0,
     env: Annotated[
         str | None, typer.Option(metavar="TASK", help="Another task with as many actions.")
     ] = None,
     des: DesFlag = None,
     max_episode_steps: Annotated[
-        int | None, typer.Option("--max_episode_steps", help="Another limit on an episode.")
+        int | None,
+        typer.Option("--max_episode_steps", metavar="N", help="Another limit on an episode."),
     ] = None,
     greedy: Annotated[
         bool, typer.Option("--greedy", help="Always take the likeliest action.")
@@ -40,7 +43,12 @@ def command(
     render: Annotated[bool, typer.Option("--render", help="Print every frame.")] = False,
     save_ttyrec_every: Annotated[
         int,
-        typer.Option("--save_ttyrec_every", min=0, help="Record every Nth episode in ./nle_data."),
+        typer.Option(
+            "--save_ttyrec_every",
+            metavar="N",
+            min=0,
+            help="Record every Nth episode in ./nle_data.",
+        ),
     ] = 0,
     disable_cuda: NoCudaFlag = False,
     use_lstm: Annotated[bool, typer.Option("--use_lstm", hidden=True)] = False,  # nle's habit

@@ -12,7 +12,7 @@ from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
 def command(
     seed: Annotated[
-        int | None, typer.Option(help="The game's seed.", show_default="random")
+        int | None, typer.Option(metavar="N", help="The game's seed.", show_default="random")
     ] = None,
     character: CharacterFlag = None,
     wizard: Annotated[bool, typer.Option("--wizard", help="Play in wizard mode.")] = False,

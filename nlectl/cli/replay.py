@@ -29,7 +29,7 @@ def _positive(value: float | None) -> float | None:
 
 def _nle_flag(letter: str, name: str, meaning: str) -> Any:
     spellings = dict.fromkeys((name.replace("_", "-"), name))
-    return typer.Option(*spellings, letter, help=meaning, rich_help_panel="From nle-ttyplay")
+    return typer.Option(*spellings, letter, help=f"{meaning} As in nle-ttyplay.")
 
 
 def command(

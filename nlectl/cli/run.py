@@ -19,7 +19,7 @@ def command(
         bool, typer.Option("-m", help="The program is a module, as in python -m.")
     ] = False,
 ) -> None:
-    """Run a program written for nle or minihack, unchanged, on this engine.
+    """Run a program for nle or minihack on this engine, as it is.
 
     The program and its child processes get a stand-in when they import nle.
 

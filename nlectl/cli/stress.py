@@ -16,27 +16,36 @@ def command(
     levels: Annotated[
         str | None,
         typer.Option(
-            help="Where to teleport: 10-12, 1,5,9, mines:7-9, oracle, all. Else only reset."
+            metavar="TEXT",
+            help="Where to teleport: 10-12, mines:7-9, oracle, all. Without it, only reset.",
         ),
     ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(min=1, max=10**12, help="Per level.", show_default=str(_DEFAULT_TRIALS)),
+        typer.Option(
+            metavar="N", min=1, max=10**12, help="Per level.", show_default=str(_DEFAULT_TRIALS)
+        ),
     ] = None,
     duration: Annotated[
         str | None, typer.Option(metavar="TIME", help="Stop after this long: 90, 45s, 30m, 2h.")
     ] = None,
     keys: Annotated[
-        int, typer.Option(min=0, max=1_000_000, help="Random keys to play after each arrival.")
+        int,
+        typer.Option(
+            metavar="N", min=0, max=1_000_000, help="Random keys to play after each arrival."
+        ),
     ] = 0,
-    seed: Annotated[int, typer.Option(min=0, help="Decides every game of the campaign.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Decides every game of the campaign.")
+    ] = 0,
     character: CharacterFlag = None,
     des: DesFlag = None,
     stack_size: Annotated[
         int | None, typer.Option(metavar="BYTES", help="The game's stack.", show_default="1048576")
     ] = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, help="Worker processes.", show_default="all cores")
+        int | None,
+        typer.Option(metavar="N", min=1, help="Worker processes.", show_default="all cores"),
     ] = None,
     output: Annotated[Path, typer.Option(metavar="DIR", help="The folder for reproducers.")] = Path(
         "nlectl-findings"

@@ -43,7 +43,6 @@ def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
             *_ALIASES.get(setting.name, []),
             help=setting.metadata["help"],
             show_default=setting.default is not False and str(setting.default),
-            rich_help_panel="Settings, which a checkpoint keeps",
         )
         kind: Any = type(setting.default)
         parameters.append(
@@ -61,7 +60,7 @@ def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
 @_with_settings
 def command(
     savedir: Annotated[
-        Path, typer.Option(help="Each run gets a folder in this one.")
+        Path, typer.Option(metavar="DIR", help="Each run gets a folder in this one.")
     ] = eval_.DEFAULT_SAVEDIR,
     des: DesFlag = None,
     resume: Annotated[
@@ -80,6 +79,8 @@ def command(
     **flags: Any,
 ) -> None:
     """Train the baseline agent. Ctrl-C saves a checkpoint and leaves.
+
+    A checkpoint keeps the flags from --env on.
 
     Example: nlectl train --env NetHackScore-v0 --use_lstm --savedir runs
     """

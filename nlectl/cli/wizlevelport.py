@@ -16,7 +16,7 @@ def command(
             help="A depth, or a level such as mines:7 or oracle.", show_default="1, with --des"
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(help="The game's seed.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The game's seed.")] = 0,
     character: CharacterFlag = None,
     des: DesFlag = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Map the whole level.")] = False,

@@ -4,7 +4,6 @@ import numpy as np
 
 from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, Cursor, Grid, styles, symbols
 
-RESET = "\033[0m"
 
 
 def _sequence(style: int) -> str:
