@@ -30,7 +30,7 @@ PRINTED_BY = {
     "wizlevelport": "wizlevelport 2",
 }
 #: Objects whose keys are data.
-OPEN = {"endings", "files", "pip_packages", "conda_packages", "stack_histogram"}
+OPEN = {"endings", "files", "limits", "pip_packages", "conda_packages", "stack_histogram"}
 
 
 def lost(stored, printed, path=""):

@@ -126,12 +126,12 @@ def _mac() -> Facts:
     }
 
 
-def _container() -> str | bool:
+def _container() -> str | None:
     if "KUBERNETES_SERVICE_HOST" in os.environ:
         return "Kubernetes"
     marked = (name for path, name in _CONTAINER_FILES.items() if Path(path).exists())
     in_cgroup = re.search(r"docker|kubepods|containerd|lxc", _read("/proc/1/cgroup"))
-    return next(marked, bool(in_cgroup or os.environ.get("container")))  # noqa: SIM112
+    return next(marked, in_cgroup[0] if in_cgroup else os.environ.get("container"))  # noqa: SIM112
 
 
 def _has_passwd_entry() -> bool:

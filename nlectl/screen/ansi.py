@@ -5,7 +5,6 @@ import numpy as np
 from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, Cursor, Grid, styles, symbols
 
 
-
 def _sequence(style: int) -> str:
     hue = style % BRIGHT
     color = f";{90 + hue}" if style & BRIGHT else "" if hue == GRAY else f";{30 + hue}"
