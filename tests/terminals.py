@@ -15,11 +15,6 @@ from running import COMMAND
 PATIENCE = 60
 
 
-def run(*arguments, **options):
-    command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, timeout=PATIENCE, check=False, **options)
-
-
 class Program:
     def __init__(self, *arguments, rows=25, columns=80, stdin=None):
         self.master, self.slave = os.openpty()

@@ -13,7 +13,8 @@ import safetensors
 import safetensors.torch
 import torch
 from PIL import Image
-from terminals import Program, run
+from running import run
+from terminals import Program
 
 import nlectl
 from nlectl import cli
@@ -73,12 +74,12 @@ def test_the_third_reports_commands_train_record_and_replay(command, monkeypatch
     flags = "--num_actors 5 --batch_size 2 --unroll_length 6 --learning_rate 0.0001 "
     flags += "--entropy_cost 0.0001 --use_lstm --total_steps 36 --max_episode_steps 20"
     done = run(*agent, *flags.split())
-    assert done.stdout.startswith(b"Finished: 36 steps"), done.stderr
-    assert b"GOMP_SPINCOUNT = '0'" in done.stderr  # PyTorch's threads sleep as they wait
+    assert done.stdout.startswith("Finished: 36 steps"), done.stderr
+    assert "GOMP_SPINCOUNT = '0'" in done.stderr  # PyTorch's threads sleep as they wait
     done = run(*agent, "--mode", "test", "--use_lstm", "--save_ttyrec_every", "1")
-    assert b"greedy actions on seeds 0 to 9" in done.stdout, done.stderr
+    assert "greedy actions on seeds 0 to 9" in done.stdout, done.stderr
     assert len(list(Path("nle_data").glob("*/*.ttyrec3.bz2"))) == 10
-    replay = done.stdout.decode().rpartition("nlectl ")[2]
+    replay = done.stdout.rpartition("nlectl ")[2]
     info = command(f"{replay} --info --json")
     assert (info["version"], info["truncated"]) == (3, False)
     assert info["keys"] >= 20

@@ -1,10 +1,9 @@
 """--des on play, wizlevelport and stress."""
 
-import json
-
 import pytest
 from rooms import room
-from terminals import Program, run
+from running import run, run_json
+from terminals import Program
 
 
 @pytest.fixture
@@ -19,7 +18,7 @@ def des(tmp_path, monkeypatch):
 
 
 def test_wizlevelport_shows_the_level(des):
-    shown = json.loads(run("wizlevelport", "--des", des, "--json").stdout)
+    shown = run_json("wizlevelport", "--des", des)
     assert shown["depth"] == 1
     assert "@{.>." in "".join(shown["screen"])
 
@@ -45,24 +44,21 @@ def test_play_the_raw_game(des):
 
 def test_stress_finds_a_mistake_and_its_reproducer_needs_no_file(des):
     nowhere_to_start = "BRANCH:(0,0,0,0),(0,0,0,0)"
-    clean = run("stress", "--des", des, "--trials", 20, "--keys", 20, "--jobs", 1, "--json")
-    assert (clean.returncode, json.loads(clean.stdout)["trials"]) == (0, 20)
+    clean = run_json("stress", "--des", des, "--trials", 20, "--keys", 20, "--jobs", 1)
+    assert clean["trials"] == 20
     des.write_text(
         des.read_text().replace(
             "BRANCH:(0,0,0,0),(1,1,1,1)", f"TERRAIN:(0,0),'T'\n{nowhere_to_start}"
         )
     )
-    found = run("stress", "--des", des, "--trials", 5, "--jobs", 1, "--json")
-    [finding] = json.loads(found.stdout)["findings"]
+    [finding] = run_json("stress", "--des", des, "--trials", 5, "--jobs", 1, expect=3)["findings"]
     des.unlink()
-    again = run("repro", finding["reproducer"], "--json")
-    assert (found.returncode, again.returncode) == (3, 3)
-    assert json.loads(again.stdout)["signature"] == finding["signature"]
+    again = run_json("repro", finding["reproducer"], expect=3)
+    assert again["signature"] == finding["signature"]
 
 
 @pytest.mark.parametrize("command", [["play", "--random"], ["wizlevelport"], ["stress"]])
 def test_a_mistake_is_a_usage_error(command, des):
     des.write_text(des.read_text() + 'MONSTER:"jakal",random\n')
-    done = run(*command, "--des", des.name)
-    assert done.returncode == 2
-    assert b'my level.des, line 14: unknown monster "jakal"' in done.stderr
+    done = run(*command, "--des", des.name, expect=2)
+    assert 'my level.des, line 14: unknown monster "jakal"' in done.stderr
