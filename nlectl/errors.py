@@ -38,7 +38,7 @@ class SettingsError(NlectlError, ValueError):
 
 
 class ArgumentError(SettingsError, TypeError):
-    """One for which Python or nle raises TypeError, such as an unknown keyword."""
+    """An argument that is unknown, or given twice."""
 
 
 class LevelError(NlectlError, ValueError):

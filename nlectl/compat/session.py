@@ -20,10 +20,14 @@ from nlectl.engine.history import Seeds
 from nlectl.engine.loader import library
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import Settings, check_settings
-from nlectl.errors import ArgumentError, GameCrashed, SettingsError, StateError
+from nlectl.errors import GameCrashed, NlectlError, SettingsError, StateError
 
 #: minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw.
 _TEXTS = ("message", "inv_strs", "screen_descriptions")
+
+
+class SeedError(NlectlError, TypeError):
+    """nle raises TypeError, and no ValueError, for a seed that it cannot take."""
 
 
 class Seeding(NamedTuple):
@@ -41,7 +45,7 @@ def check_seeding(core: Any, disp: Any, reseed: Any, lgen: Any) -> Seeding:
     try:
         seeds = Seeds(core, disp)
     except SettingsError as error:
-        raise ArgumentError(error.message) from None
+        raise SeedError(error.message) from None
     with suppress(SettingsError):  # nle ignores a level seed that is not a number
         seeds = Seeds(core, disp, lgen)
     return Seeding(seeds.core, seeds.disp, bool(reseed), seeds.lgen)
