@@ -185,7 +185,8 @@ void finish_frame(void)
     FILL(frame->program_state, now->gameover, now->panicking, now->exiting, now->in_moveloop,
          now->in_impossible, now->something_worth_saving);
     FILL(frame->misc, question.wants_key, question.wants_line, xwaitingforspace);
-    FILL(frame->internal, deepest_lev_reached(FALSE), question.wants_key, question.wants_line,
+    int deepest = wanted(WANT(NLECTL_INTERNAL)) ? deepest_lev_reached(FALSE) : 0;
+    FILL(frame->internal, deepest, question.wants_key, question.wants_line,
          xwaitingforspace, on_stairs_down(), 0, 0, u.uhunger, u.urexp);
     note_prompt();
 

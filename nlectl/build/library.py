@@ -158,12 +158,14 @@ def _emit_ir(
     if unit.is_ours:
         toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, *WARNINGS, "-fsyntax-only", unit.path)
     toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, "-w", "-E", unit.path, "-o", source)
+    path = toolchain.folder / source
     if unit.path.startswith("nethack/"):
-        path = toolchain.folder / source
         text = path.read_bytes()
         if copies is not None:
             text = add_copies(apply_edits(text, unit.name), unit.name, copies)
         path.write_bytes(fix_argument_order(text, unit.path))
+    elif copies is not None and "/shortcuts/" in unit.path:
+        path.write_bytes(add_copies(path.read_bytes(), unit.name, copies))
     toolchain.clang(
         *(*flags, *GAME_FLAGS),
         *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", ir),

@@ -6,6 +6,7 @@
 import random
 import sys
 import zlib
+from itertools import chain
 
 import nlectl
 
@@ -23,6 +24,26 @@ WISHES = (
 )
 FORMS = ("raven", "gnome lord", "gelatinous cube", "vampire lord", "human")
 PLACES = "oracle minetown bigroom rogue castle knox valley soko1 questhome 2 3 5 8".split()
+
+#: Games from this seed on are crowded with what could stand in a monster's way, or in the light's.
+FIRST_CROWDED = 1000
+CROWD = (
+    *("jackal", "long worm", "grid bug", "vampire", "dwarf", "purple worm", "shrieker", "ogre"),
+    *("Famine", "giant eel", "white unicorn", "stone giant", "gray ooze", "small mimic"),
+    *("tame xorn", "tame invisible wolf", "tame red dragon", "tame pony", "stalker", "fire vortex"),
+)
+LITTER = (
+    *("boulder", "scroll of scare monster", "clove of garlic", "tripe ration", "lit oil lamp"),
+    *("pit", "web", "pool", "altar", "iron bars", "tree", "lava"),
+)
+
+
+def crowd(dice):
+    for _ in range(3):
+        yield f"\x07{dice.choice(CROWD)}\r\x1b\x1b"
+        yield f"\x17{dice.choice(LITTER)}\r\x1b\x1b"
+        yield dice.choice(["", "DA\r\x1b", "E- Elbereth\r"])
+        yield from (f"\x1b{key}" for key in dice.choices("hjklubnsc", k=12))
 
 
 def events(dice, game):
@@ -52,7 +73,8 @@ def play(seed):
     game = nlectl.Game("@", KEYS[seed % 2], OPTIONS[seed % len(OPTIONS)], wizard=True)
     game.reset(seed)
     for _ in range(12):
-        for key in (key for keys in events(dice, game) for key in keys.encode()):
+        played = chain(crowd(dice) if seed >= FIRST_CROWDED else (), events(dice, game))
+        for key in (key for keys in played for key in keys.encode()):
             if game.done:
                 return checksum
             for array in game.step(key).values():

@@ -158,6 +158,15 @@ def test_every_loop_that_might_not_end_spends_the_budget(to_module, loop, pays):
     assert ("call void @spend_budget" in module.text) == pays
 
 
+@pytest.mark.parametrize(
+    ("loop", "pays"),
+    [("for (int i = 0; i < n; i++) f(0);", False), ("for (; p; p = *p) f(0);", True)],
+)
+def test_in_a_function_known_to_end_only_a_walk_along_a_list_pays(to_module, loop, pays):
+    source = f"int f(int *); void clear_path(int n, void **p) {{ {loop} }}"
+    assert ("call void @spend_budget" in add_loop_budget(to_module(source), BLOCK).text) == pays
+
+
 def test_a_call_to_the_hosts_libc_fails_the_build(to_module):
     module = to_module("long time(long *); long now(void) { return time(0); }")
     with pytest.raises(BuildError, match=r"time \(in sample\)"):
@@ -176,7 +185,7 @@ def test_a_replaced_function_keeps_its_stock_self(to_module):
     [
         lambda: linkage.relink(Module("end", ""), takes_shortcuts=False),
         lambda: linkage.relink(Module("topl", ""), takes_shortcuts=True),
-        lambda: shortcuts.apply_edits(b"vision_recalc()\n{\n}\nrecalc_mapseen()", "vision"),
+        lambda: shortcuts.apply_edits(b"distfleeck()\n{\n}\nsawscary = onscary", "monmove"),
         lambda: inlining.copies_source(lambda path: ""),
     ],
 )

@@ -75,6 +75,8 @@ static int read_number(const char **format, va_list *arguments)
 static struct conversion read_conversion(const char **format, va_list *arguments)
 {
     struct conversion how = {.precision = -1};
+    if (**format == 's')
+        return how;
     for (;; ++*format) {
         if (**format == '-')
             how.left = true;

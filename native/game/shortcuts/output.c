@@ -43,3 +43,16 @@ void putsyms(const char *text)
     nle_xputs(text);
     wins[WIN_MESSAGE]->curx = ttyDisplay->curx += length;
 }
+
+/* The first of the map's rows from `row` on that has changed, or ROWNO. */
+int next_row_to_draw(const char last_columns[ROWNO], int row)
+{
+    for (; row < ROWNO; row += 8) {
+        int start = min(row, ROWNO - 8);
+        uint64_t eight;
+        __builtin_memcpy(&eight, last_columns + start, sizeof eight);
+        if ((eight >>= 8 * (row - start)))
+            return row + __builtin_ctzll(eight) / 8;
+    }
+    return ROWNO;
+}

@@ -1,26 +1,75 @@
-/* Whether a pet can get at an object: a search that NetHack makes with no memory of dead ends. */
+/* What a pet can get at, and what it can aim at. */
 #include "game.h"
 #include "hack.h"
 
+extern char viz_clear[ROWNO][COLNO]; /* vision.c */
+boolean could_reach_item(struct monst *pet, int x, int y);
 boolean stock_can_reach_location(struct monst *pet, int x, int y, int goal_x, int goal_y);
 
 enum { REACH = 7 }; /* a pet looks five squares each way, and only ever steps closer */
 
-/* Safe because the search changes nothing, so a square that failed once in it fails again. */
+struct search {
+    struct monst *pet;
+    int goal_x, goal_y;
+    uint16_t tried[2 * REACH + 1]; /* a bit for each square around the goal */
+};
+
+static bool can_cross(struct monst *pet, int x, int y)
+{
+    const struct rm *square = &levl[x][y];
+    if (IS_ROCK(square->typ) || (IS_DOOR(square->typ) && square->doormask & (D_CLOSED | D_LOCKED)))
+        return false;
+    return (square->typ >= DOOR && !OBJ_AT(x, y)) || could_reach_item(pet, x, y);
+}
+
+static bool finds_way(struct search *search, int across, int down);
+
+/* Squares are counted from the goal. */
+static inline bool finds_way_through(struct search *search, int across, int down, int distance)
+{
+    int x = search->goal_x + across, y = search->goal_y + down;
+    if (across * across + down * down >= distance
+        || search->tried[REACH + down] >> (REACH + across) & 1)
+        return false;
+    search->tried[REACH + down] |= 1 << (REACH + across);
+    return isok(x, y) && can_cross(search->pet, x, y) && finds_way(search, across, down);
+}
+
+static bool finds_way(struct search *search, int across, int down)
+{
+    int distance = across * across + down * down;
+    int dx = across > 0 ? -1 : 1, dy = down > 0 ? -1 : 1;
+    /* Every step that can lead closer, the likeliest first. */
+    return !distance || finds_way_through(search, across + dx, down + dy, distance)
+           || finds_way_through(search, across + dx, down, distance)
+           || finds_way_through(search, across, down + dy, distance)
+           || finds_way_through(search, across + dx, down - dy, distance)
+           || finds_way_through(search, across - dx, down + dy, distance);
+}
+
+/*
+ * Safe because NetHack's search changes nothing, and asks only whether some way keeps getting
+ * closer. So the order does not matter, and a square that failed once would fail again.
+ */
 boolean can_reach_location(struct monst *pet, int x, int y, int goal_x, int goal_y)
 {
-    static uint16_t dead_ends[2 * REACH + 1];
-    static int calls_open;
-    unsigned row = y - goal_y + REACH, column = x - goal_x + REACH;
-    bool is_near = row <= 2 * REACH && column <= 2 * REACH;
-    if (!calls_open)
-        memset(dead_ends, 0, sizeof dead_ends);
-    if (is_near && dead_ends[row] >> column & 1)
-        return FALSE;
-    calls_open++;
-    boolean reaches = stock_can_reach_location(pet, x, y, goal_x, goal_y);
-    calls_open--;
-    if (is_near && !reaches)
-        dead_ends[row] |= 1 << column;
-    return reaches;
+    if (passes_walls(pet->data) || tunnels(pet->data) || !isok(x, y)
+        || dist2(x, y, goal_x, goal_y) > (REACH + 1) * (REACH + 1))
+        return stock_can_reach_location(pet, x, y, goal_x, goal_y);
+    return finds_way(&(struct search) {pet, goal_x, goal_y, {0}}, x - goal_x, y - goal_y);
+}
+
+/* Safe because along a row, column or diagonal, the line of sight is the squares passed so far. */
+struct monst *find_targ(struct monst *pet, int dx, int dy, int range)
+{
+    for (int x = pet->mx + dx, y = pet->my + dy; range-- > 0 && isok(x, y); x += dx, y += dy) {
+        struct monst *other = m_at(x, y);
+        if (x == pet->mux && y == pet->muy)
+            return &youmonst;
+        if (other && !other->mundetected && (!other->minvis || perceives(pet->data)))
+            return other;
+        if (!viz_clear[y][x])
+            break;
+    }
+    return NULL;
 }

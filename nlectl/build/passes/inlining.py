@@ -10,13 +10,14 @@ from collections.abc import Callable
 from nlectl.errors import BuildError
 
 _INLINED = {
+    "attrib": "acurr acurrstr",
     "cmd": "isok",
-    "dbridge": "is_lava is_pool",
+    "dbridge": "is_lava is_moat is_pool",
     "dungeon": "depth on_level",
-    "hack": "may_dig",
+    "hack": "may_dig money_cnt",
     "hacklib": "dist2 distmin highc lowc online2 sgn",
     "invent": "sobj_at",
-    "mondata": "attacktype_fordmg dmgtype dmgtype_fromattack",
+    "mondata": "attacktype attacktype_fordmg dmgtype dmgtype_fromattack monsndx",
     "monmove": "closed_door",
     "trap": "t_at",
 }

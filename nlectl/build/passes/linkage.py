@@ -22,9 +22,11 @@ REPLACED = {
 #: Static functions and variables that native/game/ uses.
 EXPOSED = {
     "display": ("gbuf",),
+    "dogmove": ("could_reach_item",),
     "dungeon": ("find_mapseen",),
     "objnam": ("nextobuf",),
-    "vision": ("left_ptrs", "right_ptrs", "viz_clear"),
+    "region": ("n_regions",),
+    "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
     "wintty": ("tty_status",),
 }
 

@@ -9,11 +9,14 @@ from nlectl.errors import BuildError
 
 #: Functions that a shortcut stands in for, as in `linkage.REPLACED`.
 WRAPPED = {
-    "dogmove": ("can_reach_location",),
+    "dogmove": ("can_reach_location", "find_targ"),
+    "mon": ("mfndpos",),
+    "monmove": ("should_displace",),
     "objnam": ("makeplural",),
     "options": ("match_optname",),
     "termcap": ("cmov",),
     "topl": ("putsyms",),
+    "vision": ("vision_recalc",),
 }
 
 _SHORT_STATUS = b"""\\g<0>
@@ -26,23 +29,31 @@ if (status_is_as_before(update_all || blstats[idx][BL_XP].thresholds)) {
     return;
 }""".replace(b"\n", b" ")  # the line numbers stay
 
-#: For a module: the function to edit, the first text in it to replace, and the new text.
+#: For a module: a function to edit, the first text in it to replace, and the new text.
 _EDITS = {
-    "botl": (rb"bot_via_windowport", rb"now_or_before_idx = idx;", _SHORT_STATUS),
-    "vision": (
-        rb"vision_recalc",
-        rb"recalc_mapseen\(\)",
-        b"extern void note_view(_Bool); note_view(control == 2)",
-    ),
+    "botl": [(rb"bot_via_windowport", rb"now_or_before_idx = idx;", _SHORT_STATUS)],
+    # Safe because a row that ends at column 0 has nothing to draw.
+    "display": [
+        (
+            rb"flush_screen",
+            rb"y = 0; y < 21; y\+\+\)",
+            b"y = 0; (y = next_row_to_draw(gbuf_stop, y)) < 21; y++)",
+        ),
+    ],
+    # Safe because both calls change nothing, and their answers are read only in these cases.
+    "monmove": [
+        (rb"distfleeck", rb"sawscary = onscary", b"sawscary = *nearby && onscary"),
+        (rb"set_apparxy", rb"money_cnt\(", b"mtmp->data->mlet != S_XORN ? 0 : money_cnt("),
+    ],
 }
+_DECLARATIONS = b"extern int next_row_to_draw(const char *, int);\n"
 
 
 def apply_edits(source: bytes, module: str) -> bytes:
     """Edit one preprocessed file."""
-    if module not in _EDITS:
-        return source
-    function, old, new = _EDITS[module]
-    found = re.search(rb"(?ms)^%s\((?:(?!^\}).)*?(%s)" % (function, old), source)
-    if not found:
-        raise BuildError(f"the game's {function.decode()} no longer has the code to edit")
-    return source[: found.start(1)] + re.sub(old, new, found[1]) + source[found.end(1) :]
+    for function, old, new in _EDITS.get(module, ()):
+        found = re.search(rb"(?ms)^%s\((?:(?!^\}).)*?(%s)" % (function, old), source)
+        if not found:
+            raise BuildError(f"the game's {function.decode()} no longer has the code to edit")
+        source = source[: found.start(1)] + re.sub(old, new, found[1]) + source[found.end(1) :]
+    return _DECLARATIONS + source if module in _EDITS else source
