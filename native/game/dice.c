@@ -69,11 +69,13 @@ void nle_swap_to_core(int branch)
     benched_core = NULL;
 }
 
-/* Where the core generator's next few dozen results lie. It hands them out from the top down. */
-const void *next_dice(void)
+/* What the next few dozen rolls will read. They come from the top down, and then all is remade. */
+const void *next_dice(size_t *size)
 {
+    enum { ROLLS = 32 };
     const isaac64_ctx *core = &rnglist[0].generator;
-    return core->n > 64 ? (const void *) &core->r[core->n - 64] : core;
+    *size = core->n >= ROLLS ? ROLLS * sizeof *core->r : sizeof *core;
+    return core->n >= ROLLS ? (const void *) &core->r[core->n - ROLLS] : core;
 }
 
 void init_random(int (*function)(int))

@@ -6,11 +6,12 @@
 #include "hack.h"
 #include "wintty.h"
 
-/* As display.c, vision.c and wintty.c have them. */
+/* As botl.c, display.c, vision.c and wintty.c have them. */
 extern struct { xchar is_new; int glyph; } gbuf[ROWNO][COLNO];
 extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern char *viz_rmin, *viz_rmax;
 extern struct tty_status_fields tty_status[2][MAXBLSTATS];
+extern struct { char contents[80]; } blstats[2][MAXBLSTATS];
 extern mapseen *mapseenchn;
 
 static inline uint16_t *add(uint16_t *next, const void *start, size_t size)
@@ -28,6 +29,7 @@ static uint16_t *add_surroundings(uint16_t *next, int x, int y)
 {
     int top = max(y - 1, 0);
     for (int column = max(x - 1, 0); column <= min(x + 1, COLNO - 1); column++) {
+        next = add(next, &levl[column][top], 3 * sizeof(struct rm));
         next = add(next, &level.objects[column][top], 3 * sizeof(struct obj *));
         next = add(next, &level.monsters[column][top], 3 * sizeof(struct monst *));
     }
@@ -42,37 +44,69 @@ static uint16_t *add_view(uint16_t *next)
             continue;
         left = min(left, viz_rmin[y]), right = max(right, viz_rmax[y]);
         ADD(viz_clear[y][u.ux]), ADD(left_ptrs[y][u.ux]), ADD(right_ptrs[y][u.ux]);
-        ADD(gbuf[y][u.ux]), ADD(game_frame()->glyphs[y][u.ux - 1]);
+        ADD(viz_array[y][u.ux]);
     }
     for (int x = max(left, u.ux - 8); x <= min(right, u.ux + 8); x++)
         next = add(next, &levl[x][max(u.uy - 2, 0)], 5 * sizeof(struct rm));
     return add(next, &lastseentyp[max(u.ux - 4, 0)], 9 * ROWNO);
 }
 
-void list_lines_used_soon(void)
+static uint16_t *add_hero(uint16_t *next)
 {
-    enum { KEYS_BETWEEN_LISTS = 8 };
-    static unsigned keys;
-    if (!control()->wants_soon || keys++ % KEYS_BETWEEN_LISTS)
-        return;
-    game_state()->budget = INT64_MAX; /* the step is over, and these loops are not the game's */
-    uint16_t *first = game_state()->soon, *next = first;
     ADD(*ttyDisplay), ADD(*wins[WIN_MAP]), ADD(*wins[WIN_MESSAGE]), ADD(*youmonst.data);
-    ADD(level.objlist), ADD(level.flags), ADD(mapseenchn->flags);
+    ADD(level.objlist), ADD(level.flags), ADD(mapseenchn->flags), ADD(urole.questarti);
+    ADD(Cmd.dirchars), ADD(Cmd.spkeys[NHKF_ESC]), ADD(spl_book[0]), ADD(rooms[0].rtype);
+    ADD(showsyms[COIN_CLASS + SYM_OFF_O]);
+    for (int set = 0; set < 2; set++)
+        ADD(blstats[set][BL_TIME]), ADD(blstats[set][BL_XP]);
     if (wanted(WANT_TERMINAL))
         ADD(tty_status);
-    next = add(next, next_dice(), 8 * LINE);
-    next = add_view(add_surroundings(next, u.ux, u.uy));
-    for (struct obj *item = invent; item; item = item->nobj)
+    for (struct obj *item = invent; item; item = item->nobj) {
         next = add(next, item, LINE);
+        if (item->owornmask & W_ARMOR)
+            ADD(objects[item->otyp].a_ac);
+    }
+    return add_view(add_surroundings(next, u.ux, u.uy));
+}
+
+static uint16_t *add_level(uint16_t *next)
+{
     for (struct monst *monster = fmon; monster; monster = monster->nmon) {
-        ADD(*monster), ADD(*monster->data), ADD(levl[monster->mx][monster->my]);
+        ADD(*monster), ADD(*monster->data);
         if (has_edog(monster))
             ADD(*monster->mextra), ADD(*EDOG(monster));
-        if (monster->mtame)
+        if (monster->msleeping)
+            ADD(levl[monster->mx][monster->my]);
+        else
             next = add_surroundings(next, monster->mx, monster->my);
     }
     for (struct obj *item = fobj; item; item = item->nobj)
         next = add(next, item, offsetof(struct obj, owt));
-    game_state()->soon_count = next - first;
+    return next;
+}
+
+/* These move on with every step. */
+static uint16_t *add_cursors(uint16_t *next)
+{
+    const struct WinDesc *history = wins[WIN_MESSAGE];
+    ADD(history->data[history->maxrow]), ADD(history->datlen[history->maxrow]);
+    if (history->data[history->maxrow])
+        ADD(*history->data[history->maxrow]);
+    size_t size;
+    const void *dice = next_dice(&size);
+    return add(next, dice, size);
+}
+
+void list_lines_used_soon(void)
+{
+    enum { KEYS_BETWEEN_LISTS = 6, CURSOR_LINES = 8 };
+    static unsigned keys, lasting_count;
+    if (!control()->wants_soon)
+        return;
+    game_state()->budget = INT64_MAX; /* the step is over, and these loops are not the game's */
+    uint16_t *first = game_state()->soon;
+    if (keys++ % KEYS_BETWEEN_LISTS == 0)
+        lasting_count = add_level(add_hero(first)) - first;
+    lasting_count = min(lasting_count, SOON_LINES - CURSOR_LINES);
+    game_state()->soon_count = add_cursors(first + lasting_count) - first;
 }

@@ -24,7 +24,7 @@ _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2
 /* dice.c */
 void start_dice(void);
 void apply_new_seeds(void);
-const void *next_dice(void);
+const void *next_dice(size_t *size);
 
 /* setup.c */
 void apply_settings(void);

@@ -14,13 +14,19 @@ UNDONE_MODULES = frozenset(
 )
 UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
 
-#: Nearly every step uses these, and most of the globals of up to SMALL bytes. They lie side by
-#: side, on few pages, and a batch fetches them ahead of each game's turn.
+#: Nearly every step uses these, and many of the numbers and small structures that `_is_hot` adds.
+#: They lie side by side, on few pages, and a batch fetches them ahead of each game's turn.
 HOT = frozenset(
-    "context could_see cs_rows0 cs_rows1 dungeons flags iflags last last_message prevmsg toplines "
-    "u utrack viz_clear_rows windowprocs wins youmonst".split()
+    "context cs_rows0 cs_rows1 dungeon_topology dungeons flags iflags last last_message "
+    "parse.in_line prevmsg program_state tc_lcl_data toplines u utrack viz_clear_rows windowprocs "
+    "wins youmonst".split()
 )
-SMALL = 64
+
+#: Most steps use a little of these. They come next, so that a step touches fewer pages.
+WARM = frozenset(
+    "Cmd blstats could_see lastseentyp left_ptrs right_ptrs showsyms spl_book urole "
+    "viz_clear".split()
+)
 
 #: A module's name and a static variable's, or "" and an external one's.
 Key = tuple[str, str]
@@ -60,7 +66,8 @@ def place_globals(modules: Sequence[Module], start: int) -> Placement:
     undo_end = _place(sorted(undone_hot, key=_size, reverse=True), hot_start, offsets)
     by_size = sorted(variables, key=_size)
     hot_end = _place((pair for pair in by_size if _is_hot(*pair)), undo_end, offsets)
-    end = _place(by_size, hot_end, offsets)
+    warm_end = _place((pair for pair in by_size if pair[1].name in WARM), hot_end, offsets)
+    end = _place(by_size, warm_end, offsets)
     return Placement(offsets, undo_end - start, range(hot_start, hot_end), end)
 
 
@@ -72,7 +79,8 @@ def _size(variable: tuple[Module, Global]) -> int:
 
 
 def _is_hot(module: Module, variable: Global) -> bool:
-    return variable.name in HOT or module.size_of(variable) <= SMALL
+    small = 32 if variable.starts_as_zeros else 8  # a larger one with a value is mostly a table
+    return variable.name in HOT or module.size_of(variable) <= small
 
 
 def _key(module: Module, name: str) -> Key:
