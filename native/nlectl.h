@@ -253,7 +253,18 @@ typedef struct {
  */
 void nlectl_task_attach(nlectl_task *task, nlectl_game *game);
 nlectl_status nlectl_task_reset(nlectl_task *task);
-nlectl_status nlectl_task_step(nlectl_task *task, int key);
+
+/*
+ * A copy to make after a step: of `size` bytes, or in a batch of each task's row of that size.
+ * A list of them ends with a size of 0, and may be NULL.
+ */
+typedef struct {
+    char *target;
+    const char *source;
+    size_t size;
+} nlectl_handout;
+
+nlectl_status nlectl_task_step(nlectl_task *task, int key, const nlectl_handout *handouts);
 
 /* Fills in the crops and the place. A reset and a step do this; call it after a restore. */
 void nlectl_task_show(nlectl_task *task);
@@ -265,9 +276,10 @@ void nlectl_task_show(nlectl_task *task);
 /*
  * Gives each task its order: a key, NLECTL_RESET or NLECTL_SKIP. With autoreset, a task whose
  * episode has ended is reset instead of given its key. Each status is in the task's outcome.
+ * Returns whether all of them are NLECTL_OK or NLECTL_DONE.
  */
-void nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
-                      size_t threads);
+bool nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
+                      size_t threads, const nlectl_handout *handouts);
 
 /* ---- History and snapshots ---- */
 

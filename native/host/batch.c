@@ -1,6 +1,6 @@
 /*
- * Runs many tasks in one call. The threads live for that call only, which costs about one
- * step's time each and leaves nothing behind for a fork or an exit to trip over.
+ * Runs many tasks in one call. The threads live for that call only, which costs a few steps'
+ * time each and leaves nothing behind for a fork or an exit to trip over.
  */
 #include <pthread.h>
 
@@ -11,80 +11,100 @@ enum { LEAST_TASKS_PER_THREAD = 4, LARGE_BATCH = 16 };
 struct batch {
     nlectl_task *tasks;
     const int32_t *orders;
-    size_t count;
-    bool autoreset;
-    atomic_size_t next;
+    const nlectl_handout *handouts;
+    size_t count, share_count;
+    bool autoreset, is_backwards;
+    struct share *shares;
 };
 
-static void fetch(const void *start, size_t size)
-{
-    for (size_t at = 0; at < size; at += LINE)
-        __builtin_prefetch((const char *) start + at, 1, 2);
-}
+/* A thread begins with the same games in every call, as its caches may still hold some. */
+struct share {
+    _Alignas(LINE) atomic_size_t taken;
+    size_t first, count;
+    const struct batch *batch;
+    pthread_t thread;
+    bool has_failed; /* a task that this share's thread ran */
+};
 
-/* A large batch outgrows the caches. So two turns ahead, ask for what says where to look... */
-static void fetch_pointers(const nlectl_game *game)
-{
-    fetch(game, offsetof(struct control, crash));
-    fetch(&game->busy, sizeof *game - offsetof(nlectl_game, busy));
-    fetch(state_of(game), offsetof(struct state, frame.glyphs));
-}
+/* The share that a thread takes from: its own, and then each of the others. */
+struct place {
+    const struct batch *batch;
+    size_t share, shares_left;
+};
 
-/* ...and one turn ahead, for what the game's step is likely to touch. */
-static void fetch_the_rest(nlectl_game *game)
+/* The index of a task that no thread has taken, or the batch's count. */
+static size_t take(struct place *place)
 {
-    enum { LIVE_STACK = 2560 };
-    const struct state *state = state_of(game);
-    game->control.wants_soon = true;
-    fetch(game->history, 2 * LINE);
-    fetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
-    fetch(block_at(game, globals_layout.hot_start),
-          globals_layout.hot_end - globals_layout.hot_start);
-    if (game->control.tape) {
-        fetch(game->control.tape, 4 * LINE);
-        fetch(game->next_record, 3 * LINE);
-        fetch(game->next_digits, LINE);
-        fetch(block_at(game, FEED_START), 2 * LINE);
+    const struct batch *batch = place->batch;
+    for (; place->shares_left; place->shares_left--) {
+        struct share *share = &batch->shares[place->share];
+        size_t taken = atomic_fetch_add_explicit(&share->taken, 1, memory_order_relaxed);
+        if (taken < share->count)
+            return share->first + (batch->is_backwards ? share->count - 1 - taken : taken);
+        place->share = (place->share + 1) % batch->share_count;
     }
-    for (size_t i = 0; i < state->soon_count && i < SOON_LINES; i++)
-        fetch((const char *) state + state->soon[i] * LINE, LINE);
+    return batch->count;
 }
 
 static void *work(void *argument)
 {
-    struct batch *batch = argument;
+    struct share *own = argument;
+    const struct batch *batch = own->batch;
+    struct place place = {batch, own - batch->shares, batch->share_count};
     nlectl_task *tasks = batch->tasks;
     bool is_prepared = prepare_for_faults(), is_large = batch->count >= LARGE_BATCH;
-    size_t current = atomic_fetch_add(&batch->next, 1);
-    size_t next = is_large ? atomic_fetch_add(&batch->next, 1) : 0;
+    size_t current = take(&place), next = is_large ? take(&place) : 0;
     while (current < batch->count) {
-        size_t later = atomic_fetch_add(&batch->next, 1);
+        size_t later = take(&place);
         if (is_large && later < batch->count)
-            fetch_pointers(tasks[later].game);
+            fetch_pointers(&tasks[later]);
         if (is_large && next < batch->count)
-            fetch_the_rest(tasks[next].game);
+            fetch_the_rest(&tasks[next]);
         if (is_prepared)
             run_order(&tasks[current], batch->orders[current], batch->autoreset);
         else
             tasks[current].outcome->status = NLECTL_NO_MEMORY;
+        if (tasks[current].outcome->status > NLECTL_DONE)
+            own->has_failed = true;
+        hand_out(batch->handouts, current);
         current = is_large ? next : later;
         next = later;
     }
     return NULL;
 }
 
-void nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
-                      size_t threads)
+static size_t threads_worth_starting(size_t asked, size_t tasks)
 {
-    struct batch batch = {tasks, orders, count, autoreset, 0};
-    pthread_t helpers[NLECTL_MAX_THREADS];
-    size_t started = 0;
+    size_t threads = 1;
+    while (threads < asked && threads < NLECTL_MAX_THREADS
+           && (threads + 1) * LEAST_TASKS_PER_THREAD <= tasks)
+        threads++;
+    return threads;
+}
+
+bool nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
+                      size_t threads, const nlectl_handout *handouts)
+{
+    if (!count)
+        return true;
+    threads = threads_worth_starting(threads, count);
+    struct share shares[threads];
+    /* Every other call goes backwards, and so begins with the games that ran last. */
+    bool is_backwards = tasks->game->led_backwards ^= true;
+    struct batch batch = {tasks, orders, handouts, count, threads, autoreset, is_backwards, shares};
+    for (size_t i = 0; i < threads; i++) {
+        size_t first = count * i / threads, end = count * (i + 1) / threads;
+        shares[i] = (struct share) {.first = first, .count = end - first, .batch = &batch};
+    }
     /* If a thread cannot be started, the others do its share. */
-    while (started + 1 < threads && started + 1 < NLECTL_MAX_THREADS
-           && (started + 2) * LEAST_TASKS_PER_THREAD <= count
-           && pthread_create(&helpers[started], NULL, work, &batch) == 0)
+    size_t started = 1;
+    while (started < threads
+           && !pthread_create(&shares[started].thread, NULL, work, &shares[started]))
         started++;
-    work(&batch);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    work(shares);
+    while (--started) {
+        pthread_join(shares[started].thread, NULL);
+        shares->has_failed |= shares[started].has_failed;
+    }
+    return !shares->has_failed;
 }

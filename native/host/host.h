@@ -14,6 +14,7 @@ struct nlectl_game {
     uint32_t observed; /* what has a buffer */
     bool buffers_are_current, belongs_to_task, shows_ending;
     bool stack_painted;
+    bool led_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
     const void *next_record, *next_digits; /* where its tape will write, for fetching ahead */
     void *buffers[NLECTL_OBSERVATION_COUNT];
@@ -81,6 +82,11 @@ bool log_key(nlectl_history **history, uint8_t key);
 /* observe.c */
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
+void hand_out(const nlectl_handout *handouts, size_t row);
+
+/* fetch.c */
+void fetch_pointers(const nlectl_task *task);
+void fetch_the_rest(const nlectl_task *task);
 
 /* task.c, after prepare_for_faults */
 void run_order(nlectl_task *task, int order, bool autoreset);

@@ -131,3 +131,9 @@ void copy_all_observations(nlectl_game *game)
     game->buffers_are_current = game->shows_ending = false;
     copy_observations(game);
 }
+
+void hand_out(const nlectl_handout *handouts, size_t row)
+{
+    for (const nlectl_handout *each = handouts; each && each->size; each++)
+        memcpy(each->target + row * each->size, each->source + row * each->size, each->size);
+}

@@ -220,9 +220,11 @@ static nlectl_status step(nlectl_task *task, int key)
     return outcome->status;
 }
 
-nlectl_status nlectl_task_step(nlectl_task *task, int key)
+nlectl_status nlectl_task_step(nlectl_task *task, int key, const nlectl_handout *handouts)
 {
-    return prepare_for_faults() ? step(task, key) : NLECTL_NO_MEMORY;
+    nlectl_status status = prepare_for_faults() ? step(task, key) : NLECTL_NO_MEMORY;
+    hand_out(handouts, 0);
+    return status;
 }
 
 static nlectl_seeds next_seeds(nlectl_task *task)

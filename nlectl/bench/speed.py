@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -87,12 +88,14 @@ def _snapshots(contender: Contender, size: Size) -> Round:
     return run
 
 
-def _env_steps(keys: Keys, contender: Contender, size: Size) -> Round:
+def _env_steps(keys: Keys, contender: Contender, size: Size, keeps: int = 1) -> Round:
     env, dice = contender.env(keys), np.random.default_rng(0)
+    kept: deque[Any] = deque(maxlen=keeps)
 
     def run() -> int:
         for action in dice.integers(len(TASK_ACTIONS), size=size.of(12_000)).tolist():
-            _, _, terminated, truncated, _ = env.step(action)
+            observation, _, terminated, truncated, _ = env.step(action)
+            kept.append(observation)
             if terminated or truncated:
                 env.reset()
         return size.of(12_000)
@@ -127,6 +130,12 @@ WORKLOADS = (
     Workload("snapshots", "Snapshot and restore (nle: a reset)", "pairs", _snapshots),
     Workload("env", "One env, three keys", "steps", partial(_env_steps, THREE_KEYS)),
     Workload("env-default", "One env, default keys", "steps", partial(_env_steps, None)),
+    Workload(
+        "env-keeping",
+        "One env, three keys, the last four kept",
+        "steps",
+        partial(_env_steps, THREE_KEYS, keeps=4),
+    ),
     Workload("vector", "{envs} envs, three keys", "steps", partial(_vector_steps, THREE_KEYS)),
     Workload("vector-default", "{envs} envs, default keys", "steps", partial(_vector_steps, None)),
     Workload(

@@ -4,6 +4,7 @@ import secrets
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,9 @@ class Episodes:
         self._message_bytes = self._messages.reshape(-1).data
         self._native_rules = rules.to_native()
         self._tasks = ffi.new("nlectl_task[]", count)
-        self._first_task, self._task_step = self._tasks + 0, c.nlectl_task_step
+        #: Steps episode 0 with a key and handouts, in the least time that a call can take. Give
+        #: its status to `check_first`, unless that is 0 and there is no `after_run`.
+        self.step_first = partial(c.nlectl_task_step, self._tasks + 0)
         cropped, self._crops = add_crops(crops, self._tasks)
         self.arrays = {**self._whole, **cropped}
         self.places = np.zeros(count * rules.goal.notes_place, record_type("nlectl_place"))
@@ -125,29 +128,32 @@ class Episodes:
             self.games[index].reseed(seeds)
         self._tasks[index].progress.seed_stream = seeds.core
 
-    def step_first(self, key: int) -> GameCrashed | None:
-        """Step episode 0, with the least work that a call can take."""
-        status = self._task_step(self._first_task, key)
+    def check_first(self, status: int) -> GameCrashed | None:
         if self.after_run:
             self.after_run()
         return self._crash(0, status) if status else None
 
     def run(
-        self, orders: NDArray[np.int32], autoreset: bool = False, threads: int = 1
+        self,
+        orders: NDArray[np.int32],
+        autoreset: bool = False,
+        threads: int = 1,
+        handouts: Any = None,
     ) -> dict[int, GameCrashed]:
         """Give each episode a key, `reset_order` or `skip_order`. Returns the crashes.
 
         An episode that crashes as it begins is begun again, with the next seed.
         """
         crashes: dict[int, GameCrashed] = {}
+        copies = handouts or self._ffi.NULL
         for _ in range(_RESET_TRIES):
-            native_orders = self._ffi.from_buffer("int32_t[]", orders)
-            self._c.nlectl_run_tasks(self._tasks, native_orders, len(orders), autoreset, threads)
+            batch = self._tasks, self._ffi.from_buffer("int32_t[]", orders), len(orders)
+            all_is_well = self._c.nlectl_run_tasks(*batch, autoreset, threads, copies)
             if self.after_run:
                 self.after_run()
-            statuses = self.outcomes["status"]
-            if not np.count_nonzero(statuses > self._c.NLECTL_DONE):
+            if all_is_well:
                 return crashes
+            statuses = self.outcomes["status"]
             retries = np.full_like(orders, self.skip_order)
             for index in np.flatnonzero((statuses != 0) & (orders != self.skip_order)).tolist():
                 if crash := self._crash(index, statuses[index]):

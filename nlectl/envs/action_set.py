@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterable
-from contextlib import suppress
 from enum import IntEnum
 from typing import Any, SupportsIndex
 
@@ -86,14 +85,15 @@ class ActionSet:
         )
 
     def batch_keys(self, actions: Any, count: int) -> NDArray[np.int32]:
-        if not isinstance(actions, list | tuple):
-            actions = np.asarray(actions)
+        is_array = type(actions) is np.ndarray
+        if not is_array and not isinstance(actions, list | tuple):
+            actions, is_array = np.asarray(actions), True
+        if is_array and actions.shape == (count,) and actions.dtype.kind in "iu":
+            indices = actions.astype(np.intp, copy=False)
+            lowest, highest = indices.item(indices.argmin()), indices.item(indices.argmax())
+            if lowest >= 0 and highest < len(self.keys):
+                keys: NDArray[np.int32] = self._key_array.take(indices)
+                return keys
         if np.shape(actions)[:1] != (count,):
             raise ActionError(f"expected {count} actions, one for each environment")
-        is_plain = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
-        if is_plain and actions.ndim == 1:
-            indices = np.asarray(actions, np.intp)
-            if not np.count_nonzero(indices < 0):
-                with suppress(IndexError):
-                    return self._key_array[indices]
         return np.array([self.key(action) for action in actions], np.int32)

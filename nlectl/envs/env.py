@@ -66,7 +66,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         # A step is short enough for these look-ups to show, so they are made once.
         self._keys = dict(enumerate(setup.actions.keys))
         self._outcome, self._read_outcome = setup.episodes.outcomes, setup.episodes.first_outcome
-        self._views = [(key, setup.episodes.arrays[key][0]) for key in setup.observer.native_keys]
+        self._views = {key: setup.episodes.arrays[key][0] for key in setup.observer.native_keys}
 
     @property
     def actions(self) -> tuple[int, ...]:
@@ -105,7 +105,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         if seed is not None:
             episodes.seed(0, seed)
         crashes = episodes.run(np.array([episodes.reset_order], np.int32))
-        observation, _, _, _, info = self._result(crashes.get(0))
+        observation, _, _, _, info = self._result(self._observe(), crashes.get(0))
         return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
@@ -113,9 +113,15 @@ class NetHack(gymnasium.Env[Observation, Any]):
         key = self._keys.get(action) if type(action) in _INDEX_TYPES else None
         if key is None:
             key = self._setup.actions.key(action)
-        return self._result(self._setup.episodes.step_first(key))
+        episodes = self._setup.episodes
+        handouts, observation = self._setup.handouts.take()
+        status = episodes.step_first(key, handouts)
+        crash = episodes.check_first(status) if status or episodes.after_run else None
+        return self._result(observation or self._observe(), crash)
 
-    def _result(self, crash: GameCrashed | None) -> tuple[Observation, float, bool, bool, Info]:
+    def _result(
+        self, observation: Observation, crash: GameCrashed | None
+    ) -> tuple[Observation, float, bool, bool, Info]:
         (reward, score, depth, turns, seed, status, _, size, ended, cut, ascended, began) = (
             self._read_outcome()
         )
@@ -135,15 +141,15 @@ class NetHack(gymnasium.Env[Observation, Any]):
             info["end_status"] = StepStatus.ABORTED
         if crash:
             info["reproducer"] = self._setup.report(crash)
-        return self._observe(), reward, ended, cut, info
+        return observation, reward, ended, cut, info
 
     def _observe(self) -> Observation:
         setup = self._setup
         if setup.observer.derived:
             return setup.observer.observe_one(setup.episodes.arrays, 0, setup.arguments.copy)
         if setup.arguments.copy:
-            return {key: view.copy() for key, view in self._views}
-        return dict(self._views)
+            return {key: view.copy() for key, view in self._views.items()}
+        return self._views.copy()
 
     def seed(
         self,

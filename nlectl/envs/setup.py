@@ -3,9 +3,11 @@
 import dataclasses
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from nlectl.engine.episodes import Episodes
+from nlectl.engine.handouts import Handouts
 from nlectl.engine.reproducer import settings_from_json, to_json
 from nlectl.engine.rules import Goal
 from nlectl.engine.settings import Settings, check_number, check_settings
@@ -24,12 +26,13 @@ class Setup:
         arguments: Arguments,
         goal: Goal,
         *,
-        count: int = 1,
+        count: int | None = None,
         messages: bool = True,
         extra_keys: tuple[str, ...] = (),
         settings: Settings | None = None,
     ) -> None:
-        self.arguments = arguments
+        """With a `count`, observations have a row for each of so many games."""
+        self.arguments, self._is_batch = arguments, count is not None
         self.settings = settings or arguments.settings()
         self.actions = ActionSet(() if arguments.actions is None else arguments.actions)
         crop_size = (arguments.obs_crop_h, arguments.obs_crop_w)
@@ -40,8 +43,8 @@ class Setup:
             mode = check_choice("render_mode", arguments.render_mode, list(rendering.MODES))
             keys += rendering.MODES[mode][0]
         self.rules = arguments.rules(goal)
-        self._episodes: Episodes | None = Episodes(
-            self.settings, self.rules, keys, count, messages, self.observer.crops
+        self.episodes = Episodes(
+            self.settings, self.rules, keys, count or 1, messages, self.observer.crops
         )
         self._has_warned = False
         self.recorder = None
@@ -49,18 +52,26 @@ class Setup:
             self.recorder = recorder_for(self.episodes.games, every, arguments.savedir)
             self.episodes.after_run = self.recorder.check
 
-    @property
+    @cached_property
     def episodes(self) -> Episodes:
-        if self._episodes is None:
-            raise StateError("the environment is closed")
-        return self._episodes
+        """A plain attribute, which a step reads quickly, until `close` takes it away."""
+        raise StateError("the environment is closed")
+
+    @cached_property
+    def handouts(self) -> Handouts:
+        """With no arrays, unless observations are plain copies. Ask once the keys are final."""
+        is_plain = self.arguments.copy and not self.observer.derived
+        arrays, keys = self.episodes.arrays, self.observer.keys if is_plain else ()
+        sources = {key: arrays[key] if self._is_batch else arrays[key][0] for key in keys}
+        return Handouts(sources, len(self.episodes.games))
 
     @property
     def savedir(self) -> str | None:
         return str(self.recorder.folder) if self.recorder else None
 
     def close(self) -> None:
-        self._episodes = None
+        for name in ("episodes", "handouts"):
+            vars(self).pop(name, None)
         if self.recorder:
             self.recorder.close()
 

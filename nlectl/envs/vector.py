@@ -26,6 +26,9 @@ from nlectl.registration import STEP_LIMITS
 ENV_LIMIT = 16_384
 THREAD_LIMIT = 256
 _ENVS_WORTH_A_THREAD = 16
+# A batch leaves the caches cold, so even these look-ups would show in a step.
+_NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
+_WITH_MASKS = [(name, f"_{name}") for name in ALWAYS]
 
 Mask = NDArray[np.bool_]
 #: Chosen environments: their indices, a mask, or None for all.
@@ -60,8 +63,10 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._task = task.__name__
         self._gives_messages = messages
         self._setup = Setup(arguments, task.native_goal(), count=self.num_envs, messages=messages)
+        outcomes = self._setup.episodes.outcomes
+        self._fields = {name: outcomes[name] for name in outcomes.dtype.names or ()}
         self._everyone = np.ones(self.num_envs, bool)
-        self._has_begun = np.zeros(self.num_envs, bool)
+        self._not_begun = set(range(self.num_envs))
         self.render_mode = arguments.render_mode
         self.savedir = self._setup.savedir
         self.actions = self._setup.actions.members
@@ -106,29 +111,29 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         return self._observe(), info
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
-        episodes = self._setup.episodes
-        outcomes = episodes.outcomes
+        episodes, fields, everyone = self._setup.episodes, self._fields, self._everyone
         keys = self._setup.actions.batch_keys(actions, self.num_envs)
-        resets_next = self.autoreset_mode == AutoresetMode.NEXT_STEP
-        if np.count_nonzero(self._has_begun) < self.num_envs:
+        resets_next = self.autoreset_mode is _NEXT_STEP
+        if self._not_begun:
             raise StateError("the episodes have not all begun", "Reset them.")
-        if not resets_next and (over := outcomes["terminated"] | outcomes["truncated"]).any():
+        if not resets_next and (over := fields["terminated"] | fields["truncated"]).any():
             raise StateError(
                 f"the episodes {np.flatnonzero(over).tolist()} are over",
                 'Reset them with options={"reset_mask": mask}.',
             )
-        crashes = self._run(keys, resets_next)
-        rewards = outcomes["reward"].copy()
-        terminated, truncated = outcomes["terminated"].copy(), outcomes["truncated"].copy()
-        everyone, ended = self._everyone, terminated | truncated
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
+        handouts, observation = self._setup.handouts.take()
+        crashes = self._run(keys, resets_next, handouts)
+        rewards = fields["reward"].copy()
+        terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
+        if self.autoreset_mode is _SAME_STEP and (ended := terminated | truncated).any():
             final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
             observe = partial(self._setup.observer.observe_one, episodes.arrays, copy=True)
             _add_objects(final, "final_obs", ended, observe)
             info = {**self._info(everyone, self._reset(ended)), **final}
+            observation = None
         else:
             info = self._info(everyone, crashes)
-        return self._observe(), rewards, terminated, truncated, info
+        return observation or self._observe(), rewards, terminated, truncated, info
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:
         """One snapshot for each chosen environment. A plain one of this task can restore it too."""
@@ -146,7 +151,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         states = [check_snapshot(snapshot, self._task).episode for snapshot in given]
         for index, state in zip(indices, states, strict=True):
             self._setup.episodes.restore(index, state)
-            self._has_begun[index] = state.game is not None
+            if state.game:
+                self._not_begun.discard(index)
         return self._observe()
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
@@ -166,13 +172,15 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if "_setup" in vars(self):  # Gymnasium closes even one whose construction failed
             self._setup.close()
 
-    def _run(self, keys: NDArray[np.int32], resets_next: bool) -> dict[int, GameCrashed]:
-        return self._setup.episodes.run(keys, resets_next, self.num_threads)
+    def _run(
+        self, keys: NDArray[np.int32], resets_next: bool, handouts: Any
+    ) -> dict[int, GameCrashed]:
+        return self._setup.episodes.run(keys, resets_next, self.num_threads, handouts)
 
     def _reset(self, mask: Mask) -> dict[int, GameCrashed]:
         episodes = self._setup.episodes
         orders = np.where(mask, episodes.reset_order, episodes.skip_order).astype(np.int32)
-        self._has_begun |= mask
+        self._not_begun.difference_update(np.flatnonzero(mask).tolist())
         return episodes.run(orders, threads=self.num_threads)
 
     def _observe(self) -> Observation:
@@ -184,17 +192,17 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         episodes = self._setup.episodes
         outcomes = episodes.outcomes
         info: Info = {}
-        shown = (
-            outcomes
-            if mask is self._everyone
-            else np.where(mask, outcomes, np.zeros_like(outcomes))
-        )
-        for name in ALWAYS:
-            info[name], info[f"_{name}"] = shown[name].copy(), mask.copy()
-        if np.count_nonzero(began := shown["began"].copy()):
+        shown: Any = self._fields
+        if mask is not self._everyone:
+            shown = np.where(mask, outcomes, np.zeros_like(outcomes))
+        for name, mask_name in _WITH_MASKS:
+            info[name], info[mask_name] = shown[name].copy(), mask.copy()
+        if _has_any(shown["began"]):
+            began = shown["began"].copy()
             info["seed"], info["_seed"] = outcomes["seed"].astype(np.int64) * began, began
-        died = info["end_status"] == StepStatus.DEATH.value
-        _add_objects(info, "death", died, lambda index: episodes.games[index].death)
+        if _has_any(info["end_status"]):
+            died = info["end_status"] == StepStatus.DEATH.value
+            _add_objects(info, "death", died, lambda index: episodes.games[index].death)
         if self._gives_messages:
             sizes = outcomes["messages_size"].tolist()
             _add_objects(info, "messages", mask, lambda i: episodes.messages(i, sizes[i]))
@@ -226,8 +234,13 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         return seeds
 
 
+def _has_any(array: NDArray[Any]) -> bool:
+    """Much quicker than `any`."""
+    return bool(array.nonzero()[0].size)
+
+
 def _add_objects(info: Info, name: str, mask: Mask, value: Callable[[int], Any]) -> None:
-    if np.count_nonzero(mask):  # much quicker than any()
+    if _has_any(mask):
         info[name], info[f"_{name}"] = np.full(len(mask), None, object), mask.copy()
         for index in np.flatnonzero(mask).tolist():
             info[name][index] = value(index)

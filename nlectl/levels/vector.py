@@ -70,15 +70,17 @@ class MiniHackVectorEnv(NetHackVectorEnv):
         for index in np.flatnonzero(mask).tolist():
             self.members[index]._prepare_reset()
 
-    def _run(self, keys: NDArray[np.int32], resets_next: bool) -> dict[int, GameCrashed]:
+    def _run(
+        self, keys: NDArray[np.int32], resets_next: bool, handouts: Any
+    ) -> dict[int, GameCrashed]:
         outcomes = self._setup.episodes.outcomes
         are_over = outcomes["terminated"] | outcomes["truncated"]
         self._prepare_resets(are_over)
         if not self._has_manager:
-            return super()._run(keys, resets_next)
+            return super()._run(keys, resets_next, handouts)
         stepped = [self.members[index] for index in np.flatnonzero(~are_over).tolist()]
         frames = [member._before_step() for member in stepped]
-        crashes = super()._run(keys, resets_next)
+        crashes = super()._run(keys, resets_next, handouts)
         for member, before, key in zip(stepped, frames, keys[~are_over].tolist(), strict=True):
             if member._manager and member._index not in crashes:
                 member._judge(member._manager, before, self._action_of_key[key])

@@ -1,0 +1,75 @@
+"""A step fills the arrays of an observation that was let go. Nobody may be able to tell."""
+
+import random
+
+import gymnasium
+import numpy as np
+import pytest
+
+import nlectl  # noqa: F401
+
+KEYS = ("glyphs", "blstats", "message", "chars_crop")
+WAYS_TO_KEEP = {
+    "dict": lambda observation: (observation, lambda kept: kept["glyphs"]),
+    "array": lambda observation: (observation["blstats"], np.asarray),
+    "view of a view": lambda observation: (observation["glyphs"].reshape(-1)[1:], np.asarray),
+    "buffer": lambda observation: (memoryview(observation["blstats"]), np.asarray),
+    "DLPack": lambda observation: (np.from_dlpack(observation["blstats"]), np.asarray),
+}
+
+
+@pytest.fixture(params=["one", "vector"])
+def make(request):
+    def make(**arguments):
+        arguments |= {"observation_keys": KEYS}
+        if request.param == "one":
+            env = gymnasium.make("nlectl/NetHackScore-v0", **arguments)
+        else:
+            env = gymnasium.make_vec("nlectl/NetHackScore-v0", 20, num_threads=2, **arguments)
+        env.reset(seed=3)
+        env.action_space.seed(3)
+        return env
+
+    return make
+
+
+def observe(env):
+    return env.step(env.action_space.sample() % 8 + 1)[0]  # steps, which end no episode so soon
+
+
+@pytest.mark.parametrize("way", WAYS_TO_KEEP)
+@pytest.mark.parametrize("share", [0.05, 1])
+def test_what_is_kept_never_changes(make, way, share):
+    env, dice, kept = make(), random.Random(0), []
+    for _ in range(200):
+        observation = observe(env)
+        if dice.random() < share:
+            thing, read = WAYS_TO_KEEP[way](observation)
+            kept.append((thing, read, read(thing).copy()))
+    assert len({was.tobytes() for _, _, was in kept}) > 3
+    assert all(np.array_equal(read(thing), was) for thing, read, was in kept)
+
+
+def test_writing_to_an_observation_changes_no_later_one(make):
+    env, reference = make(), make(copy=False)
+    for _ in range(50):
+        observation, expected = observe(env), observe(reference)
+        assert list(observation) == list(KEYS)
+        for key in KEYS:
+            np.testing.assert_array_equal(observation[key], expected[key], strict=True)
+            observation[key][...] = 7
+        observation["extra"] = observation.pop("message")
+
+
+def test_arrays_are_used_again_even_after_some_were_kept(make):
+    env = make()
+    kept = [observe(env) for _ in range(2)]
+    assert all(not each["glyphs"].flags.owndata for each in kept)
+    for _ in range(250):
+        observe(env)
+    assert not any(observe(env)["glyphs"].flags.owndata for _ in range(4))
+
+
+def test_an_array_that_will_be_filled_again_cannot_lose_its_memory(make):
+    with pytest.raises(ValueError, match="own"):
+        observe(make())["blstats"].resize(1, refcheck=False)
