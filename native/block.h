@@ -23,7 +23,7 @@
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
-#define GLOBALS_START 0x144c00
+#define GLOBALS_START 0x144e00
 #define HEAP_END 0xff0000
 
 /* Where the pointers in the globals' initial values suppose the block to be. */
@@ -43,7 +43,7 @@ enum {
     PROMPT_ROWS = 60,
     LISTED_CHANGES = 128,
     LINE = 64, /* of the cache */
-    SOON_LINES = 254,
+    SOON_LINES = 446,
 };
 
 /* Places in program_state, internal and misc. */

@@ -99,7 +99,7 @@ static uint16_t *add_cursors(uint16_t *next)
 
 void list_lines_used_soon(void)
 {
-    enum { KEYS_BETWEEN_LISTS = 6, CURSOR_LINES = 8 };
+    enum { KEYS_BETWEEN_LISTS = 6, CURSOR_LINES = 70 };
     static unsigned keys, lasting_count;
     if (!control()->wants_soon)
         return;
