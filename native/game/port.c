@@ -134,9 +134,8 @@ void introff(void) {}
 
 void setftty(void)
 {
+    iflags.echo = false, iflags.cbreak = true; /* keys come one by one, and unseen */
     start_screen();
-    iflags.cbreak = ON;
-    iflags.echo = OFF;
 }
 
 void settty(const char *farewell)
