@@ -11,7 +11,7 @@ _NEEDS = {"torch": "PyTorch", "safetensors": "safetensors", "matplotlib": "Matpl
 def prepare_import() -> None:
     if missing := [module for module in _NEEDS if not find_spec(module)]:
         raise NlectlError(
-            f"the agent needs {' and '.join(_NEEDS[module] for module in missing)}",
+            f"the agent needs {', '.join(_NEEDS[module] for module in missing)}",
             f"Run `pip install {' '.join(missing)}`, or install nlectl with its `agent` extra.",
         )
     # Where a core is busy, threads that spin as they wait make PyTorch ten times slower.

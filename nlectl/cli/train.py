@@ -140,13 +140,14 @@ def _showing() -> Iterator[Callable[["Status"], None]]:
     from nlectl.progress import progress_bar
 
     line: list[str] = []
-    printed_at = time.monotonic()
+    printed_at: float | None = None
     with progress_bar(line) as progress:
 
         def show(status: "Status") -> None:
             nonlocal printed_at
             line[:] = [_describe(status)]
             progress(f"Training on {status.device.upper()}", status.steps, status.total_steps)
+            printed_at = printed_at or time.monotonic()  # the first status has no speed yet
             if not sys.stderr.isatty() and time.monotonic() - printed_at >= _LINE_SECONDS:
                 print(line[0], file=sys.stderr)
                 printed_at = time.monotonic()
@@ -158,7 +159,7 @@ def _describe(status: "Status") -> str:
     parts = [
         f"{status.steps:,} steps",
         f"{status.steps_per_second:,.0f} a second",
-        f"{status.episodes:,} episodes",
+        f"{status.episodes:,} episode{'s' * (status.episodes != 1)}",
     ]
     if status.mean_return is not None:
         parts.append(f"return {status.mean_return:,.2f}")
