@@ -75,7 +75,8 @@ def test_the_third_reports_commands_train_record_and_replay(command, monkeypatch
     flags += "--entropy_cost 0.0001 --use_lstm --total_steps 36 --max_episode_steps 20"
     done = run(*agent, *flags.split())
     assert done.stdout.startswith("Finished: 36 steps"), done.stderr
-    assert "GOMP_SPINCOUNT = '0'" in done.stderr  # PyTorch's threads sleep as they wait
+    # PyTorch's threads sleep as they wait, in the words of GNU's OpenMP or of LLVM's.
+    assert "GOMP_SPINCOUNT = '0'" in done.stderr or "KMP_BLOCKTIME='0" in done.stderr
     done = run(*agent, "--mode", "test", "--use_lstm", "--save_ttyrec_every", "1")
     assert "greedy actions on seeds 0 to 9" in done.stdout, done.stderr
     assert len(list(Path("nle_data").glob("*/*.ttyrec3.bz2"))) == 10
