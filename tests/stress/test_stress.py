@@ -63,7 +63,7 @@ def test_every_level_is_reached_or_absent():
 
 
 def test_reset_stress_only_resets():
-    result = run_json("reset-stress", "--duration", "1s", "--keys", 30)
+    result = run_json("reset-stress", "--duration", "3s", "--keys", 30)
     (row,) = result["levels"]
     assert row["level"] == "reset"
     assert row["reached"] == result["trials"] > 0
