@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -167,6 +167,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def render(self) -> tuple[Any, ...]:
         games = self._setup.episodes.games
         return tuple(rendering.render(self.render_mode, game.observation) for game in games)
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError("a vector environment cannot be pickled or copied, but its snapshot() can")
 
     def close_extras(self, **kwargs: Any) -> None:
         if "_setup" in vars(self):  # Gymnasium closes even one whose construction failed

@@ -211,6 +211,16 @@ def test_misuse_is_refused_and_steps_nothing():
             gymnasium.make_vec(SCORE, 2, **arguments)
 
 
+def test_pickling_points_to_snapshots():
+    envs = gymnasium.make_vec("nlectl/NetHackScore-v0", 2)
+    with pytest.raises(TypeError, match="snapshot"):
+        pickle.dumps(envs)
+    observations, _ = envs.reset(seed=1)
+    saved = pickle.dumps(envs.snapshot())
+    envs.reset(seed=5)
+    assert np.array_equal(envs.restore(pickle.loads(saved))["glyphs"], observations["glyphs"])
+
+
 def test_4096_envs_run():
     envs = gymnasium.make_vec(SCORE, 4096, num_threads=2, observation_keys=FEW)
     envs.reset(seed=0)
