@@ -69,6 +69,8 @@ def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Pat
     (folder / "objects").mkdir()
     block = native.block_layout()
     flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags, "-w")
+    if profile.takes_shortcuts:
+        flags += ("-fprofile-sample-use=native/samples.txt",)  # from bench/sampling.py
 
     copies = _inline_copies(toolchain) if profile.takes_shortcuts else None
 
