@@ -110,7 +110,7 @@ RECORDING_WORKLOADS = (
             baseline=plain,
         )
         for plain in WORKLOADS
-        if plain.name.startswith(("env", "vector"))
+        if plain.name in ("env", "env-default", "vector", "vector-default")
     ),
     Workload("read", "Recordings to arrays", "frames", _reading),
     Workload(
