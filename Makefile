@@ -17,13 +17,13 @@ test: $(VENV)/installed-tox
 	$(BIN)/tox
 
 test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
-	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/build
+	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/builder
 
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
 	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- -rP $(CURDIR)/tests/compat
 
 test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
-	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(BIN)/tox -e tests -- $(CURDIR)/tests/build/test_arm64.py
+	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(BIN)/tox -e tests -- $(CURDIR)/tests/builder/test_arm64.py
 
 test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace
 	$(BIN)/tox -e ray

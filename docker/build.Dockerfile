@@ -5,4 +5,4 @@ FROM ${BASE}
 
 COPY python /opt/python
 ENV PATH=/opt/python/bin PYTHONPATH=/inputs PYTHONDONTWRITEBYTECODE=1
-ENTRYPOINT ["python", "-m", "nlectl.build.worker"]
+ENTRYPOINT ["python", "-m", "nlectl.builder.worker"]

@@ -4,7 +4,7 @@
  * block by masking its frame address.
  *
  *     0              struct control   the host's; never part of a snapshot
- *     FEED_START     struct feed      the host's too; untouched unless the game has a tape
+ *     RECORD_START     struct record_buffer      the host's too; untouched unless the game has a recorder
  *     GUARD_START    no access        catches stack overflows
  *     STACK_START    the stack        grows down from STACK_START + stack_size
  *     STATE_START    struct state
@@ -19,7 +19,7 @@
 #include "nlectl.h"
 
 #define BLOCK_SIZE 0x1000000
-#define FEED_START 0x8000
+#define RECORD_START 0x8000
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
@@ -43,7 +43,7 @@ enum {
     PROMPT_ROWS = 60,
     LISTED_CHANGES = 128,
     LINE = 64, /* of the cache */
-    SOON_LINES = 446,
+    PREFETCH_LINES = 446,
 };
 
 /* Places in program_state, internal and misc. */
@@ -124,7 +124,7 @@ struct state {
     uint32_t wanted;  /* WANT bits */
     bool reseed;      /* the seeds have changed since the game last ran */
     nlectl_seeds seeds;
-    uint16_t soon_count, soon[SOON_LINES]; /* lines, from STATE_START, that the next step may use */
+    uint16_t prefetch_count, prefetch[PREFETCH_LINES]; /* lines, from STATE_START, that the next step may use */
     struct frame frame;
 };
 
@@ -132,9 +132,9 @@ struct state {
 struct control {
     void *host_sp;
     const nlectl_settings *settings;
-    nlectl_tape *tape;
+    nlectl_recorder *recorder;
     int key;
-    bool must_quit, wants_soon;
+    bool must_quit, wants_prefetch_list;
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */
@@ -143,11 +143,11 @@ struct control {
     nlectl_undefined undefined[NLECTL_MAX_UNDEFINED]; /* with absolute addresses */
 };
 
-/* What a game hands to its tape. */
-enum { FEED_SIZE = 4000 };
-struct feed {
+/* What a game hands to its recorder. */
+enum { RECORD_OUTPUT_SIZE = 4000 };
+struct record_buffer {
     size_t output_size;
-    char output[FEED_SIZE];
+    char output[RECORD_OUTPUT_SIZE];
     char log_line[2048];
 };
 

@@ -99,7 +99,7 @@ typedef struct {
 } nlectl_settings;
 
 typedef struct {
-    uint64_t core; /* the game's dice; at a reset, also its date and hour */
+    uint64_t core; /* the main random number generator; at a reset, also its date and hour */
     uint64_t disp; /* what a hallucinating hero sees */
     uint64_t lgen; /* level creation, if use_lgen */
     bool use_lgen;
@@ -135,7 +135,7 @@ void nlectl_start_lines_at_left(nlectl_game *game);
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
 
-/* New dice from here on. The level streams are replaced only if seeds->use_lgen. */
+/* New random numbers from here on. The level streams are replaced only if seeds->use_lgen. */
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds);
 
 /* NLECTL_NOT_RUNNING before the first reset, then the outcome of the last run. */
@@ -350,27 +350,27 @@ size_t nlectl_stack_peak(const nlectl_game *game);
 /* ---- Writing recordings ---- */
 
 /* Writes an xlogfile line for each of a game's episodes, and records some of them. */
-typedef struct nlectl_tape nlectl_tape;
+typedef struct nlectl_recorder nlectl_recorder;
 
 /* It records episodes 0, `every`, and so on; or none for 0. A failed write sets *error. */
-nlectl_tape *nlectl_create_tape(uint64_t every, int *error);
-void nlectl_destroy_tape(nlectl_tape *tape);
+nlectl_recorder *nlectl_create_recorder(uint64_t every, int *error);
+void nlectl_destroy_recorder(nlectl_recorder *recorder);
 
 /*
  * The files are STEM.EPISODE.ttyrec3.bz2, STEM.EPISODE.json and STEM.xlogfile; or, for one
  * episode, `only_file` and STEM.json. Both paths are absolute. Call this before any other use, and
  * again in the child of a fork, which then leaves the running episode's files to its parent.
  */
-bool nlectl_name_tape(nlectl_tape *tape, const char *stem, const char *only_file);
+bool nlectl_name_recorder(nlectl_recorder *recorder, const char *stem, const char *only_file);
 
 /*
- * Ends the episode of the tape's earlier game, and follows `game`, if any, from its next reset.
- * `settings` are its reproducer's fields, as JSON. Detach the tape before destroying either.
+ * Ends the episode of the recorder's earlier game, and follows `game`, if any, from its next reset.
+ * `settings` are its reproducer's fields, as JSON. Detach the recorder before destroying either.
  */
-nlectl_status nlectl_attach_tape(nlectl_tape *tape, nlectl_game *game, const char *settings);
+nlectl_status nlectl_attach_recorder(nlectl_recorder *recorder, nlectl_game *game, const char *settings);
 
 /* Writes out records that have waited for `least_age` microseconds. Any thread may call it. */
-void nlectl_flush_tapes(nlectl_tape *const *tapes, size_t count, int64_t least_age);
+void nlectl_flush_recorders(nlectl_recorder *const *recorders, size_t count, int64_t least_age);
 
 /* ---- Reading recordings ---- */
 

@@ -19,7 +19,8 @@ from nlectl.registration import register
 
 if TYPE_CHECKING:
     from nlectl import actions, envs, glyphs, levels, recordings, tables
-    from nlectl.engine.backtrace import symbolize
+    from nlectl.diagnostics.backtrace import symbolize
+    from nlectl.diagnostics.undefined import undefined_behaviour
     from nlectl.engine.game import Game
     from nlectl.engine.history import Seeds
     from nlectl.engine.observations import OBSERVATION_KEYS, text
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
     from nlectl.engine.settings import DEFAULT_OPTIONS
     from nlectl.engine.snapshot import Snapshot
-    from nlectl.engine.undefined import undefined_behaviour
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
 
@@ -81,9 +81,9 @@ _HOMES = {
     "restore": "envs",
     "save_reproducer": "engine.reproducer",
     "snapshot": "envs",
-    "symbolize": "engine.backtrace",
+    "symbolize": "diagnostics.backtrace",
     "text": "engine.observations",
-    "undefined_behaviour": "engine.undefined",
+    "undefined_behaviour": "diagnostics.undefined",
 }
 
 

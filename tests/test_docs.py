@@ -21,8 +21,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 #: The shell examples that are not run here, each with the reason. All others are.
 NOT_RUN = {
     r"^make |^pip |^\. ": "CI itself begins so",
-    r"^docker |nlectl build .*--(target|profile)": "minutes of compiling: tests/build has them",
-    r"^gdb ": "it needs a person: tests/build/test_profiles.py drives gdb",
+    r"^docker |nlectl build .*--(target|profile)": "minutes of compiling: tests/builder has them",
+    r"^gdb ": "it needs a person: tests/builder/test_profiles.py drives gdb",
     r"nlectl (train|eval)|nle\.agent|nle_data/": "minutes of training: tests/agent trains briefly",
     r"^nlectl (bench|stress --levels all)": "minutes long by design",
     r"^nlectl play (?!--random)": "it needs a person: tests/play types the keys",

@@ -1,7 +1,7 @@
 /*
  * screen_descriptions: what the far-look command says of each square as it is drawn.
  *
- * Looking changes the game: it rolls dice, makes objects and marks things as seen. So each
+ * Looking changes the game: it draws random numbers, makes objects and marks things as seen. So each
  * look is undone. The build places every global that a look may write at the start of the
  * globals (UNDONE in passes/placement.py); what it may write in the heap lies on the square.
  */

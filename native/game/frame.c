@@ -87,7 +87,7 @@ void note_message(const char *text)
 
 /*
  * The pack is named once for each item that a new hero gets. A shortcut, and safe: all that naming
- * does to an item that has been seen, before the game begins, is to roll dice for a tin.
+ * does to an item that has been seen, before the game begins, is to draw a random number for a tin.
  */
 static bool can_go_unnamed(const struct obj *item)
 {
@@ -97,7 +97,7 @@ static bool can_go_unnamed(const struct obj *item)
            && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
 }
 
-/* Naming an item changes the game (it is seen, and dice may roll), so this runs for any keys. */
+/* Naming an item changes the game (it is seen, and random numbers may be drawn), so this runs for any keys. */
 void note_inventory(void)
 {
     struct frame *frame = game_frame();

@@ -10,7 +10,7 @@ _Noreturn void game_main(void)
     start_prompt();
     start_menus();
     mark_heap_start();
-    start_dice();
+    start_rng();
 
     /* A fresh game folder has these, empty. */
     static const char *const logs[] = {HLOCK, RECORD, LOGFILE, XLOGFILE};

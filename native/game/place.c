@@ -23,7 +23,7 @@ static void add_object(nlectl_place *place, int glyph)
         place->objects[place->object_count++] = glyph;
 }
 
-/* It only reads the game, and rolls no dice. */
+/* It only reads the game, and draws no random number. */
 void note_place(void)
 {
     if (!wanted(WANT_PLACE) || !isok(u.ux, u.uy))

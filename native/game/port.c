@@ -65,7 +65,7 @@ static int read_key(void)
 static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
 {
     if (iflags.in_parse) /* between two commands, when the level and its lists are whole */
-        list_lines_used_soon();
+        list_lines_to_prefetch();
     return read_key();
 }
 

@@ -156,7 +156,7 @@ int nle_putchar(int c)
     if (wanted(WANT_TTY))
         take(c);
     if (wanted(WANT_RECORDING))
-        feed_output(c);
+        record_byte(c);
     return c;
 }
 
@@ -166,7 +166,7 @@ int nle_xputs(const char *text)
         for (const char *next = text; *next; next++)
             take(*next);
     if (text && wanted(WANT_RECORDING))
-        feed_text(text, strlen(text));
+        record_text(text, strlen(text));
     return 0;
 }
 

@@ -80,8 +80,8 @@ __attribute__((noinline)) void budget_spent(void)
 
 _Noreturn void nethack_exit(int status)
 {
-    if (control()->tape)
-        feed_log_line();
+    if (control()->recorder)
+        record_log_line();
     if (status != EXIT_SUCCESS)
         exit(status);
     game_frame()->ending.score = u.urexp;

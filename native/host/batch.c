@@ -57,9 +57,9 @@ static void *work(void *argument)
     while (current < batch->count) {
         size_t later = take(&place);
         if (is_large && later < batch->count)
-            fetch_pointers(&tasks[later]);
+            prefetch_pointers(&tasks[later]);
         if (is_large && next < batch->count)
-            fetch_the_rest(&tasks[next]);
+            prefetch_game(&tasks[next]);
         if (is_prepared)
             run_order(&tasks[current], batch->orders[current], batch->autoreset);
         else

@@ -52,7 +52,7 @@ static void run_prepared(nlectl_game *game)
     state_of(game)->budget = game->control.settings->hang_budget;
     do
         switch_stack(&game->control.host_sp, state_of(game)->game_sp);
-    while (game->control.tape && record_full_feed(game->control.tape));
+    while (game->control.recorder && record_full_buffer(game->control.recorder));
     watch_faults(NULL);
 }
 
@@ -68,9 +68,9 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
 {
     if (!claim(game))
         return NLECTL_BUSY;
-    nlectl_tape *tape = game->control.tape;
-    if (tape)
-        end_episode(tape);
+    nlectl_recorder *recorder = game->control.recorder;
+    if (recorder)
+        end_episode(recorder);
     nlectl_history *history = NULL;
     if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
         nlectl_release_history(history);
@@ -80,14 +80,14 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     game->history = history;
 
     struct state *state = state_of(game);
-    state->wanted = game->wanted | (tape && begin_episode(tape, seeds) ? WANT_RECORDING : 0);
+    state->wanted = game->wanted | (recorder && begin_episode(recorder, seeds) ? WANT_RECORDING : 0);
     state->seeds = *seeds;
     state->game_sp = prepare_stack(stack_top(game));
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
     run_game(game);
-    if (tape)
-        record_run(tape);
+    if (recorder)
+        record_run(recorder);
     copy_all_observations(game);
     return release(game, game->control.status);
 }
@@ -108,11 +108,11 @@ nlectl_status step_prepared(nlectl_game *game, int key)
     if (!log_key(&game->history, key))
         return release(game, NLECTL_NO_MEMORY);
     game->control.key = key;
-    if (game->control.tape)
-        record_key(game->control.tape, key);
+    if (game->control.recorder)
+        record_key(game->control.recorder, key);
     run_prepared(game);
-    if (game->control.tape)
-        record_run(game->control.tape);
+    if (game->control.recorder)
+        record_run(game->control.recorder);
     copy_observations(game);
     return release(game, game->control.status);
 }
@@ -125,8 +125,8 @@ nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)
         return release(game, NLECTL_NOT_RUNNING);
     if (!log_seeds(&game->history, seeds))
         return release(game, NLECTL_NO_MEMORY);
-    if (game->control.tape)
-        record_reseed(game->control.tape, seeds);
+    if (game->control.recorder)
+        record_reseed(game->control.recorder, seeds);
 
     /* The game takes them when it next runs. A level seed that is still waiting stays. */
     struct state *state = state_of(game);

@@ -16,7 +16,7 @@ struct nlectl_game {
     bool stack_painted;
     bool led_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
-    const void *next_record, *next_digits; /* where its tape will write, for fetching ahead */
+    const void *next_record, *next_digits; /* where its recorder will write, for fetching ahead */
     void *buffers[NLECTL_OBSERVATION_COUNT];
 };
 
@@ -50,13 +50,13 @@ static inline nlectl_status release(nlectl_game *game, nlectl_status status)
 void run_game(nlectl_game *game);
 nlectl_status step_prepared(nlectl_game *game, int key); /* after prepare_for_faults */
 
-/* ttyrec/tape.c */
-bool begin_episode(nlectl_tape *tape, const nlectl_seeds *seeds); /* whether it is recorded */
-void record_key(nlectl_tape *tape, uint8_t key);
-void record_reseed(nlectl_tape *tape, const nlectl_seeds *seeds);
-bool record_full_feed(nlectl_tape *tape);
-void record_run(nlectl_tape *tape);
-void end_episode(nlectl_tape *tape);
+/* ttyrec/recorder.c */
+bool begin_episode(nlectl_recorder *recorder, const nlectl_seeds *seeds); /* whether it is recorded */
+void record_key(nlectl_recorder *recorder, uint8_t key);
+void record_reseed(nlectl_recorder *recorder, const nlectl_seeds *seeds);
+bool record_full_buffer(nlectl_recorder *recorder);
+void record_run(nlectl_recorder *recorder);
+void end_episode(nlectl_recorder *recorder);
 
 /* memory.c */
 void *map_block(void);
@@ -84,9 +84,9 @@ void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
 void hand_out(const nlectl_handout *handouts, size_t row);
 
-/* fetch.c */
-void fetch_pointers(const nlectl_task *task);
-void fetch_the_rest(const nlectl_task *task);
+/* prefetch.c */
+void prefetch_pointers(const nlectl_task *task);
+void prefetch_game(const nlectl_task *task);
 
 /* task.c, after prepare_for_faults */
 void run_order(nlectl_task *task, int order, bool autoreset);

@@ -17,7 +17,7 @@ enum out_of_play {
      out_of_play, part}
 #define FIELD(...) FIELD_IN(frame, __VA_ARGS__)
 #define MAP_FIELD(field, dtype) FIELD(field, dtype, BLANK, MAP, MAP_ROWS, MAP_COLUMNS)
-#define PACK(field, dtype, ...) \
+#define INVENTORY_FIELD(field, dtype, ...) \
     FIELD(field, dtype, FROZEN, INVENTORY, INVENTORY_SLOTS, ##__VA_ARGS__)
 #define TTY(field, dtype) FIELD(field, dtype, FINAL, TERMINAL, TERMINAL_ROWS, TERMINAL_COLUMNS)
 #define PROMPT(field, dtype, ...) FIELD_IN(prompt, field, dtype, CURRENT, WHOLE, __VA_ARGS__)
@@ -36,10 +36,10 @@ static const struct field {
     [NLECTL_MESSAGE] = FIELD(message, "uint8", BLANK, WHOLE, MESSAGE_SIZE),
     [NLECTL_PROGRAM_STATE] = FIELD(program_state, "int32", CURRENT, WHOLE, PROGRAM_STATE_SIZE),
     [NLECTL_INTERNAL] = FIELD(internal, "int32", CURRENT, WHOLE, INTERNAL_SIZE),
-    [NLECTL_INV_GLYPHS] = PACK(inv_glyphs, "int16"),
-    [NLECTL_INV_LETTERS] = PACK(inv_letters, "uint8"),
-    [NLECTL_INV_OCLASSES] = PACK(inv_oclasses, "uint8"),
-    [NLECTL_INV_STRS] = PACK(inv_strs, "uint8", TEXT_WIDTH),
+    [NLECTL_INV_GLYPHS] = INVENTORY_FIELD(inv_glyphs, "int16"),
+    [NLECTL_INV_LETTERS] = INVENTORY_FIELD(inv_letters, "uint8"),
+    [NLECTL_INV_OCLASSES] = INVENTORY_FIELD(inv_oclasses, "uint8"),
+    [NLECTL_INV_STRS] = INVENTORY_FIELD(inv_strs, "uint8", TEXT_WIDTH),
     [NLECTL_SCREEN_DESCRIPTIONS] = FIELD_IN(descriptions, screen_descriptions, "uint8", BLANK,
                                             WHOLE, MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
     [NLECTL_TTY_CHARS] = TTY(tty_chars, "uint8"),

@@ -32,12 +32,12 @@ class _Episode:
             games = [self._env.unwrapped.game]
             self._open.callback(Recorder(games, recording.parent, file_name=recording.name).close)
         self.observation = self._env.reset(seed=seed)[0]
-        # Its own dice, so that it plays the same whatever plays beside it.
-        self._dice = np.random.default_rng(seed)
+        # Its own generator, so that it plays the same whatever plays beside it.
+        self._rng = np.random.default_rng(seed)
         self._steps, self._reward, self._depth = 0, 0.0, 1
 
     def step(self, log_probabilities: NDArray[Any], is_greedy: bool) -> Result | None:
-        noise = 0 if is_greedy else self._dice.gumbel(size=len(log_probabilities))
+        noise = 0 if is_greedy else self._rng.gumbel(size=len(log_probabilities))
         action = int(np.argmax(log_probabilities + noise))
         self.observation, reward, ended, cut, info = self._env.step(action)
         self._steps, self._reward = self._steps + 1, self._reward + reward

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from nlectl.agent.sparse import BLANK, Readout, Squares, Tower
 from nlectl.engine.observations import layouts
-from nlectl.engine.tables import MAX_GLYPH, map_symbols
 from nlectl.machine import usable_cores
+from nlectl.tables import MAX_GLYPH, map_symbols
 
 _MAP_PLACES = math.prod(layouts()["glyphs"][0])
 _STATUS_SIZE = math.prod(layouts()["blstats"][0])

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nlectl.engine.tables import GLYPH_CMAP_OFF
+from nlectl.tables import GLYPH_CMAP_OFF
 
 #: Solid rock, and whatever the hero has not seen.
 BLANK = GLYPH_CMAP_OFF

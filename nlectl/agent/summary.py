@@ -43,8 +43,8 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
 
 def describe(values: Sequence[float]) -> dict[str, Any]:
     """The intervals are the bootstrap's, since scores are far from normal. One value has none."""
-    array, dice = np.array(values, float), np.random.default_rng(0)
-    resamples = (dice.choice(array, len(array)) for _ in range(_RESAMPLES))
+    array, rng = np.array(values, float), np.random.default_rng(0)
+    resamples = (rng.choice(array, len(array)) for _ in range(_RESAMPLES))
     estimates = [(resample.mean(), np.median(resample)) for resample in resamples]
     tail = (1 - CONFIDENCE) / 2
     of_mean, of_median = np.quantile(estimates, [tail, 1 - tail], axis=0).T.tolist()

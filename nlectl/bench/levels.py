@@ -51,11 +51,11 @@ def _env(contender: Contender, has_event: bool) -> tuple[Any, Callable[[], objec
 
 
 def _steps(has_event: bool, count: int, contender: Contender, size: Size) -> Round:
-    (env, reset), dice = _env(contender, has_event), np.random.default_rng(0)
+    (env, reset), rng = _env(contender, has_event), np.random.default_rng(0)
     reset()
 
     def run() -> int:
-        for action in dice.integers(env.action_space.n, size=size.of(count)).tolist():
+        for action in rng.integers(env.action_space.n, size=size.of(count)).tolist():
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 reset()

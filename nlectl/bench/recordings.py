@@ -14,9 +14,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from nlectl.actions import TASK_ACTIONS
 from nlectl.bench.contenders import Contender, Keys
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload
-from nlectl.engine.actions import TASK_ACTIONS
 from nlectl.recordings import iter_arrays
 from nlectl.recordings.reader import Reader
 from nlectl.recordings.recorder import flush_all
@@ -55,10 +55,10 @@ def _recording(workload: Workload, contender: Contender, size: Size) -> Round:
 
 def _random_games(size: Size) -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="nlectl-bench-")
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     with gymnasium.make(_ID, save_ttyrec_every=1, savedir=folder.name) as env:
         env.reset(seed=0)
-        for action in dice.integers(len(TASK_ACTIONS), size=size.of(20_000)).tolist():
+        for action in rng.integers(len(TASK_ACTIONS), size=size.of(20_000)).tolist():
             if any(env.step(action)[2:4]):
                 env.reset()
     return folder

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from nlectl.engine.loader import library
+from nlectl.loader import library
 
 _PLAY = """
 import os, gymnasium, nlectl

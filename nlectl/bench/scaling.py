@@ -49,13 +49,13 @@ def _mature_steps(contender: Contender, size: Size) -> Round:
         game.reset(seed)
         for key in _keys_to_mature(seed):
             game.step(key)
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
 
     def run() -> int:
         moves = 0
         for game in games:
             with suppress(RuntimeError):  # a game that has ended all the same adds no moves
-                for key in dice.choice(_MOVES, size.of(500)).tolist():
+                for key in rng.choice(_MOVES, size.of(500)).tolist():
                     game.step(key)
                     game.step(_ESCAPE)  # past the fight's messages
                     moves += 1

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from nlectl.actions import TASK_ACTIONS
 from nlectl.bench.contenders import Contender, Keys
-from nlectl.engine.actions import TASK_ACTIONS
 from nlectl.engine.game import Game
 from nlectl.engine.observations import DEFAULT_KEYS as THREE_KEYS
 
@@ -57,12 +57,12 @@ def _resets(contender: Contender, size: Size) -> Round:
 
 def _raw_steps(count: int, steps: int, contender: Contender) -> Round:
     games = [contender.raw_game(THREE_KEYS) for _ in range(count)]
-    seeds, dice = itertools.count(), np.random.default_rng(0)
+    seeds, rng = itertools.count(), np.random.default_rng(0)
     for game in games:
         game.reset(next(seeds))
 
     def run() -> int:
-        for keys in dice.choice(WALK, (steps, count)).tolist():
+        for keys in rng.choice(WALK, (steps, count)).tolist():
             for game, key in zip(games, keys, strict=True):
                 try:
                     game.step(key)
@@ -89,11 +89,11 @@ def _snapshots(contender: Contender, size: Size) -> Round:
 
 
 def _env_steps(keys: Keys, contender: Contender, size: Size, keeps: int = 1) -> Round:
-    env, dice = contender.env(keys), np.random.default_rng(0)
+    env, rng = contender.env(keys), np.random.default_rng(0)
     kept: deque[Any] = deque(maxlen=keeps)
 
     def run() -> int:
-        for action in dice.integers(len(TASK_ACTIONS), size=size.of(12_000)).tolist():
+        for action in rng.integers(len(TASK_ACTIONS), size=size.of(12_000)).tolist():
             observation, _, terminated, truncated, _ = env.step(action)
             kept.append(observation)
             if terminated or truncated:
@@ -104,10 +104,10 @@ def _env_steps(keys: Keys, contender: Contender, size: Size, keeps: int = 1) -> 
 
 
 def batch_steps(envs: Any, steps: int) -> Round:
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
 
     def run() -> int:
-        for actions in dice.integers(len(TASK_ACTIONS), size=(steps, envs.num_envs)):
+        for actions in rng.integers(len(TASK_ACTIONS), size=(steps, envs.num_envs)):
             envs.step(actions)
         return int(steps * envs.num_envs)
 

@@ -41,7 +41,7 @@ def command(
     from nlectl.bench.plot import check_can_plot, save_plot
     from nlectl.bench.speed import Size
     from nlectl.compat.outside import forget_stand_in
-    from nlectl.engine.loader import library
+    from nlectl.loader import library
     from nlectl.progress import progress_bar
 
     forget_stand_in()

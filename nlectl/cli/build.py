@@ -50,8 +50,8 @@ def command(
 
     Example: nlectl build --target bionic --target macos-arm64 --output dist
     """
-    from nlectl.build.profiles import PROFILES
-    from nlectl.build.request import Request, fulfil
+    from nlectl.builder.profiles import PROFILES
+    from nlectl.builder.request import Request, fulfil
     from nlectl.progress import progress_bar
 
     request = Request(

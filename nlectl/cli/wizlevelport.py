@@ -39,7 +39,8 @@ def command(
     if play and as_json:
         raise SettingsError("--play takes over the terminal, so it cannot go with --json")
 
-    from nlectl.engine import controls, tables
+    from nlectl import tables
+    from nlectl.engine import controls
     from nlectl.engine.game import Game
     from nlectl.screen.ansi import for_stdout, to_text
 

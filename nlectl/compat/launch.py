@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from nlectl.build.cache import cache_folder
-from nlectl.engine.loader import library
+from nlectl.builder.cache import cache_folder
 from nlectl.errors import NlectlError, SettingsError
+from nlectl.loader import library
 
 _SOURCES = Path(__file__).parent / "path"
 

@@ -17,10 +17,10 @@ from nlectl.compat.logbook import Logbook
 from nlectl.engine import status
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
-from nlectl.engine.loader import library
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import GameCrashed, NlectlError, SettingsError, StateError
+from nlectl.loader import library
 
 #: minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw.
 _TEXTS = ("message", "inv_strs", "screen_descriptions")
@@ -33,7 +33,7 @@ class SeedError(NlectlError, TypeError):
 class Seeding(NamedTuple):
     core: int
     disp: int
-    reseed: bool  # only reported: no game rolls new dice by itself
+    reseed: bool  # only reported: no game seeds new random numbers by itself
     lgen: int | None
 
 
@@ -146,7 +146,7 @@ class Session:
         return self._require_reset("get_seed")
 
     def set_seeds(self, core: Any, disp: Any, reseed: Any, lgen: Any) -> None:
-        """New dice from here on. None keeps a seed's value."""
+        """New random numbers from here on. None keeps a seed's value."""
         now = self._require_reset("set_seed")
         given = {"core": core, "disp": disp, "reseed": reseed}
         changed = {name: value for name, value in given.items() if value is not None}

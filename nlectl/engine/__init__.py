@@ -1,1 +1,1 @@
-"""Games, and the tables that describe them. No other package touches cffi."""
+"""One game and its state: settings, observations, history, snapshots and reproducers."""

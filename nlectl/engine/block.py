@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from nlectl.engine import character
-from nlectl.engine.archive import read_archive
 from nlectl.engine.history import Seeds
-from nlectl.engine.loader import library
 from nlectl.engine.observations import Observation, layouts
 from nlectl.engine.settings import Settings, encode
 from nlectl.errors import SettingsError
+from nlectl.gamedata import characters
+from nlectl.gamedata.nhdat import read_archive
+from nlectl.loader import library
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _to_native(settings: Settings) -> _NativeSettings:
         (string(name), keep(ffi.from_buffer(content)), len(content))
         for name, content in _files(settings).items()
     ]
-    role, race, gender, alignment = character.parse(settings.character)
+    role, race, gender, alignment = characters.parse(settings.character)
     fields = {
         "role": role,
         "race": race,

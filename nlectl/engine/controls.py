@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from nlectl.engine import teleport as teleports
 from nlectl.engine.levels import parse_level
-from nlectl.engine.loader import library
 from nlectl.engine.observations import layouts
 from nlectl.errors import LevelError
+from nlectl.loader import library
 
 if TYPE_CHECKING:
     from nlectl.engine.game import Game

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, SupportsIndex, TypeVar
 
+from nlectl.actions import key_bytes
 from nlectl.engine import controls, observations
-from nlectl.engine.actions import key_bytes
 from nlectl.engine.block import new_block, refusal
 from nlectl.engine.history import History, Seeds, read_history
-from nlectl.engine.loader import library
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
 from nlectl.engine.reproducer import (
     Reproducer,
@@ -29,6 +28,7 @@ from nlectl.engine.settings import (
 )
 from nlectl.engine.snapshot import Snapshot
 from nlectl.errors import ActionError, GameCrashed, SettingsError, StateError
+from nlectl.loader import library
 
 AnyGame = TypeVar("AnyGame", bound="Game")
 
@@ -138,7 +138,7 @@ class Game:
         return self.observation
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
-        """Roll new dice from here on. The date stays, and so do levels from `lgen` unless given."""
+        """Seed the random numbers anew. The date stays, and so does `lgen` unless it is given."""
         self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
 
     def replay(self, history: History) -> Observation:

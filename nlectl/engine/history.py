@@ -5,8 +5,8 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
-from nlectl.engine.loader import library
 from nlectl.errors import SettingsError
+from nlectl.loader import library
 
 SEED_LIMIT = 1 << 64
 
@@ -20,9 +20,9 @@ def _checked_seed(value: Any) -> int:
 
 @dataclass(frozen=True)
 class Seeds:
-    """`core` rolls the game's dice and sets its date; `disp` rolls what hallucination shows.
+    """`core` seeds the game's random numbers and its date; `disp` seeds what hallucination shows.
 
-    With `lgen`, the character and the levels come from that seed instead of the core's dice.
+    With `lgen`, the character and the levels come from that seed instead of from `core`.
     """
 
     core: int

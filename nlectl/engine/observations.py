@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.engine.loader import library
 from nlectl.errors import SettingsError
+from nlectl.loader import library
 
 Observation = dict[str, NDArray[Any]]
 

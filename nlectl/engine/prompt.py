@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nlectl.engine.loader import library
 from nlectl.engine.observations import text
 from nlectl.errors import SettingsError
+from nlectl.loader import library
 
 PROMPT_KEYS = ("prompt", "prompt_text", "prompt_letters", "prompt_strs", "prompt_selected")
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsIndex
 
-from nlectl.engine import character as characters
-from nlectl.engine.loader import library
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.files import read_limited
+from nlectl.gamedata import characters
+from nlectl.loader import library
 
 #: nle's options.
 DEFAULT_OPTIONS = tuple(

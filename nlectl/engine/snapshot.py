@@ -3,9 +3,9 @@
 from typing import Any
 
 from nlectl.engine.history import History, read_history
-from nlectl.engine.loader import library
 from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
 from nlectl.engine.settings import Settings
+from nlectl.loader import library
 
 
 class Snapshot:

@@ -1,7 +1,7 @@
 """Where a game stands, whichever observations it has."""
 
 from nlectl.engine.game import Game
-from nlectl.engine.loader import library
+from nlectl.loader import library
 
 
 def in_play(game: Game) -> bool:

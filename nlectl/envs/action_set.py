@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.engine import actions as known
+from nlectl import actions as known
 from nlectl.errors import ActionError
 
 _DIRECTIONS = "north east south west northeast southeast southwest northwest".split()

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlectl.batch.rules import PENALTY_MODES, Goal, Rules
 from nlectl.engine.history import Seeds
-from nlectl.engine.rules import PENALTY_MODES, Goal, Rules
 from nlectl.engine.settings import (
     DEFAULT_CHARACTER,
     DEFAULT_HANG_BUDGET,

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, ClassVar
 
-from nlectl.engine.actions import TASK_ACTIONS
+from nlectl.actions import TASK_ACTIONS
+from nlectl.batch.rules import Goal
 from nlectl.engine.observations import check_keys
-from nlectl.engine.rules import Goal
 from nlectl.envs.env import Info, NetHack, Observation
 from nlectl.envs.info import StepStatus
 from nlectl.envs.state import EnvSnapshot

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, SupportsIndex
 import gymnasium
 import numpy as np
 
-from nlectl.engine.actions import USEFUL_ACTIONS
-from nlectl.engine.episode_state import check_format
+from nlectl.actions import USEFUL_ACTIONS
+from nlectl.batch.rules import Goal
+from nlectl.batch.slot_state import check_format
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
-from nlectl.engine.rules import Goal
 from nlectl.engine.settings import Settings
 from nlectl.envs import rendering
 from nlectl.envs.arguments import Arguments, bind, check_seed, check_seeds
@@ -160,7 +160,9 @@ class NetHack(gymnasium.Env[Observation, Any]):
     ) -> tuple[int, int, bool, int | None]:
         """Set the three seeds of the next reset, as nle does. A missing one is drawn at random."""
         if reseed:
-            raise SettingsError("reseed=True is not offered", "Call env.reseed() for new dice.")
+            raise SettingsError(
+                "reseed=True is not offered", "Call env.reseed() for new random numbers."
+            )
         core, disp = (secrets.randbits(53) if seed is None else seed for seed in (core, disp))
         seeds = check_seeds(Seeds(core, disp, lgen))
         self._setup.episodes.set_next_seeds(0, seeds)
@@ -174,7 +176,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return history.seeds.core, history.seeds.disp, False, history.seeds.lgen
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
-        """Roll new dice from here on, so that what follows a restore cannot be foreseen."""
+        """Seed the random numbers anew, so that what follows a restore cannot be foreseen."""
         self._setup.episodes.reseed(0, Seeds.of(seed))
 
     def snapshot(self) -> EnvSnapshot:

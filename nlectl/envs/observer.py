@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from nlectl.engine import tables
-from nlectl.engine.crops import Crop
+from nlectl import tables
+from nlectl.batch.crops import Crop
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import check_number
-from nlectl.engine.tiles import TILE_SIZE, draw_tiles
 from nlectl.envs import text_view
+from nlectl.gamedata.tiles import TILE_SIZE, draw_tiles
 
 CROP_LIMIT = 199
 _CROPPED = "glyphs chars colors specials screen_descriptions tty_chars tty_colors".split()

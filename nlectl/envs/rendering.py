@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from nlectl.engine.observations import Observation, text
-from nlectl.engine.tiles import draw_tiles
 from nlectl.errors import SettingsError
+from nlectl.gamedata.tiles import draw_tiles
 from nlectl.screen.ansi import printable, to_ansi, to_text
 
 _TERMINAL = ("tty_chars", "tty_colors", "tty_cursor")

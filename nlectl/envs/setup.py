@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from nlectl.engine.episodes import Episodes
-from nlectl.engine.handouts import Handouts
+from nlectl.batch.game_batch import Episodes
+from nlectl.batch.output_buffers import Handouts
+from nlectl.batch.rules import Goal
 from nlectl.engine.reproducer import settings_from_json, to_json
-from nlectl.engine.rules import Goal
 from nlectl.engine.settings import Settings, check_number, check_settings
 from nlectl.envs import rendering
 from nlectl.envs.action_set import ActionSet

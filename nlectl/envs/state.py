@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
-from nlectl.engine.episode_state import EpisodeState
+from nlectl.batch.slot_state import EpisodeState
 from nlectl.errors import SettingsError
 
 #: The wrappers whose state belongs to the episode, and where each keeps it.

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from nlectl.engine import tables
-from nlectl.engine.actions import ACTIONS, TASK_ACTIONS
-from nlectl.engine.rules import Goal
+from nlectl import tables
+from nlectl.actions import ACTIONS, TASK_ACTIONS
+from nlectl.batch.rules import Goal
 from nlectl.engine.settings import DEFAULT_OPTIONS
 from nlectl.envs.arguments import DEFAULT_KEYS
 from nlectl.envs.env import NetHack

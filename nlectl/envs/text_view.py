@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.engine import glyphs, tables
+from nlectl import glyphs, tables
 from nlectl.engine.observations import Observation, text
 from nlectl.engine.prompt import PROMPT_KEYS, Prompt, read_prompt
 

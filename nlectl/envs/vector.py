@@ -156,7 +156,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         return self._observe()
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
-        """New dice for the chosen environments: `seed + i` for environment `i`, or one each."""
+        """Reseed the chosen environments: `seed + i` for environment `i`, or one each."""
         indices = self._indices(envs)
         is_list = isinstance(seed, Iterable)
         seeds = self._spread(seed, len(indices) if is_list else self.num_envs)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from nlectl.engine import actions
+from nlectl import actions
+from nlectl.batch.rules import Goal
 from nlectl.engine.observations import check_keys
-from nlectl.engine.rules import Goal
 from nlectl.engine.settings import DEFAULT_OPTIONS, check_settings
 from nlectl.envs.arguments import NAMES, check_finite, check_names
 from nlectl.envs.setup import Setup

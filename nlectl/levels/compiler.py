@@ -7,11 +7,11 @@ import tempfile
 from functools import lru_cache
 from pathlib import Path
 
-from nlectl.engine.loader import library
 from nlectl.errors import BuildError
 from nlectl.levels.dungeon import dungeon_with_first_level
 from nlectl.levels.screening import LEVEL_NAME, screen
 from nlectl.levels.source import Des, Source, read_source
+from nlectl.loader import library
 
 LEVEL_FILE = f"{LEVEL_NAME}.lev"
 REMEMBERED_LEVELS = 16_384

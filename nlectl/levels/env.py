@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import gymnasium
 
-from nlectl.engine.actions import CompassDirection
+from nlectl.actions import CompassDirection
+from nlectl.batch.rules import Goal
 from nlectl.engine.history import Seeds
-from nlectl.engine.rules import Goal
 from nlectl.engine.settings import Settings
 from nlectl.envs.arguments import Arguments, bind, check_finite, check_seed
 from nlectl.envs.env import Info, NetHack, Observation

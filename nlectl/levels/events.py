@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nlectl.engine.actions import Command
+from nlectl.actions import Command
 from nlectl.envs.action_set import ActionSet
 from nlectl.envs.arguments import check_finite
 from nlectl.errors import SettingsError

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from nlectl.engine import glyphs, tables
+from nlectl import glyphs, tables
 
 _ALIGNMENTS = {1: "lawful", 0: "neutral", -1: "chaotic", -128: "unaligned"}
 _KINDS = {

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.engine import tables
+from nlectl import tables
 from nlectl.engine.observations import text
 from nlectl.envs.arguments import DEFAULT_KEYS
 from nlectl.envs.setup import Setup

@@ -99,7 +99,7 @@ class TaskSession:
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
         task: Any = self._env.unwrapped
         self._indices = {int(key): index for index, key in enumerate(task.actions)}
-        self._dice = random.Random(f"{self._seed} {len(self._actions)}")
+        self._rng = random.Random(f"{self._seed} {len(self._actions)}")
         self.game: Game = task.game
         self.is_over = False
         self._reward = self._return = 0.0
@@ -117,7 +117,7 @@ class TaskSession:
         return key in self._indices
 
     def random_key(self) -> int:
-        return self._dice.choice(list(self._indices))
+        return self._rng.choice(list(self._indices))
 
     def press(self, key: int) -> None:
         self._refusal = "" if self.takes(key) else f"{spell(key)} is not one of this task's actions"

@@ -1,7 +1,7 @@
 """Recordings in the ttyrec formats. docs/recordings.md describes them."""
 
-from nlectl.engine.ttyrec import Channel
 from nlectl.recordings.arrays import iter_arrays, read_arrays
+from nlectl.recordings.decoder import Channel
 from nlectl.recordings.info import Info, read_info
 from nlectl.recordings.reader import CutRecordingWarning, Record, iter_records
 

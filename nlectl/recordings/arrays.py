@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nlectl.engine.ttyrec import Arrays, Channel, Converter, screen_limit
 from nlectl.errors import RecordingError, SettingsError
+from nlectl.recordings.decoder import Arrays, Channel, Converter, screen_limit
 from nlectl.recordings.reader import Reader, RecordingPath, batches_with_warning
 
 #: The most bytes of screens that are held at once.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nlectl.engine.ttyrec import Channel
+from nlectl.recordings.decoder import Channel
 from nlectl.recordings.reader import Reader, RecordingPath
 from nlectl.recordings.timeline import END, new_emulator
 

@@ -9,8 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlectl.engine.ttyrec import PLAIN_HEADER_SIZE, Batch, Channel, find_records, record_size_limit
 from nlectl.errors import RecordingError
+from nlectl.recordings.decoder import (
+    PLAIN_HEADER_SIZE,
+    Batch,
+    Channel,
+    find_records,
+    record_size_limit,
+)
 from nlectl.recordings.source import STDIN, Damage, read_pieces
 
 SIZE_LIMIT = 8 << 30

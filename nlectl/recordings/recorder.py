@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nlectl.engine.game import Game
-from nlectl.engine.tapes import Tapes
 from nlectl.errors import RecordingError, SettingsError
+from nlectl.recordings.game_recorder import Tapes
 
 #: The longest that a record stays in memory alone is about twice this, in seconds.
 FLUSH_INTERVAL = 0.4

@@ -6,9 +6,9 @@ import tempfile
 from dataclasses import dataclass
 from typing import IO
 
-from nlectl.engine.ttyrec import Batch, Emulator, find_records
 from nlectl.errors import RecordingError
 from nlectl.recordings.arrays import check_size
+from nlectl.recordings.decoder import Batch, Emulator, find_records
 from nlectl.recordings.reader import Reader
 from nlectl.screen.cells import Screen
 

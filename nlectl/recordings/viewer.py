@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from nlectl.engine import actions
+from nlectl import actions
 from nlectl.recordings.timeline import END, Pace, Timeline
 from nlectl.screen.keyboard import ESCAPE, Key, spell
 from nlectl.screen.terminal import Terminal

@@ -10,7 +10,7 @@ from typing import Any
 
 
 def self_test() -> dict[str, Any]:
-    from nlectl.build import known_game
+    from nlectl.builder import known_game
     from nlectl.engine.game import Game
 
     game = Game("", known_game.OBSERVATION_KEYS, known_game.OPTIONS, wizard=True)

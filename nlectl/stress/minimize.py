@@ -46,7 +46,7 @@ def _shrink(
         lengths = list(_lengths(len(steps)))
         for done, length in enumerate(lengths):
             progress(f"Shrinking {size_before:,} keys (round {round_number})", done, len(lengths))
-            # From the end: what comes last changes the fewest rolls of the dice.
+            # From the end: what comes last changes the fewest random draws.
             end = len(steps)
             while end > 0:
                 start = max(0, end - length)

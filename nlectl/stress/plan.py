@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from nlectl.engine import tables
+from nlectl import tables
 from nlectl.engine.levels import Level
 from nlectl.engine.settings import Settings
 from nlectl.errors import SettingsError

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nlectl.build.cache import ensure_built
-from nlectl.build.profiles import PROFILES
-from nlectl.build.targets import host_target
-from nlectl.engine.loader import library
+from nlectl.builder.cache import ensure_built
+from nlectl.builder.profiles import PROFILES
+from nlectl.builder.targets import host_target
 from nlectl.errors import NlectlError, SettingsError, StateError
+from nlectl.loader import library
 from nlectl.machine import find_python
 from nlectl.progress import Progress, silently
 from nlectl.stress.triage import describe_death

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nlectl.engine.backtrace import Frame
+from nlectl.diagnostics.backtrace import Frame
 
 UNDEFINED = "undefined behaviour"
 

@@ -270,10 +270,10 @@ class TestOnTheSampleOfFormat1:
         assert message in command("eval --savedir runs", 1)
 
     def test_any_damage_to_the_header_is_an_error_of_ours(self):
-        whole, dice, refused = SAVED.read_bytes(), random.Random(0), 0
+        whole, rng, refused = SAVED.read_bytes(), random.Random(0), 0
         for _ in range(200):
-            damaged, place = bytearray(whole), dice.randrange(2000)
-            damaged[place : place + 1] = dice.choice([b"", b"9", b"-", b'"', dice.randbytes(1)])
+            damaged, place = bytearray(whole), rng.randrange(2000)
+            damaged[place : place + 1] = rng.choice([b"", b"9", b"-", b'"', rng.randbytes(1)])
             SAVED.write_bytes(damaged)
             try:
                 Checkpoint.load(SAVED).network(8)

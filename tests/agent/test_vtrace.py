@@ -43,13 +43,13 @@ def test_on_policy_it_is_the_return_and_stops_at_an_episodes_end():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_random_unrolls_match_the_papers_sum(seed):
-    dice = random.Random(seed)
-    steps = range(dice.randint(1, 30))
+    rng = random.Random(seed)
+    steps = range(rng.randint(1, 30))
     unroll = (
-        [dice.lognormvariate(0, 1) for _ in steps],
-        [dice.gauss(0, 1) for _ in steps],
-        [dice.choice([0, 0.99, 0.99, 0.9]) for _ in steps],
-        [dice.gauss(0, 3) for _ in range(len(steps) + 1)],
+        [rng.lognormvariate(0, 1) for _ in steps],
+        [rng.gauss(0, 1) for _ in steps],
+        [rng.choice([0, 0.99, 0.99, 0.9]) for _ in steps],
+        [rng.gauss(0, 3) for _ in range(len(steps) + 1)],
     )
     for got, expected in zip(ours(*unroll), by_the_paper(*unroll), strict=True):
         assert got == pytest.approx(expected)

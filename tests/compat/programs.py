@@ -99,14 +99,14 @@ def tables():
 
 
 def play(env, seed, most_steps):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     choices = [index for index, key in enumerate(env.unwrapped.actions) if key not in AVOIDED]
     # Challenge hides its own.
     nethack.Nethack.set_initial_seeds(env.unwrapped.nethack, seed, seed + 1, False)
     observation, info = env.reset()
     steps = [(frame(observation), plain(info))]
     for _ in range(most_steps):
-        observation, reward, terminated, truncated, info = env.step(dice.choice(choices))
+        observation, reward, terminated, truncated, info = env.step(rng.choice(choices))
         steps.append((frame(observation), plain([reward, terminated, bool(truncated), info])))
         if terminated or truncated:
             break

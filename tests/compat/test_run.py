@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from compat.running import HERE, nlectl_run, output_of
 
-from nlectl.engine.loader import library
+from nlectl.loader import library
 
 WHICH = "import nle, sys; print('ours' if 'nlectl' in sys.modules else 'theirs')"
 SOLVE_A_ROOM = """

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 from compat.running import HERE, WHOLE, nlectl_run
 
-from nlectl.build import sources
-from nlectl.build.cache import downloads_folder
-from nlectl.build.downloads import Pin, from_package_index
+from nlectl.builder import sources
+from nlectl.builder.cache import downloads_folder
+from nlectl.builder.downloads import Pin, from_package_index
 
 MINIHACK = Pin(
     "minihack-1.0.2.tar.gz", "dd219af762f2adc859f523edf7b5a22a90015c2f561f68a9a4f8268d76afcd44"
@@ -26,7 +26,7 @@ def run_suite(pin, modules, chosen, folder):
             (folder / f"{module}.py").write_bytes(source.read())
     (folder / "pytest.ini").touch()
     path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
-    flags = ["-p", "fixed_dice", "--junitxml=report.xml", "--tb=line", "-k", chosen]
+    flags = ["-p", "fixed_seeds", "--junitxml=report.xml", "--tb=line", "-k", chosen]
     done = nlectl_run("-m", "pytest", *flags, cwd=folder, env={"PYTHONPATH": path})
     assert done.returncode in (0, 1), done.stdout[-3000:] + done.stderr[-3000:]
     cases = list(ElementTree.parse(Path(folder, "report.xml")).iter("testcase"))

@@ -16,8 +16,8 @@ from corpus import DATA, GAMES, checksums, frames, frozen, new_game, press
 
 import nlectl
 from nlectl import Game, GameCrashed, StateError, text
-from nlectl.engine.archive import read_archive
-from nlectl.engine.loader import library
+from nlectl.gamedata.nhdat import read_archive
+from nlectl.loader import library
 
 CASES = DATA / "reproducers"
 
@@ -140,9 +140,9 @@ def test_high_bytes_stay_and_can_be_read(case, key):
 
 
 def test_text_reads_any_bytes():
-    dice = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for shape in [(0,), (256,), (55, 80), (2, 3, 80), ()]:
-        assert isinstance(text(dice.integers(0, 256, shape, np.uint8)), str)
+        assert isinstance(text(rng.integers(0, 256, shape, np.uint8)), str)
     assert text(np.frombuffer(b"ab\0xcd\0\0\0\0\0\0", np.uint8).reshape(3, 4)) == "ab\ncd"
 
 

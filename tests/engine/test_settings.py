@@ -11,9 +11,9 @@ from reference import needs_the_wheel, on_nle
 
 import nlectl
 from nlectl import DEFAULT_OPTIONS, Game, Seeds, SettingsError, text
-from nlectl.engine import character
-from nlectl.engine.archive import read_archive
-from nlectl.engine.loader import library
+from nlectl.gamedata import characters
+from nlectl.gamedata.nhdat import read_archive
+from nlectl.loader import library
 
 RC = """\
 # A comment
@@ -126,13 +126,13 @@ def test_a_symbol_set_can_be_chosen():
 
 
 def test_mangled_options_are_applied_or_refused():
-    dice = random.Random(0)
+    rng = random.Random(0)
     words = [*DEFAULT_OPTIONS, "hilite_status:hitpoints/<50%/red", "fruit:kiwi", "number_pad:2"]
     outcomes = set()
     for _ in range(400):
-        option = list(dice.choice(words))
-        for _ in range(dice.randrange(3)):
-            option[dice.randrange(len(option))] = dice.choice("%s:!/=+- 9né")
+        option = list(rng.choice(words))
+        for _ in range(rng.randrange(3)):
+            option[rng.randrange(len(option))] = rng.choice("%s:!/=+- 9né")
         try:
             Game(options=["".join(option)]).reset(1)
             outcomes.add("applied")
@@ -172,10 +172,10 @@ def test_every_character_starts_as_itself():
 
 
 def test_a_character_reads_the_same_in_any_order_and_case():
-    dice = random.Random(0)
+    rng = random.Random(0)
     for name in nlectl.tables.characters():
-        words = [dice.choice([word, word.upper()]) for word in dice.sample(name.split("-"), 4)]
-        assert character.spell(character.parse(dice.choice("- ").join(words))) == name
+        words = [rng.choice([word, word.upper()]) for word in rng.sample(name.split("-"), 4)]
+        assert characters.spell(characters.parse(rng.choice("- ").join(words))) == name
 
 
 def test_what_the_character_leaves_open_comes_from_the_options_or_by_chance():
@@ -273,13 +273,13 @@ def test_a_game_can_carry_its_own_data_files():
 
 
 def test_a_damaged_archive_is_read_or_refused():
-    dice = random.Random(0)
+    rng = random.Random(0)
     archive = (library().artifact.folder / "nhdat").read_bytes()
     refused = 0
     for _ in range(200):
-        damaged = bytearray(archive[: dice.choice([len(archive), dice.randrange(3000)])])
+        damaged = bytearray(archive[: rng.choice([len(archive), rng.randrange(3000)])])
         if damaged:
-            damaged[dice.randrange(min(len(damaged), 2500))] = dice.choice(b"\n -9\xff")
+            damaged[rng.randrange(min(len(damaged), 2500))] = rng.choice(b"\n -9\xff")
         try:
             assert sum(map(len, read_archive(bytes(damaged)).values())) <= len(damaged)
         except SettingsError:
@@ -314,7 +314,7 @@ def test_three_seeds_options_and_kits_play_as_in_nle():
         assert ours == theirs, seeds
 
 
-def test_a_level_seed_fixes_the_levels_whatever_the_dice():
+def test_a_level_seed_fixes_the_levels_whatever_the_core_seed():
     def start(seeds):
         return Game(options=["nolegacy", "pettype:none"]).reset(seeds)["glyphs"].tobytes()
 

@@ -216,12 +216,12 @@ def test_a_reproducer_file_may_have_a_bom_crlf_and_notes(tmp_path):
 
 
 def test_a_mangled_reproducer_is_played_or_refused(tmp_path):
-    dice, path, refused = random.Random(0), tmp_path / "mangled.json", 0
+    rng, path, refused = random.Random(0), tmp_path / "mangled.json", 0
     whole = own_game().reproducer()
     odd = [None, True, -1, 1e300, 10**30, "", "\ud800", [], [[]], [None], {}, {"a": 1}]
     for _ in range(300):
-        content = json.dumps({**whole, dice.choice(list(whole)): dice.choice(odd)})
-        path.write_text(content[: dice.choice([len(content)] * 5 + [dice.randrange(99)])])
+        content = json.dumps({**whole, rng.choice(list(whole)): rng.choice(odd)})
+        path.write_text(content[: rng.choice([len(content)] * 5 + [rng.randrange(99)])])
         try:
             Game.from_reproducer(path)
         except nlectl.NlectlError:

@@ -39,12 +39,12 @@ def play(task, seed, choose, **arguments):
 
 
 def at_random(seed):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
 
     def choose(env, observation):
         keys = env.unwrapped.actions
         while True:
-            action = dice.randrange(len(keys))
+            action = rng.randrange(len(keys))
             # The version holds the wheel's build date, and quitting ends a game too soon.
             if keys[action] not in b"v\xf6\xf1#":
                 return action

@@ -40,10 +40,10 @@ def observe(env):
 @pytest.mark.parametrize("way", WAYS_TO_KEEP)
 @pytest.mark.parametrize("share", [0.05, 1])
 def test_what_is_kept_never_changes(make, way, share):
-    env, dice, kept = make(), random.Random(0), []
+    env, rng, kept = make(), random.Random(0), []
     for _ in range(200):
         observation = observe(env)
-        if dice.random() < share:
+        if rng.random() < share:
             thing, read = WAYS_TO_KEEP[way](observation)
             kept.append((thing, read, read(thing).copy()))
     assert len({was.tobytes() for _, _, was in kept}) > 3

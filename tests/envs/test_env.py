@@ -334,9 +334,9 @@ def test_a_custom_task_pays_ends_and_rewinds():
     saved = env.snapshot()
 
     def finish():
-        dice, steps = np.random.default_rng(0), [env.step("search")]
+        rng, steps = np.random.default_rng(0), [env.step("search")]
         while not steps[-1][2]:
-            steps.append(env.step(dice.integers(1, 9)))
+            steps.append(env.step(rng.integers(1, 9)))
         return steps
 
     steps = finish()

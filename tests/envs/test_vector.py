@@ -43,8 +43,8 @@ def present(info):
 def trace(envs, steps, seed=7):
     observation, info = envs.reset(seed=seed)
     yield plain(observation), present(info)
-    dice = np.random.default_rng(0)
-    for actions in dice.integers(envs.single_action_space.n, size=(steps, envs.num_envs)):
+    rng = np.random.default_rng(0)
+    for actions in rng.integers(envs.single_action_space.n, size=(steps, envs.num_envs)):
         *results, info = envs.step(actions)
         yield plain(results), present(info)
         ended = results[2] | results[3]

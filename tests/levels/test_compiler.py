@@ -169,11 +169,11 @@ def test_one_text_is_compiled_once_and_a_changed_file_again(tmp_path, monkeypatc
 
 
 def test_any_damaged_text_compiles_or_is_a_level_error():
-    dice, outcomes = random.Random(0), set()
+    rng, outcomes = random.Random(0), set()
     pieces = [*"\"'\n#():,$[]{}% é\x7f", "MAP\n", "ENDMAP", "MAZE:", "LEVEL:", "9" * 30]
     for _ in range(150):
-        start = dice.randrange(len(LEVEL))
-        text = LEVEL[:start] + dice.choice(pieces) + LEVEL[start + dice.choice([0, 1, 20]) :]
+        start = rng.randrange(len(LEVEL))
+        text = LEVEL[:start] + rng.choice(pieces) + LEVEL[start + rng.choice([0, 1, 20]) :]
         try:
             outcomes.add(len(compiled(text)) > 0)
         except nlectl.LevelError as error:

@@ -93,9 +93,9 @@ def test_a_place_is_one_value():
 
 
 def test_any_name_is_refused_or_stays_one_string():
-    dice = random.Random(0)
+    rng = random.Random(0)
     for _ in range(40):
-        name = "".join(dice.choices(["newt", *"\"'\\\n#$%,):é", "MAP"], k=3))
+        name = "".join(rng.choices(["newt", *"\"'\\\n#$%,):é", "MAP"], k=3))
         level = room()
         try:
             level.add_monster(name)

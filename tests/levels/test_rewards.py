@@ -196,11 +196,11 @@ def test_the_pages_are_those_that_the_terminal_shows():
         level.add_object()
         level.add_trap("random")
     env = make(level, None, actions=list(b"hjklyubn,esq\xf0"))
-    dice, checked = random.Random(0), 0
+    rng, checked = random.Random(0), 0
     for seed in range(100):
         said = env.reset(seed=seed)[1]["messages"]
         for _ in range(15):
-            *_, ended, _, info = env.step(dice.randrange(env.action_space.n))
+            *_, ended, _, info = env.step(rng.randrange(env.action_space.n))
             said += info["messages"]
             if ended:
                 break
@@ -230,9 +230,9 @@ def test_random_actions_in_every_mode():
 
     manager = managing("eat", "apple")
     manager.add_custom_reward_fn(uses_helpers)
-    env, dice, high_bytes = make(room(), manager, allow_all_modes=True), random.Random(0), 0
+    env, rng, high_bytes = make(room(), manager, allow_all_modes=True), random.Random(0), 0
     for _ in range(3000):
-        observation, _, terminated, truncated, _ = env.step(dice.randrange(env.action_space.n))
+        observation, _, terminated, truncated, _ = env.step(rng.randrange(env.action_space.n))
         high_bytes += observation["message"].max() > 0x7F
         if terminated or truncated:
             env.reset()

@@ -79,15 +79,15 @@ def test_colours(shown):
 
 
 def test_it_agrees_with_another_emulator(shown):
-    dice = random.Random(1)
+    rng = random.Random(1)
     for _ in range(60):
         output = b"".join(
-            dice.choice(
+            rng.choice(
                 [
-                    b"\033[%d;%dH" % (dice.randint(1, 8), dice.randint(1, 20)),
-                    b"\033[%d%c" % (dice.randint(0, 2), dice.choice(b"ABDJK@PX")),
-                    b"\r" + dice.choice([b"\n", b"\033M", b"\b"]),
-                    b"\033[%dG%d" % (dice.randint(1, 20), dice.randrange(10**6)),
+                    b"\033[%d;%dH" % (rng.randint(1, 8), rng.randint(1, 20)),
+                    b"\033[%d%c" % (rng.randint(0, 2), rng.choice(b"ABDJK@PX")),
+                    b"\r" + rng.choice([b"\n", b"\033M", b"\b"]),
+                    b"\033[%dG%d" % (rng.randint(1, 20), rng.randrange(10**6)),
                 ]
             )
             for _ in range(80)

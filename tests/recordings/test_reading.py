@@ -100,14 +100,14 @@ def test_version_and_compression_come_from_the_content(saved, version, compressi
 @pytest.mark.filterwarnings("ignore::nlectl.recordings.CutRecordingWarning")
 @pytest.mark.parametrize("compression", COMPRESSORS)
 def test_a_cut_gives_a_prefix_and_damage_gives_no_other_error(saved, compression):
-    dice, whole = random.Random(1), list(iter_records(sample("own")))
+    rng, whole = random.Random(1), list(iter_records(sample("own")))
     content = COMPRESSORS[compression](OWN) * 2
     for _ in range(60):
         with suppress(RecordingError):
-            read = list(iter_records(saved(content[: dice.randrange(len(content))])))
+            read = list(iter_records(saved(content[: rng.randrange(len(content))])))
             assert read == (whole * 2)[: len(read)]
         damaged = bytearray(content)
-        damaged[dice.randrange(len(content))] ^= dice.randrange(1, 256)
+        damaged[rng.randrange(len(content))] ^= rng.randrange(1, 256)
         with suppress(RecordingError):
             read_info(saved(damaged))
             read_arrays(saved(damaged))
@@ -134,18 +134,18 @@ def test_arrays_of_servers_games_equal_nles(saved, name, size):
     assert_same_as_nle(saved(bz2.compress(content + record(b"\033(B", None) * 2)), 1, **size)
 
 
-def noise(dice):
+def noise(rng):
     def number():
-        return dice.choice([b"", b"0", b"1", b"2", b"3", b"7", b"%d" % dice.randrange(50), b"300"])
+        return rng.choice([b"", b"0", b"1", b"2", b"3", b"7", b"%d" % rng.randrange(50), b"300"])
 
     def piece():
-        numbers = b";".join(number() for _ in range(dice.choice([1, 1, 2, 10])))
-        return dice.choice(
+        numbers = b";".join(number() for _ in range(rng.choice([1, 1, 2, 10])))
+        return rng.choice(
             [
-                b"\033[" + numbers + bytes([dice.choice(b"ABCDEFGHIJKLMPSTXZ@bdfghlmmmmnrsu?")]),
-                b"\033" + bytes([dice.choice(b"78cH()+[M]\0")]) + dice.choice([b"0", b"B", b"x"]),
-                bytes(dice.choices(b"\0\a\b\t\n\r\016\017 lqkx~a", k=3)),
-                dice.randbytes(2),
+                b"\033[" + numbers + bytes([rng.choice(b"ABCDEFGHIJKLMPSTXZ@bdfghlmmmmnrsu?")]),
+                b"\033" + bytes([rng.choice(b"78cH()+[M]\0")]) + rng.choice([b"0", b"B", b"x"]),
+                bytes(rng.choices(b"\0\a\b\t\n\r\016\017 lqkx~a", k=3)),
+                rng.randbytes(2),
             ]
         )
 
@@ -154,10 +154,10 @@ def noise(dice):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_arrays_of_any_output_equal_nles(saved, version):
-    dice, channel = random.Random(version), None if version == 1 else 0
+    rng, channel = random.Random(version), None if version == 1 else 0
     key = record(b"k", 1) if version == 2 else b""
     for _ in range(8):
-        content = b"".join(record(b"." + noise(dice), channel) + key for _ in range(300))
+        content = b"".join(record(b"." + noise(rng), channel) + key for _ in range(300))
         # nle keeps the choice of symbols in a global, so leave it as the next file expects.
         content += record(b"\033[m\033(B", channel) * 2
         assert_same_as_nle(saved(bz2.compress(content)), version, rows=9, columns=20)
@@ -184,9 +184,9 @@ def test_limits_are_refused(monkeypatch):
 
 def test_seeking_anywhere_shows_that_frame(saved, monkeypatch):
     monkeypatch.setattr("nlectl.recordings.source.PIECE_SIZE", 3000)  # so checkpoints are thinned
-    dice = random.Random(1)
+    rng = random.Random(1)
     with closing(Timeline(Reader(saved(gzip.compress(counting(20_000)))))) as timeline:
-        for frame in [5, 4, 0, 19_999, *(dice.randrange(20_000) for _ in range(100))]:
+        for frame in [5, 4, 0, 19_999, *(rng.randrange(20_000) for _ in range(100))]:
             timeline.seek(frame)
             assert to_text(timeline.screen().chars).startswith(f"count {frame}.")
             assert (timeline.frame, timeline.score) == (frame, 10 * frame)

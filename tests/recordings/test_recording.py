@@ -40,9 +40,9 @@ def keys_of(path):
 
 
 def walk(env, steps, seed=0):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     for _ in range(steps):
-        if any(env.step(dice.randrange(23))[2:4]):
+        if any(env.step(rng.randrange(23))[2:4]):
             return
 
 

@@ -20,9 +20,9 @@ def test_decode(typed, keys):
 
 
 def test_any_bytes_give_keys_and_cuts_are_noticed():
-    dice = random.Random(1)
+    rng = random.Random(1)
     for _ in range(2000):
-        typed = bytes(dice.choices(b"\033\033[O1;~Aq\xc3\xb0\xed\xa0\xf4\xff", k=8))
+        typed = bytes(rng.choices(b"\033\033[O1;~Aq\xc3\xb0\xed\xa0\xf4\xff", k=8))
         assert all(isinstance(key, str) or 0 <= key < 256 for key in decode(typed))
     assert all(may_go_on(b"\033[1;2C"[:cut]) for cut in range(1, 6))
     assert not may_go_on(b"\033[1;2C")

@@ -54,12 +54,12 @@ def test_errors_name_the_cause(text, cause):
 
 
 def test_any_text_gives_levels_that_read_back_or_a_level_error():
-    dice = random.Random(1)
+    rng = random.Random(1)
     pieces = [*"0159,,--:: x\u2013\0\u00b2", "mines", "all", "the", "castle", "12"]
     parsed = 0
     for _ in range(5000):
         with suppress(nlectl.LevelError):
-            levels = parse_levels("".join(dice.choices(pieces, k=dice.randint(0, 5))))
+            levels = parse_levels("".join(rng.choices(pieces, k=rng.randint(0, 5))))
             parsed += 1
             assert parse_levels(",".join(map(str, levels))) == levels
     assert parsed > 100
@@ -78,9 +78,9 @@ def wizard(seed, keys=("blstats",)):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_one_hero_tours_every_branch_in_any_order(seed):
-    game, dice, reached = wizard(seed), random.Random(seed), 0
+    game, rng, reached = wizard(seed), random.Random(seed), 0
     levels = parse_levels(",".join(branch.name for branch in BRANCHES[:-1]))
-    for level in [*dice.sample(levels, len(levels)), *parse_levels("planes")]:
+    for level in [*rng.sample(levels, len(levels)), *parse_levels("planes")]:
         with suppress(LevelAbsent):
             game.teleport(str(level))
             assert place(game) == (BRANCHES[level.branch].name, level.number)

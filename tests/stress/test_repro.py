@@ -109,7 +109,7 @@ def test_the_known_crashes_do_what_they_record():
         for path in paths:
             reproducer = nlectl.load_reproducer(path)
             crash = replay(worker, reproducer).crash
-            if path.name.startswith("undefined"):  # tests/build/test_profiles.py has that build
+            if path.name.startswith("undefined"):  # tests/builder/test_profiles.py has that build
                 assert crash is None
             else:
                 assert crash.signature == reproducer["signature"]

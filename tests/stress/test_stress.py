@@ -151,8 +151,8 @@ def campaign(levels, trials=2, key_count=0, **settings):
 
 
 def stock_file(name):
-    from nlectl.engine.archive import read_archive
-    from nlectl.engine.loader import library
+    from nlectl.gamedata.nhdat import read_archive
+    from nlectl.loader import library
 
     return read_archive((library().artifact.folder / "nhdat").read_bytes())[name]
 

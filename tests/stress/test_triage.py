@@ -3,7 +3,7 @@ import random
 import pytest
 
 from nlectl import SettingsError
-from nlectl.engine.backtrace import Frame
+from nlectl.diagnostics.backtrace import Frame
 from nlectl.stress.plan import Shard, parse_duration
 from nlectl.stress.triage import fold, name_crash
 
@@ -22,9 +22,9 @@ def test_recursion_and_cycles_are_folded():
 
 
 def test_folding_loses_no_call():
-    dice = random.Random(1)
+    rng = random.Random(1)
     for _ in range(500):
-        names = dice.choices("abc", k=dice.randint(0, 30))
+        names = rng.choices("abc", k=rng.randint(0, 30))
         assert sorted(name for name, n in folded(names) for _ in range(n)) == sorted(names)
 
 

@@ -21,10 +21,10 @@ int wait_for_key(void);
 _Noreturn void crash(nlectl_crash_kind kind, const char *format, ...) FORMATS(__printf__, 2, 3);
 _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2);
 
-/* dice.c */
-void start_dice(void);
+/* rng.c */
+void start_rng(void);
 void apply_new_seeds(void);
-const void *next_dice(size_t *size);
+const void *next_random_words(size_t *size);
 
 /* setup.c */
 void apply_settings(void);
@@ -59,10 +59,10 @@ extern bool describing;
 /* place.c */
 void note_place(void);
 
-/* feed.c */
-void feed_output(char c);
-void feed_text(const char *text, size_t size);
-void feed_log_line(void);
+/* record_output.c */
+void record_byte(char c);
+void record_text(const char *text, size_t size);
+void record_log_line(void);
 void quit_for_log(void);
 
 /* menus.c */
@@ -72,8 +72,8 @@ void begin_menu(int window);
 void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
                  int attributes, const char *text, int selected);
 
-/* soon.c */
-void list_lines_used_soon(void);
+/* prefetch.c */
+void list_lines_to_prefetch(void);
 
 /* terminal.c */
 void start_terminal(void);

@@ -1,4 +1,4 @@
-/* What nle's copy of NetHack expects of its random-number module, which is dice.c here. */
+/* What nle's copy of NetHack expects of its random-number module, which is rng.c here. */
 #ifndef NLERND_H
 #define NLERND_H
 

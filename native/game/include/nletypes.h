@@ -1,4 +1,4 @@
-/* The part of nle's settings that its copy of NetHack reads. dice.c fills it in. */
+/* The part of nle's settings that its copy of NetHack reads. rng.c fills it in. */
 #ifndef NLETYPES_H
 #define NLETYPES_H
 

@@ -6,11 +6,11 @@
 void stock_cmov(int x, int y);
 void stock_putsyms(const char *text);
 
-static void feed_number(int number)
+static void record_number(int number)
 {
     if (number >= 10)
-        feed_output('0' + number / 10);
-    feed_output('0' + number % 10);
+        record_byte('0' + number / 10);
+    record_byte('0' + number % 10);
 }
 
 /* Safe because this feeds a recording the same sequence, which only moves a terminal's cursor. */
@@ -23,9 +23,9 @@ void cmov(int x, int y)
     if (wanted(WANT_TTY))
         move_cursor(y, x);
     if (wanted(WANT_RECORDING)) {
-        feed_output('\033'), feed_output('[');
-        feed_number(y + 1), feed_output(';');
-        feed_number(x + 1), feed_output('H');
+        record_byte('\033'), record_byte('[');
+        record_number(y + 1), record_byte(';');
+        record_number(x + 1), record_byte('H');
     }
     ttyDisplay->curx = x;
     ttyDisplay->cury = y;

@@ -3,12 +3,12 @@
 import dataclasses
 from typing import Any
 
-from nlectl.engine.backtrace import symbolize
+from nlectl.diagnostics.backtrace import symbolize
+from nlectl.diagnostics.undefined import is_checked, undefined_behaviour
 from nlectl.engine.controls import GameControls
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import settings_from_json
-from nlectl.engine.undefined import is_checked, undefined_behaviour
 from nlectl.errors import GameCrashed
 from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
 from nlectl.stress.worker.journal import Journal

@@ -30,11 +30,11 @@ class Policy:
 
     def __init__(self, words: dict[str, list[str]]) -> None:
         self._words = {kind: [word.encode("latin-1") for word in words[kind]] for kind in words}
-        self._dice = random.Random()
+        self._rng = random.Random()
         self._turn = self._idle_commands = 0
 
     def play(self, engine: Engine, seed: int, key_count: int) -> None:
-        self._dice.seed(seed)
+        self._rng.seed(seed)
         self._turn = self._idle_commands = 0
         while key_count > 0:
             keys = self._choose(engine)[:key_count]
@@ -45,7 +45,7 @@ class Policy:
                 engine.press(key)
 
     def _choose(self, engine: Engine) -> bytes:
-        roll, misc = self._dice.random(), engine.misc
+        roll, misc = self._rng.random(), engine.misc
         if roll < 0.01:
             return bytes([int(roll * 25600)])  # any key at all, at any prompt
         if misc[WAITS]:
@@ -91,11 +91,11 @@ class Policy:
 
     # Only random() gives the same numbers on every version of Python.
     def _key(self, keys: bytes) -> bytes:
-        index = int(self._dice.random() * len(keys))
+        index = int(self._rng.random() * len(keys))
         return keys[index : index + 1]
 
     def _word(self, words: Sequence[bytes]) -> bytes:
-        return words[int(self._dice.random() * len(words))]
+        return words[int(self._rng.random() * len(words))]
 
 
 def _spell_out(span: re.Match[bytes]) -> bytes:

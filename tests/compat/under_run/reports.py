@@ -12,8 +12,8 @@ from nlectl.compat import session
 
 
 def test_the_first_reports_loop_reaches_level_10(monkeypatch):
-    dice = random.Random(1)
-    monkeypatch.setattr(session, "draw_seed", lambda: dice.getrandbits(63))
+    rng = random.Random(1)
+    monkeypatch.setattr(session, "draw_seed", lambda: rng.getrandbits(63))
     env = gymnasium.make("NetHackChallenge-v0", wizard=True)
     index_of = {chr(key): index for index, key in enumerate(nethack.ACTIONS)}
     assert (index_of["w"], index_of["#"], index_of["\r"], index_of["1"]) == (102, 20, 19, 111)

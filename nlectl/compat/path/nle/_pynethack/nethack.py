@@ -8,9 +8,9 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from nlectl.engine import glyphs, tables
+from nlectl import glyphs, tables
 from nlectl.engine.observations import layouts
-from nlectl.engine.tiles import TILE_SIZE
+from nlectl.gamedata.tiles import TILE_SIZE
 
 _Row = TypeVar("_Row")
 

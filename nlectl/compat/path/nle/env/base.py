@@ -10,10 +10,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from nlectl import actions as keys
+from nlectl import tables
 from nlectl.compat import session
 from nlectl.compat.logbook import FolderLogbook
-from nlectl.engine import actions as keys
-from nlectl.engine import tables
 from nlectl.engine.settings import DEFAULT_CHARACTER
 from nlectl.envs import CrashWarning, StepStatus, rendering
 from nlectl.envs.arguments import DEFAULT_KEYS

@@ -5,8 +5,7 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from nlectl import envs
-from nlectl.engine import actions, tables
+from nlectl import actions, envs, tables
 from nlectl.errors import SettingsError, StateError
 from nlectl.registration import STEP_LIMITS
 

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
-from nlectl.engine.actions import (
+from nlectl.actions import (
     ACTIONS,
     NON_RL_ACTIONS,
     USEFUL_ACTIONS,

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from nlectl.compat.logbook import Logbook
 from nlectl.compat.session import Session, check_seeding
-from nlectl.engine import observations, tiles
+from nlectl.engine import observations
 from nlectl.engine.settings import DEFAULT_CHARACTER, DEFAULT_OPTIONS, check_settings
 from nlectl.errors import SettingsError, StateError
+from nlectl.gamedata import tiles
 
 from .._pynethack.nethack import game_end_types
 

@@ -1,0 +1,122 @@
+/* The three seeds: core, display and level generation. The calendar follows from the core. */
+#include "game.h"
+#include "hack.h"
+#include "isaac64.h"
+#include "nlernd.h"
+
+/* As rnd.c has it. The first entry is the core generator. */
+extern struct {
+    int (*function)(int);
+    boolean initialised;
+    isaac64_ctx generator;
+} rnglist[];
+void set_random(unsigned long seed, int (*function)(int));
+
+nle_settings settings;
+unsigned long nle_seeds[3];
+
+/* With a level seed, each branch has a generator that stands in for the core while it builds. */
+static uint64_t branch_seeds[MAXDUNGEON];
+static isaac64_ctx *branch_generators[MAXDUNGEON];
+static bool has_level_seed;
+static isaac64_ctx *benched_core;
+
+static void seed_generator(isaac64_ctx *generator, uint64_t seed)
+{
+    isaac64_init(generator, (const unsigned char *) &seed, sizeof seed);
+}
+
+static void swap_with_core(isaac64_ctx *other)
+{
+    char *a = (char *) &rnglist[0].generator, *b = (char *) other;
+    for (size_t i = 0; i < sizeof *other; i++) {
+        char byte = a[i];
+        a[i] = b[i];
+        b[i] = byte;
+    }
+}
+
+static void seed_levels(uint64_t seed)
+{
+    isaac64_ctx *source = (isaac64_ctx *) alloc(sizeof *source);
+    seed_generator(source, seed);
+    for (int branch = 0; branch < MAXDUNGEON; branch++) {
+        branch_seeds[branch] = isaac64_next_uint64(source);
+        if (branch_generators[branch])
+            seed_generator(branch_generators[branch], branch_seeds[branch]);
+    }
+    free(source);
+    has_level_seed = true;
+}
+
+void nle_swap_to_lgen(int branch)
+{
+    if (!has_level_seed || benched_core)
+        return;
+    if (!branch_generators[branch]) {
+        branch_generators[branch] = (isaac64_ctx *) alloc(sizeof(isaac64_ctx));
+        seed_generator(branch_generators[branch], branch_seeds[branch]);
+    }
+    benched_core = branch_generators[branch];
+    swap_with_core(benched_core);
+}
+
+void nle_swap_to_core(int branch)
+{
+    (void) branch;
+    if (benched_core)
+        swap_with_core(benched_core);
+    benched_core = NULL;
+}
+
+/* What the next few dozen rolls will read. They come from the top down, and then all is remade. */
+const void *next_random_words(size_t *size)
+{
+    enum { ROLLS = 32 };
+    const isaac64_ctx *core = &rnglist[0].generator;
+    *size = core->n >= ROLLS ? ROLLS * sizeof *core->r : sizeof *core;
+    return core->n >= ROLLS ? (const void *) &core->r[core->n - ROLLS] : core;
+}
+
+void init_random(int (*function)(int))
+{
+    const nlectl_seeds *seeds = &game_state()->seeds;
+    set_random(function == rn2 ? seeds->core : seeds->disp, function);
+}
+
+void start_rng(void)
+{
+    const nlectl_seeds *seeds = &game_state()->seeds;
+    settings = (nle_settings) {true, true, seeds->core + 1};
+    if (seeds->use_lgen)
+        seed_levels(seeds->lgen);
+}
+
+void apply_new_seeds(void)
+{
+    game_state()->reseed = false;
+    if (benched_core) /* a --More-- can come while a level is being built */
+        swap_with_core(benched_core);
+    init_random(rn2);
+    init_random(rn2_on_display_rng);
+    if (game_state()->seeds.use_lgen)
+        seed_levels(game_state()->seeds.lgen);
+    if (benched_core)
+        swap_with_core(benched_core);
+}
+
+/* The order of these draws is nle's. The seed never changes, so they are made once. */
+void nle_fill_fixed_tm(struct tm *date, unsigned long seed)
+{
+    if (date->tm_year)
+        return;
+    isaac64_ctx *generator = (isaac64_ctx *) alloc(sizeof *generator);
+    seed_generator(generator, seed);
+    date->tm_year = 100 + isaac64_next_uint(generator, 50);
+    date->tm_mon = isaac64_next_uint(generator, 12);
+    date->tm_mday = 1 + isaac64_next_uint(generator, 28);
+    date->tm_hour = isaac64_next_uint(generator, 24);
+    date->tm_wday = isaac64_next_uint(generator, 7);
+    date->tm_yday = 30 * date->tm_mon + date->tm_mday;
+    free(generator);
+}

@@ -1,0 +1,39 @@
+/* A large batch outgrows the caches, so each game's memory is asked for ahead of its turn. */
+#include "host.h"
+
+static void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += LINE)
+        __builtin_prefetch((const char *) start + at, 1, 2);
+}
+
+/* Two turns ahead: what says where to look. */
+void prefetch_pointers(const nlectl_task *task)
+{
+    const nlectl_game *game = task->game;
+    prefetch(game, offsetof(struct control, crash));
+    prefetch(&game->busy, sizeof *game - offsetof(nlectl_game, busy));
+    prefetch(state_of(game), offsetof(struct state, frame.glyphs));
+    prefetch(&task->progress.steps, 1);
+}
+
+/* One turn ahead: what the game's step is likely to touch. */
+void prefetch_game(const nlectl_task *task)
+{
+    enum { LIVE_STACK = 2560 };
+    nlectl_game *game = task->game;
+    const struct state *state = state_of(game);
+    game->control.wants_prefetch_list = true;
+    prefetch(game->history, 2 * LINE);
+    prefetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
+    prefetch(block_at(game, globals_layout.hot_start),
+          globals_layout.hot_end - globals_layout.hot_start);
+    if (game->control.recorder) {
+        prefetch(game->control.recorder, 4 * LINE);
+        prefetch(game->next_record, 3 * LINE);
+        prefetch(game->next_digits, LINE);
+        prefetch(block_at(game, RECORD_START), 2 * LINE);
+    }
+    for (size_t i = 0; i < state->prefetch_count && i < PREFETCH_LINES; i++)
+        prefetch((const char *) state + state->prefetch[i] * LINE, LINE);
+}

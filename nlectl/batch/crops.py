@@ -1,0 +1,42 @@
+"""Windows on observations, which the library cuts after each step: `nlectl_crop`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nlectl.engine.observations import Observation, layouts
+from nlectl.loader import library
+
+
+@dataclass(frozen=True)
+class Crop:
+    name: str
+    source: str
+    size: tuple[int, int]
+    pad: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.size + layouts()[self.source][0][2:]
+
+    @property
+    def needs(self) -> tuple[str, str]:
+        """The observations that it is cut from and centred by."""
+        return self.source, "tty_cursor" if self.source.startswith("tty_") else "blstats"
+
+
+def add_crops(crops: Sequence[Crop], tasks: Any) -> tuple[Observation, Any]:
+    """Have each task cut into its row of new arrays. Keep both results while the tasks run."""
+    ffi, numbers = library().ffi, list(layouts())
+    arrays = {c.name: np.zeros((len(tasks), *c.shape), layouts()[c.source][1]) for c in crops}
+    fields = [
+        (numbers.index(crop.source), *crop.size, crop.pad, ffi.from_buffer(arrays[crop.name][row]))
+        for row in range(len(tasks))
+        for crop in crops
+    ]
+    native = ffi.new("nlectl_crop[]", fields)
+    for row, task in enumerate(tasks):
+        task.crops, task.crop_count = native + row * len(crops), len(crops)
+    return arrays, native

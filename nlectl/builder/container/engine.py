@@ -1,0 +1,140 @@
+"""The Docker engine: reaching it, its base images, and what to say when it fails."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException, ImageNotFound, NotFound
+from docker.models.containers import Container
+from paramiko import SSHException
+from requests import RequestException
+from urllib3.exceptions import HTTPError
+
+from nlectl.builder.toolchain import is_disk_full
+from nlectl.errors import BuildError
+from nlectl.progress import Progress
+
+NO_DOCKER = "Or pass --no-docker, which builds the same bytes on this machine."
+DISK_FULL = "Docker's disk is full. `docker system df` shows what fills it."
+_FAILURES = (DockerException, RequestException, HTTPError, SSHException)
+_SECONDS_TO_ANSWER, _SECONDS_TO_WORK = 10, 600
+
+
+@dataclass(frozen=True)
+class Base:
+    name: str
+    id: str
+    architecture: str
+
+
+def connect() -> docker.DockerClient:
+    """The engine that DOCKER_HOST or the current Docker context names."""
+    where = f" at {host}" if (host := os.environ.get("DOCKER_HOST")) else ""
+    try:
+        client = docker.from_env(timeout=_SECONDS_TO_ANSWER, use_ssh_client=True)
+    except (*_FAILURES, OSError, ValueError) as error:
+        cause = _root_cause(error)
+        if isinstance(cause, PermissionError):
+            raise BuildError(
+                f"no permission to use the Docker engine{where}",
+                "Join the group that owns its socket, usually with `sudo usermod -aG docker $USER`,"
+                " and log in again.",
+            ) from error
+        raise BuildError(
+            f"no Docker engine answers{where}: {_describe(cause)}",
+            "Start Docker, or point DOCKER_HOST at an engine.",
+        ) from error
+    client.api.timeout = _SECONDS_TO_WORK
+    return client
+
+
+def find_base(client: docker.DockerClient, name: str) -> Base | None:
+    with (
+        failing_as(f"cannot look up the base image {name}", "Check its name."),
+        suppress(ImageNotFound),
+    ):
+        image = client.images.get(name).attrs
+        return Base(name, image["Id"], image["Architecture"])
+    return None
+
+
+def pull_base(client: docker.DockerClient, name: str, progress: Progress) -> Base:
+    stage, problem = f"Pulling {name.partition('@')[0]}", f"cannot pull the base image {name}"
+    hint = "Check the network and `docker login`, or name a mirror with --base-image."
+    progress(stage, 0, 1)
+    with failing_as(problem, hint):
+        for event in client.api.pull(name, stream=True, decode=True):
+            raise_reported(event)
+            if total := event.get("progressDetail", {}).get("total"):
+                progress(stage, event["progressDetail"].get("current", 0), total)
+    progress(stage, 1, 1)
+    if base := find_base(client, name):
+        return base
+    raise BuildError(problem, hint)
+
+
+def raise_reported(event: dict[str, Any]) -> None:
+    """A pull or an image build reports its failure in its stream of events."""
+    if "error" in event:
+        raise DockerException(event["error"])
+
+
+@contextmanager
+def failing_as(
+    problem: str, hint: str = "See what `docker info` says of the engine."
+) -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        cause = error.explanation if isinstance(error, APIError) else _describe(_root_cause(error))
+        message = f"{problem}: {cause}"
+        raise BuildError(message, DISK_FULL if is_disk_full(message) else hint) from error
+
+
+@contextmanager
+def temporary_container(
+    client: docker.DockerClient, image: str, name: str, **settings: Any
+) -> Iterator[Container]:
+    """A new container without network or privileges, which is removed on every way out."""
+
+    def create() -> Container:
+        remove()  # one that a killed process left
+        return client.containers.create(
+            image,
+            name=name,
+            network_mode="none",
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            log_config=docker.types.LogConfig(type="json-file"),  # not every driver can be read
+            use_config_proxy=False,
+            **settings,
+        )
+
+    def remove() -> None:
+        with suppress(NotFound):
+            client.api.remove_container(name, v=True, force=True)
+
+    try:
+        yield _uninterrupted(create)
+    finally:
+        _uninterrupted(remove)
+
+
+def _uninterrupted(request: Callable[[], Any]) -> Any:
+    """Ctrl-C waits for the request, which the engine would carry out all the same."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(request).result()
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    while (earlier := error.__cause__ or error.__context__) and isinstance(earlier, Exception):
+        error = earlier
+    return error
+
+
+def _describe(error: BaseException) -> str:
+    return getattr(error, "strerror", None) or str(error)

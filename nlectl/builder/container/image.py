@@ -1,0 +1,117 @@
+"""Makes images out of a base and pinned files, with no package manager and no network."""
+
+import hashlib
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import docker
+
+from nlectl.builder import downloads
+from nlectl.builder.cache import downloads_folder
+from nlectl.builder.container import pins
+from nlectl.builder.container.engine import Base, failing_as, raise_reported
+from nlectl.builder.runner import Job, Log
+from nlectl.progress import Progress
+
+_DOCKERFILE = pins.FOLDER / "build.Dockerfile"
+_UNUSED = ("include", "share/man", "share/doc", "info")
+
+
+def build_image_tag(base: Base) -> str:
+    """Named after every input, so that it is made again only when one changes."""
+    files = pins.python_packages(base.architecture), pins.wheels(base.architecture)
+    inputs = repr((base.id, files, _DOCKERFILE.read_bytes(), Path(__file__).read_bytes()))
+    return f"nlectl-build:{hashlib.sha256(inputs.encode()).hexdigest()[:16]}"
+
+
+def ensure_build_image(client: docker.DockerClient, base: Base, job: Job) -> str:
+    tag = build_image_tag(base)
+    if not client.images.list(tag):
+        with tempfile.TemporaryDirectory(dir=job.scratch) as scratch:
+            python = Path(scratch, "python")
+            packages = unpack_python(base.architecture, python, job.progress)
+            unpack_wheels(base.architecture, packages, job.progress)
+            job.progress("Making the image", 0, 1)
+            make_image(client, base, _DOCKERFILE, Path(scratch), tag, job.log)
+            job.progress("Making the image", 1, 1)
+    return tag
+
+
+def unpack_python(architecture: str, folder: Path, progress: Progress) -> Path:
+    """Lay out the pinned Python, which runs from any path, and return its site-packages."""
+    from rattler.package_streaming import extract
+
+    wanted = pins.python_packages(architecture)
+    for package in _fetched("Fetching Python", downloads.from_conda_forge, wanted, progress):
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            extract(package, Path(scratch))
+            for name in _UNUSED:
+                shutil.rmtree(Path(scratch, name), ignore_errors=True)
+            shutil.copytree(scratch, folder, symlinks=True, dirs_exist_ok=True)
+    return folder / f"lib/python{pins.python_version()}/site-packages"
+
+
+def unpack_wheels(architecture: str, folder: Path, progress: Progress) -> None:
+    wanted = pins.wheels(architecture)
+    for path in _fetched("Fetching the toolchain", downloads.from_package_index, wanted, progress):
+        with zipfile.ZipFile(path) as wheel:
+            wheel.extractall(folder)
+    (folder / "ziglang/zig").chmod(0o755)
+
+
+def make_image(
+    client: docker.DockerClient, base: Base, dockerfile: Path, folder: Path, tag: str, log: Log
+) -> None:
+    """Each folder in `folder` is there for the Dockerfile to copy."""
+    contents = {"Dockerfile": dockerfile} | {path.name: path for path in sorted(folder.iterdir())}
+    with tar_of(contents, folder) as context, failing_as(f"cannot make the image {tag}"):
+        for event in client.api.build(
+            fileobj=context,
+            custom_context=True,
+            tag=tag,
+            buildargs={"BASE": base.name},
+            network_mode="none",
+            use_config_proxy=False,
+            rm=True,
+            forcerm=True,
+            decode=True,
+        ):
+            raise_reported(event)
+            if line := event.get("stream", "").strip():
+                log(line)
+
+
+@contextmanager
+def tar_of(contents: Mapping[str, Path], scratch: Path) -> Iterator[IO[bytes]]:
+    """An archive with nothing of this machine's in it: no owner, time or umask."""
+
+    def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid = member.gid = member.mtime = 0
+        member.uname = member.gname = ""
+        member.mode = 0o755 if member.mode & 0o100 else 0o644
+        return member
+
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        with tarfile.open(fileobj=file, mode="w") as archive:
+            for name, path in contents.items():
+                archive.add(path.resolve(), name, filter=plain)
+        file.seek(0)
+        yield file
+
+
+def _fetched(
+    stage: str,
+    fetch: Callable[[downloads.Pin, Path], Path],
+    wanted: list[downloads.Pin],
+    progress: Progress,
+) -> Iterator[Path]:
+    for done, pin in enumerate(wanted):
+        progress(stage, done, len(wanted))
+        yield fetch(pin, downloads_folder())
+    progress(stage, len(wanted), len(wanted))

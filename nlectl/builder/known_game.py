@@ -1,0 +1,36 @@
+"""A short game that a new library must play as nle does, where the build can run it."""
+
+from pathlib import Path
+
+from nlectl.builder.targets import Target, host_target
+from nlectl.builder.toolchain import Toolchain
+from nlectl.errors import BuildError
+
+OPTIONS = ("role:val", "race:hum", "align:law", "gender:fem", "nolegacy")
+SEED = 7
+#: A walk, a meal and the inventory, then level teleports, which make levels from the data.
+KEYS = b"\x1b" * 2 + b"llljjhhhkkyubn20s" * 3 + b"i\x1bed\x1b" + b"\x165\r\x1b\x1625\r\x1b\x1b20s"
+OBSERVATION_KEYS = ("glyphs", "blstats", "message", "tty_chars")
+#: The CRC-32 of those observations, after the reset and after each key.
+CHECKSUM = "237e7ff3"
+
+
+def can_play(target: Target) -> bool:
+    return target.runs_on(host_target())
+
+
+def play(toolchain: Toolchain, artifact: Path, target: Target) -> None:
+    toolchain.cc(
+        *("-target", host_target().zig_triple, "-Wall", "-Wextra", "-Werror", "-O0", "-g0", "-s"),
+        *("-fno-sanitize=undefined", "-Inative", "native/tools/known_game.c", "-o", "known_game"),
+    )
+    found = toolchain.run(
+        str(toolchain.folder / "known_game"),
+        *(str(artifact / target.library_name), str(artifact / "nhdat"), str(SEED), KEYS.decode()),
+        *OPTIONS,
+    ).strip()
+    if found != CHECKSUM:
+        raise BuildError(
+            f"the new library plays another game: its checksum is {found}, not {CHECKSUM}",
+            "Please report this, with the output of `nlectl env-report`.",
+        )

@@ -1,0 +1,86 @@
+"""Puts our functions in place of some of NetHack's, and keeps the game away from the host."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from nlectl.builder.passes import shortcuts
+from nlectl.builder.passes.ir import Module
+from nlectl.errors import BuildError
+
+#: native/game/ defines these. NetHack's own stay within its reach as stock_NAME.
+REPLACED = {
+    "alloc": ("fmt_ptr",),
+    "end": ("panic",),
+    "files": ("config_erradd", "config_error_nextline", "read_config_file"),
+    "pickup": ("pickup",),
+    "pline": ("impossible",),
+    "sp_lev": ("get_location",),
+    "windows": ("choose_windows",),
+    "wintty": ("dmore", "process_menu_window", "process_text_window"),
+}
+
+#: Static functions and variables that native/game/ uses.
+EXPOSED = {
+    "display": ("gbuf",),
+    "dogmove": ("could_reach_item",),
+    "dungeon": ("find_mapseen",),
+    "objnam": ("nextobuf",),
+    "region": ("n_regions",),
+    "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
+    "wintty": ("tty_status",),
+}
+
+#: Large tables that are never written. As constants, all games share them, and a write faults.
+SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2tile",)}
+
+#: All that a game may call outside its own code. None of it keeps any state.
+HOST_FUNCTIONS = frozenset(
+    "memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen strrchr strstr "
+    "switch_stack".split()
+)
+
+#: From a module's text and a name, to the new text and how many places changed.
+_Change = Callable[[str, str], tuple[str, int]]
+
+
+def relink(module: Module, takes_shortcuts: bool) -> Module:
+    changes: list[tuple[_Change, Mapping[str, Sequence[str]]]]
+    changes = [(_replace, REPLACED), (_expose, EXPOSED), (_share, SHARED)]
+    if takes_shortcuts:
+        changes.append((_replace, shortcuts.WRAPPED))
+    text = module.text
+    for change, table in changes:
+        for name in table.get(module.name, ()):
+            text, count = change(text, name)
+            if not count:
+                raise BuildError(f"the game's {module.name}.c no longer defines {name}")
+    return Module(module.name, text)
+
+
+def _replace(text: str, name: str) -> tuple[str, int]:
+    return re.subn(
+        rf"(?m)^define (?:internal|hidden) ([^@\n]*)@{name}(\(.*\))(.* \{{)$",
+        rf"declare hidden \1@{name}\2\ndefine hidden \1@stock_{name}\2\3",
+        text,
+    )
+
+
+def _expose(text: str, name: str) -> tuple[str, int]:
+    return re.subn(rf"(?m)^(@{name} =|define(?=[^@\n]*@{name}\()) internal ", r"\1 hidden ", text)
+
+
+def _share(text: str, name: str) -> tuple[str, int]:
+    return re.subn(rf"(?m)^(@{name} = (?:internal|hidden)) global ", r"\1 constant ", text)
+
+
+def check_self_contained(modules: Sequence[Module]) -> None:
+    """The host's libc would keep state outside the game's block, so a call to it fails here."""
+    available = HOST_FUNCTIONS.union(*(module.functions("define") for module in modules))
+    strays = sorted(
+        f"{name} (in {module.name})"
+        for module in modules
+        for name in module.functions("declare") - available
+        if not name.startswith("llvm.")
+    )
+    if strays:
+        raise BuildError(f"the game calls functions that native/game/ lacks: {', '.join(strays)}")

@@ -1,0 +1,100 @@
+"""Makes every loop spend from the step's budget, so that a hang ends alike on any machine."""
+
+import re
+from collections.abc import Mapping
+
+from nlectl.builder.passes.ir import Module
+from nlectl.builder.passes.per_game import find_block
+
+_FUNCTION = re.compile(r"^define .*\n(?:(?!\}).*\n)*", re.MULTILINE)
+_PLACE = re.compile(r"^(?:(?P<label>[\w.]+):|  br (?P<branch>.*))", re.MULTILINE)
+_TARGET = re.compile(r"label %([\w.]+)")
+
+# The first and last blocks of `for (...; counter < NUMBER; counter++)`, as clang writes them.
+_TEST = re.compile(
+    r".*\n  (%\d+) = load i32, ptr (?P<counter>%\d+),.*\n"
+    r"  (%\d+) = icmp slt i32 \1, \d{1,4}\b.*\n  br i1 \3, label %\d+, label %(?P<exit>\d+)"
+)
+_STEP = (
+    r"  (%\d+) = load i32, ptr {0},.*\n  (%\d+) = add i32 \1, 1\b.*\n  store i32 \2, ptr {0},.*\n\Z"
+)
+
+
+#: Hot functions whose loops all end soon, unless they walk a list, which may have become a ring.
+#: Only those walks pay. The optimiser does better without the rest, by a twentieth of a step.
+_ONLY_LISTS_PAY = re.compile(
+    r"[^@]*@(attacktype_fordmg|clear_path|deepest_lev_reached|dmgtype_fromattack|flush_screen"
+    r"|gettrack|isaac64_update|left_side|right_side|view_from)\("
+)
+_OURS_THAT_END = ("game_libc_format", "game_shortcuts_", "game_prefetch", "game_terminal")
+_LIST_TEST = re.compile(r"icmp ne ptr %\d+, null")
+
+
+def add_loop_budget(module: Module, block: Mapping[str, int]) -> Module:
+    is_ours = module.name.startswith(_OURS_THAT_END)
+    text = _FUNCTION.sub(lambda function: _charge_loops(function[0], is_ours), module.text)
+    if "budget_spent" not in module.functions("define"):
+        text += "declare hidden void @budget_spent() cold\n"
+    return Module(module.name, text + _spend_budget(block))
+
+
+def _charge_loops(function: str, is_ours: bool) -> str:
+    """Every cycle holds a branch to a label further up, so those branches pay."""
+    labels_above: dict[str, int] = {}
+    only_lists_pay = is_ours or bool(_ONLY_LISTS_PAY.match(function))
+
+    def is_free(start: int, end: int) -> bool:
+        if only_lists_pay:
+            return not _LIST_TEST.search(function, start, function.index("\n  br ", start))
+        return _must_end(function, start, end, labels_above)
+
+    def visit(place: re.Match[str]) -> str:
+        if place["label"]:
+            labels_above[place["label"]] = place.start()
+            return place[0]
+        starts = [labels_above[t] for t in _TARGET.findall(place["branch"]) if t in labels_above]
+        if all(is_free(start, place.start()) for start in starts):
+            return place[0]
+        location = re.search(r", !dbg !\d+", place["branch"])
+        return f"  call void @spend_budget(){location[0] if location else ''}\n{place[0]}"
+
+    return _PLACE.sub(visit, function)
+
+
+def _must_end(function: str, start: int, end: int, labels_above: Mapping[str, int]) -> bool:
+    """Whether this loop only counts a local variable up to a number. Those go free, which
+    leaves the optimiser able to unroll and vectorise them.
+    """
+    loop = function[start:end]
+    test = _TEST.match(loop)
+    if not test or test["exit"] in labels_above:
+        return False
+    counter = test["counter"]
+    # Nothing else can write the counter if its address is only ever loaded from and stored to.
+    direct = rf"= load i32, ptr {counter},|store i32 \S+ ptr {counter},|lifetime.* {counter}\)|#dbg"
+    mentions = re.findall(rf"^  (?!{counter} = alloca ).*{counter}\b.*", function, re.MULTILINE)
+    return (
+        f"  {counter} = alloca i32," in function
+        and all(re.search(direct, line) for line in mentions)
+        and len(re.findall(rf"store .*, ptr {counter},", loop)) == 1
+        and bool(re.search(_STEP.format(counter), loop[loop.rindex("\n\n") :]))
+    )
+
+
+def _spend_budget(block: Mapping[str, int]) -> str:
+    return f"""
+define internal void @spend_budget() alwaysinline nounwind {{
+{find_block("base", block)}
+  %budget = getelementptr inbounds i8, ptr %base, i64 {block["STATE_START"]}
+  %before = load i64, ptr %budget, align 8
+  %after = add i64 %before, -1
+  store i64 %after, ptr %budget, align 8
+  %is_spent = icmp eq i64 %after, 0
+  br i1 %is_spent, label %spent, label %done
+spent:
+  call void @budget_spent() cold nounwind
+  br label %done
+done:
+  ret void
+}}
+"""

@@ -1,0 +1,112 @@
+"""Decides where each mutable global lies in a game's block."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from nlectl.builder.passes.ir import Global, Module, aligned
+from nlectl.errors import BuildError
+
+#: What a screen description may write, and native/game/describe.c puts back: all the
+#: globals of these modules, and these single ones.
+UNDONE_MODULES = frozenset(
+    "do_name hacklib light makemon mapglyph mkobj objnam pager rnd rumors shk shknam timeout "
+    "game_libc_files game_libc_heap".split()
+)
+UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
+
+#: Nearly every step uses these, and many of the numbers and small structures that `_is_hot` adds.
+#: They lie side by side, on few pages, and a batch fetches them ahead of each game's turn.
+HOT = frozenset(
+    "context cs_rows0 cs_rows1 dungeon_topology dungeons flags iflags last last_message "
+    "parse.in_line prevmsg program_state tc_lcl_data toplines u utrack viz_clear_rows windowprocs "
+    "wins youmonst".split()
+)
+
+#: Most steps use a little of these. They come next, so that a step touches fewer pages.
+WARM = frozenset(
+    "Cmd blstats could_see lastseentyp left_ptrs right_ptrs showsyms spl_book urole "
+    "viz_clear".split()
+)
+
+#: A module's name and a static variable's, or "" and an external one's.
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Placement:
+    offsets: dict[Key, int]
+    undo_size: int
+    hot: range
+    end: int
+
+    def offsets_seen_from(self, module: Module) -> dict[str, int]:
+        shadowed = {name for name, variable in module.globals.items() if variable.is_local}
+        return {
+            name: offset
+            for (owner, name), offset in self.offsets.items()
+            if owner == module.name or (not owner and name not in shadowed)
+        }
+
+
+def place_globals(modules: Sequence[Module], start: int) -> Placement:
+    missing = UNDONE_MODULES - {module.name for module in modules}
+    missing |= UNDONE_GLOBALS - {name for module in modules for name in module.globals}
+    if missing:
+        raise BuildError(f"the game's source no longer has {', '.join(sorted(missing))}")
+
+    variables = _per_game_variables(modules)
+    undone = [
+        (module, variable)
+        for module, variable in variables
+        if module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
+    ]
+    offsets: dict[Key, int] = {}
+    undone_hot = [pair for pair in undone if _is_hot(*pair)]
+    hot_start = _place((pair for pair in undone if not _is_hot(*pair)), start, offsets)
+    undo_end = _place(sorted(undone_hot, key=_size, reverse=True), hot_start, offsets)
+    by_size = sorted(variables, key=_size)
+    hot_end = _place((pair for pair in by_size if _is_hot(*pair)), undo_end, offsets)
+    warm_end = _place((pair for pair in by_size if pair[1].name in WARM), hot_end, offsets)
+    end = _place(by_size, warm_end, offsets)
+    return Placement(offsets, undo_end - start, range(hot_start, hot_end), end)
+
+
+_UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
+
+
+def _size(variable: tuple[Module, Global]) -> int:
+    return variable[0].size_of(variable[1]).bit_length()
+
+
+def _is_hot(module: Module, variable: Global) -> bool:
+    small = 32 if variable.starts_as_zeros else 8  # a larger one with a value is mostly a table
+    return variable.name in HOT or module.size_of(variable) <= small
+
+
+def _key(module: Module, name: str) -> Key:
+    variable = module.globals.get(name)
+    return (module.name if variable and variable.is_local else "", name)
+
+
+def _per_game_variables(modules: Sequence[Module]) -> list[tuple[Module, Global]]:
+    """The mutable globals, and the constants that point at them, however indirectly."""
+    every = [(module, variable) for module in modules for variable in module.globals.values()]
+    per_game = {_key(module, v.name) for module, v in every if not v.is_constant}
+    pointers = {
+        _key(module, v.name): {_key(module, name) for name in v.references}
+        for module, v in every
+        if v.is_constant and "@" in v.definition
+    }
+    while more := {key for key, targets in pointers.items() if targets & per_game} - per_game:
+        per_game |= more
+    return [(module, v) for module, v in every if _key(module, v.name) in per_game]
+
+
+def _place(variables: Iterable[tuple[Module, Global]], end: int, offsets: dict[Key, int]) -> int:
+    for module, variable in variables:
+        key, size = _key(module, variable.name), module.size_of(variable)
+        if key not in offsets:
+            # Aligned by size alone, so that the layout is the same on every target.
+            offsets[key] = aligned(end, min(16, 1 << max(size, 1).bit_length() - 1))
+            end = offsets[key] + size
+    return aligned(end, 16)

@@ -1,0 +1,105 @@
+"""Runs the compiler and the game's data tools, and logs what they print."""
+
+import errno
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeVar
+
+from nlectl.builder.runner import Log
+from nlectl.errors import BuildError
+from nlectl.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: The date that the game reports as its build date: the same as its clock.
+BUILD_DATE = 1_700_000_000
+#: The Python packages that decide a library's bytes.
+PACKAGES = ("ziglang", "tree-sitter", "tree-sitter-c")
+_LINES_SHOWN = 20
+_NEARLY_FULL = 1 << 20
+
+
+def is_disk_full(message: str) -> bool:
+    """As libc, Docker and zig say it."""
+    return bool(re.search("no ?space ?left|disk ?quota", message, re.IGNORECASE))
+
+
+def zig_folder() -> Path:
+    spec = find_spec("ziglang")
+    if not spec or not spec.origin:
+        raise BuildError("the compiler, the ziglang package, is missing", "Reinstall nlectl.")
+    return Path(spec.origin).parent
+
+
+class Toolchain:
+    """Commands run in `folder`, with relative paths and none of the user's environment."""
+
+    def __init__(self, folder: Path, log: Log, jobs: int, progress: Progress) -> None:
+        self.folder = folder
+        self._log = log
+        self._logging = threading.Lock()
+        self._jobs = jobs
+        self._progress = progress
+        self._zig = str(zig_folder() / "zig")
+        self._environment = {
+            "LC_ALL": "C",
+            "TZ": "UTC",
+            "SOURCE_DATE_EPOCH": str(BUILD_DATE),
+            "TMPDIR": str(folder),
+            "ZIG_GLOBAL_CACHE_DIR": str(folder / "zig-cache"),
+            "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
+        }
+
+    def cc(self, *arguments: str) -> None:
+        """zig's driver, which brings each target's libc and the linker."""
+        self.run(self._zig, "cc", *arguments)
+
+    def clang(self, *arguments: str) -> None:
+        """The bare compiler, for code that sees no libc but ours."""
+        self.run(self._zig, "clang", *arguments)
+
+    def run(self, *command: str, subfolder: str = ".") -> str:
+        """Run a program, and return what it printed."""
+        done = subprocess.run(
+            command,
+            cwd=self.folder / subfolder,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+        name, lines = Path(command[0]).name, done.stdout.splitlines()
+        with self._logging:
+            for line in (f"$ {shlex.join((name, *command[1:]))}", *lines):
+                self._log(line)
+        if done.returncode:
+            if shutil.disk_usage(self.folder).free < _NEARLY_FULL:  # not every tool says so
+                lines.insert(0, os.strerror(errno.ENOSPC))
+            failure = f"{name} failed with status {done.returncode}:"
+            raise BuildError("\n".join([failure, *lines[:_LINES_SHOWN]]))
+        return done.stdout
+
+    def each(
+        self, stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Do `work` for every item, on all cores, and stop at the first failure."""
+        items = list(items)
+        self._progress(stage, 0, len(items))
+        results = []
+        with ThreadPoolExecutor(self._jobs) as pool:
+            for result in pool.map(work, items):
+                results.append(result)
+                self._progress(stage, len(results), len(items))
+        return results

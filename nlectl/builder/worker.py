@@ -1,0 +1,84 @@
+"""Runs the build plan in a container or another process, which reports in lines of JSON."""
+
+import json
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from nlectl.builder.profiles import PROFILES
+from nlectl.builder.runner import Job
+from nlectl.builder.targets import TARGETS
+from nlectl.errors import BuildError
+from nlectl.machine import usable_cores
+
+_KILLED = (137, -9)  # as Docker and as subprocess have it
+_printing = threading.Lock()
+
+
+def arguments(job: Job, archive: str, folder: str) -> list[str]:
+    """The worker's command line. The paths are as it will see them."""
+    umask, extra_jobs = job.circumstances.umask, job.circumstances.extra_jobs
+    return [archive, folder, job.target.name, job.profile.name, str(umask), str(extra_jobs)]
+
+
+def follow(job: Job, output: Iterable[bytes], wait: Callable[[], int]) -> None:
+    """Pass on what a worker reports until it ends, and raise its error if it has one."""
+    unexpected: deque[str] = deque(maxlen=20)
+    for line in _lines(output):
+        report = None
+        with suppress(ValueError):
+            report = json.loads(line)
+        match report:
+            case ["progress", stage, done, total]:
+                job.progress(stage, done, total)
+            case ["log", text]:
+                job.log(text)
+            case ["error", message, hint]:
+                raise BuildError(message, hint)
+            case _:
+                job.log(line)
+                unexpected.append(line)
+    if status := wait():
+        raise BuildError(
+            "\n".join([f"the build stopped with status {status}", *unexpected]),
+            "It was killed, as happens when memory runs out." if status in _KILLED else "",
+        )
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = (rest + chunk).split(b"\n")
+        yield from (line.decode(errors="replace") for line in whole)
+    if rest:
+        yield rest.decode(errors="replace")
+
+
+def _report(*fields: object) -> None:
+    with _printing:
+        print(json.dumps(fields), flush=True)
+
+
+def _main(archive: str, folder: str, target: str, profile: str, umask: str, more: str) -> None:
+    from nlectl.builder import plan
+    from nlectl.builder.toolchain import Toolchain
+
+    os.umask(int(umask))
+    log, progress = partial(_report, "log"), partial(_report, "progress")
+    try:
+        Path(folder).mkdir()
+        toolchain = Toolchain(Path(folder), log, usable_cores() + int(more), progress)
+        plan.build(Path(archive), TARGETS[target], PROFILES[profile], toolchain)
+    except BuildError as error:
+        _report("error", error.message, error.hint)
+    except OSError as error:
+        _report("error", f"the build failed: {error}", "")
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""What the library can tell about a crash: its backtrace, and undefined behaviour."""

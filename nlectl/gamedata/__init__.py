@@ -1,0 +1,1 @@
+"""Facts about NetHack that have no public module: characters, tiles and the data archive."""

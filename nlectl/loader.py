@@ -1,0 +1,66 @@
+"""Finds the built library, building it on first use, and loads it through cffi."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cffi import FFI
+
+from nlectl.builder import native
+from nlectl.builder.artifact import Artifact, open_artifact
+from nlectl.builder.cache import ensure_built, find_built
+from nlectl.builder.targets import host_target
+from nlectl.errors import BuildError
+from nlectl.progress import progress_bar
+
+
+@dataclass(frozen=True)
+class Library:
+    ffi: Any
+    c: Any  # the functions and constants of native/nlectl.h
+    artifact: Artifact
+
+    def string(self, pointer: Any) -> str:
+        """The text at a `char *`, or the name of an enum's value."""
+        text = self.ffi.string(pointer)
+        return text if isinstance(text, str) else text.decode("utf-8", "replace")
+
+
+@cache
+def library() -> Library:
+    return load(find_artifact() or _build())
+
+
+def find_artifact() -> Artifact | None:
+    """The artifact that `library` would load, or None if it must be built first."""
+    chosen = os.environ.get("NLECTL_LIBRARY")
+    return open_artifact(Path(chosen).absolute()) if chosen else find_built(host_target())
+
+
+def load(artifact: Artifact) -> Library:
+    hint = "Run `nlectl build`, and unset NLECTL_LIBRARY or point it at the new build."
+    built_for, here = artifact.target, host_target()
+    if not built_for.runs_on(here):
+        raise BuildError(
+            f"{artifact.folder} was built for another platform: {built_for.name}, not {here.name}",
+            hint,
+        )
+    ffi = FFI()
+    # cffi takes numeric #defines, and no other directive.
+    ffi.cdef(re.sub(r"^#(?!define \w+ ).*", "", native.header(), flags=re.MULTILINE))
+    try:
+        loaded = Library(ffi, ffi.dlopen(str(artifact.library)), artifact)
+        header_hash = loaded.string(loaded.c.nlectl_header_hash())
+    except (OSError, AttributeError) as error:
+        raise BuildError(f"cannot load {artifact.library}: {error}", hint) from error
+    if header_hash != native.header_hash():
+        raise BuildError(f"{artifact.library} was built from another nlectl's header", hint)
+    return loaded
+
+
+def _build() -> Artifact:
+    with progress_bar() as progress:
+        return ensure_built(host_target(), progress=progress)
