@@ -40,7 +40,7 @@ def command(
     from nlectl.bench import runner
     from nlectl.bench.plot import check_can_plot, save_plot
     from nlectl.bench.speed import Size
-    from nlectl.compat.outside import forget_stand_in
+    from nlectl.compat.real_nle import forget_stand_in
     from nlectl.loader import library
     from nlectl.progress import progress_bar
 

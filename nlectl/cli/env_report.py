@@ -27,7 +27,7 @@ def command(
 
     Example: nlectl env-report --attach nlectl-findings/panic-in-mklev.json
     """
-    from nlectl.compat.outside import forget_stand_in
+    from nlectl.compat.real_nle import forget_stand_in
     from nlectl.files import write_atomically
     from nlectl.machine import find_python
     from nlectl.report.collect import collect

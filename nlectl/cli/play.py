@@ -45,8 +45,8 @@ def command(
     """
     from nlectl.engine.reproducer import load_reproducer
     from nlectl.play import saves
-    from nlectl.play.sessions import new_document
-    from nlectl.play.sitting import play
+    from nlectl.play.playable import new_document
+    from nlectl.play.session import play
 
     if resume:
         if wizard or (seed, character, env, des) != (None,) * 4:

@@ -55,7 +55,7 @@ def command(
     if play:
         if minimize or against or python or profile or debugger or as_json:
             raise SettingsError("--play takes over the terminal, so it goes with no other flag")
-        from nlectl.play.sitting import take_over
+        from nlectl.play.session import take_over
 
         take_over(load_reproducer(file))
         return

@@ -29,7 +29,7 @@ ProfileFlag = Annotated[
 
 
 def choose_target(against: str | None, python: str | None, profile: str | None) -> "Target":
-    from nlectl.compat.outside import forget_stand_in
+    from nlectl.compat.real_nle import forget_stand_in
     from nlectl.progress import progress_bar
     from nlectl.stress.process import Target
 

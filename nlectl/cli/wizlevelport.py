@@ -55,7 +55,7 @@ def command(
 
         save_png(to_picture(screen["tty_chars"], screen["tty_colors"]), png)
     if play:
-        from nlectl.play.sitting import take_over
+        from nlectl.play.session import take_over
 
         take_over(game.reproducer())
         return

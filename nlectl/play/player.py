@@ -1,4 +1,4 @@
-"""The loops that show a session and give it keys."""
+"""The loops that draw the game and send it keys, from the keyboard or from a random agent."""
 
 import time
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nlectl.play.keys import to_game_key
-from nlectl.play.sessions import Session, TaskSession
+from nlectl.play.playable import Playable, PlayableTask
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.terminal import Terminal
 
@@ -28,33 +28,33 @@ def too_small(rows: int, columns: int) -> str | None:
 
 @dataclass(frozen=True)
 class Player:
-    session: Session
+    playable: Playable
     terminal: Terminal
-    #: Called after each key that is to be kept.
-    keep: Callable[[], None]
+    #: Called after each key that belongs in the saved game.
+    after_key: Callable[[], None]
 
     def play_by_hand(self) -> None:
-        session = self.session
-        while not session.is_over:
-            fits = self.terminal.has_typed or self._show(session.status())
+        playable = self.playable
+        while not playable.is_over:
+            fits = self.terminal.has_typed or self._show(playable.status())
             typed = self.terminal.read_key()
-            key = None if typed is None else to_game_key(typed, session.game)
+            key = None if typed is None else to_game_key(typed, playable.game)
             if key is None or not fits or too_small(*self.terminal.size):
                 continue
-            if key == ord("S") and isinstance(session, TaskSession) and not session.takes(key):
+            if key == ord("S") and isinstance(playable, PlayableTask) and not playable.takes(key):
                 return
             was_asked = self._asked_to_save()
-            session.press(key)
+            playable.press(key)
             if self._asked_to_save() and (key == ord("S") or not was_asked):
                 return
-            self.keep()
+            self.after_key()
 
     def play_at_random(self, random_key: Callable[[], int]) -> None:
-        session, pace, paused = self.session, float(_RANDOM_PACE), False
+        playable, pace, paused = self.playable, float(_RANDOM_PACE), False
         due = time.monotonic()
-        while not session.is_over:
+        while not playable.is_over:
             state = "paused" if paused else f"{pace:g}/s"
-            fits = self._show(f"{session.status()}  {state}  space + - q")
+            fits = self._show(f"{playable.status()}  {state}  space + - q")
             wait = 1 if paused or not fits else max(due - time.monotonic(), 0)
             key = self.terminal.read_key(wait)
             if key in (ord("q"), ord("S")):
@@ -64,21 +64,21 @@ class Player:
             pace = min(max(pace, _SLOWEST), _FASTEST)
             now = time.monotonic()
             due = max(due, now - _REDRAW_INTERVAL)
-            while fits and not paused and due <= now and not session.is_over:
-                session.press(random_key())
-                self.keep()
+            while fits and not paused and due <= now and not playable.is_over:
+                playable.press(random_key())
+                self.after_key()
                 due += 1 / pace
                 if time.monotonic() > now + _REDRAW_INTERVAL:
                     break
 
     def _asked_to_save(self) -> bool:
-        return _ASKED_TO_SAVE in self.session.game.observation["tty_chars"][0].tobytes()
+        return _ASKED_TO_SAVE in self.playable.game.observation["tty_chars"][0].tobytes()
 
     def _show(self, status: str) -> bool:
         """Returns whether the game fits."""
         rows, columns = self.terminal.size
         if not too_small(rows, columns):
-            self.terminal.show(self.session.screen(), status)
+            self.terminal.show(self.playable.screen(), status)
             return True
         lines = ("Terminal too small:", f"{columns}x{rows}, not {COLUMNS}x{ROWS}.", "Enlarge it.")
         chars = np.array([list(line.ljust(COLUMNS).encode()) for line in lines], np.uint8)

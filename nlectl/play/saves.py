@@ -34,7 +34,7 @@ def is_automatic(save: Path) -> bool:
     return save.absolute().parent == _folder("saves")
 
 
-def keep_crash(crash: GameCrashed) -> Path:
+def save_crash(crash: GameCrashed) -> Path:
     path = make_folder(_folder("crashes")) / f"{crash.kind}-{_new_name()}"
     save_reproducer({**crash.reproducer, "kind": crash.kind}, path)
     return path

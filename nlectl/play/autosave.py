@@ -1,4 +1,4 @@
-"""Keeps a sitting's game safe as it is played, and says in the end where it is."""
+"""Saves the game as it is played, and prints at the end where the save and the recording are."""
 
 import shlex
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nlectl.engine.reproducer import Reproducer, save_reproducer
 from nlectl.play import saves
-from nlectl.play.sessions import Session
+from nlectl.play.playable import Playable
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.ansi import for_stdout
 from nlectl.screen.terminal import Terminal
@@ -16,19 +16,19 @@ from nlectl.screen.terminal import Terminal
 _SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
 
 
-class Keeper:
-    """Saves the game after each key. What it saves is never halfway through one, or crashed."""
+class Autosave:
+    """Saves the game after each key. It never saves a crashed game, or one in mid-step."""
 
-    def __init__(self, session: Session, save: Path | None, recorder: Recorder | None) -> None:
-        self._session, self._save, self._recorder = session, save, recorder
+    def __init__(self, playable: Playable, save: Path | None, recorder: Recorder | None) -> None:
+        self._playable, self._save, self._recorder = playable, save, recorder
         self.terminal: Terminal | None = None
         self.crashed = False
         self._unsaved: Reproducer | None = None
         self._saved_at = 0.0
 
-    def keep(self) -> None:
+    def after_key(self) -> None:
         if self._save:
-            self._unsaved = self._session.document()
+            self._unsaved = self._playable.document()
             is_busy = not self.terminal or self.terminal.has_typed
             if not is_busy or time.monotonic() > self._saved_at + _SAVE_INTERVAL:
                 self._write()
@@ -41,17 +41,17 @@ class Keeper:
             self._unsaved, self._saved_at = None, time.monotonic()
 
     def finish(self) -> None:
-        session, save = self._session, self._save
+        playable, save = self._playable, self._save
         self._write()
-        is_over = session.game.has_begun and session.is_over and not self.crashed
+        is_over = playable.game.has_begun and playable.is_over and not self.crashed
         if save and is_over and saves.is_automatic(save):
             save.unlink(missing_ok=True)
         with suppress(OSError):  # the terminal may be gone
             if is_over and sys.stdout.isatty():
-                print(for_stdout(*session.screen()[:2]).strip("\n"))
-            if session.game.has_begun and not self.crashed and (summary := session.summary()):
+                print(for_stdout(*playable.screen()[:2]).strip("\n"))
+            if playable.game.has_begun and not self.crashed and (summary := playable.summary()):
                 print(summary, flush=True)
-            if self._recorder and session.game.has_begun:
+            if self._recorder and playable.game.has_begun:
                 print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
             if save and save.exists() and not is_over:
                 named = "" if saves.is_automatic(save) else f" --save {shlex.quote(str(save))}"

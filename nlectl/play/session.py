@@ -1,4 +1,4 @@
-"""One sitting: from a reproducer or a saved game to the moment that the player leaves."""
+"""One session of play: from loading a reproducer or a saved game until the player leaves."""
 
 import os
 import shlex
@@ -19,9 +19,9 @@ from nlectl.engine.reproducer import (
 from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
 from nlectl.files import only_writer
 from nlectl.play import saves
-from nlectl.play.keeper import Keeper
+from nlectl.play.autosave import Autosave
+from nlectl.play.playable import Playable, PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
-from nlectl.play.sessions import GameSession, Session, TaskSession, session_for
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.keyboard import spell
 from nlectl.screen.terminal import full_screen
@@ -64,46 +64,46 @@ def play(
     is_watched = sys.stdout.isatty() or not at_random
     if is_watched:
         check_terminal()
-    session = session_for(document)
-    draw_for_people(session.game)
-    if isinstance(session, GameSession):
-        session.note = note
-    if at_random and not isinstance(session, TaskSession):
+    playable = playable_for(document)
+    draw_for_people(playable.game)
+    if isinstance(playable, PlayableGame):
+        playable.note = note
+    if at_random and not isinstance(playable, PlayableTask):
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
     with ExitStack() as stack:
         if save:
             stack.enter_context(only_writer(save, f"another nlectl is playing {save}"))
-        recorder = stack.enter_context(closing(_record(session, record))) if record else None
-        keeper = Keeper(session, save, recorder)
+        recorder = stack.enter_context(closing(_record(playable, record))) if record else None
+        autosave = Autosave(playable, save, recorder)
         try:
-            session.begin()
-            keeper.keep()
+            playable.begin()
+            autosave.after_key()
             if is_watched:
-                with full_screen() as keeper.terminal:
-                    _run(Player(session, keeper.terminal, keeper.keep), at_random)
-            while isinstance(session, TaskSession) and not (is_watched or session.is_over):
-                session.press(session.random_key())
-                keeper.keep()
+                with full_screen() as autosave.terminal:
+                    _run(Player(playable, autosave.terminal, autosave.after_key), at_random)
+            while isinstance(playable, PlayableTask) and not (is_watched or playable.is_over):
+                playable.press(playable.random_key())
+                autosave.after_key()
         except GameCrashed as crash:
-            keeper.crashed = True
-            path = shlex.quote(str(saves.keep_crash(crash)))
+            autosave.crashed = True
+            path = shlex.quote(str(saves.save_crash(crash)))
             crash.hint = f"To see it again: nlectl repro {path}"
             raise
         finally:
-            keeper.finish()
+            autosave.finish()
 
 
 def _run(player: Player, at_random: bool) -> None:
-    if at_random and isinstance(player.session, TaskSession):
-        player.play_at_random(player.session.random_key)
+    if at_random and isinstance(player.playable, PlayableTask):
+        player.play_at_random(player.playable.random_key)
     else:
         player.play_by_hand()
 
 
-def _record(session: Session, path: Path) -> Recorder:
+def _record(playable: Playable, path: Path) -> Recorder:
     if ".ttyrec" not in path.name.lower() and path.suffix.lower() != ".bz2":
-        return Recorder([session.game], path)
-    recorder = Recorder([session.game], path.parent, file_name=path.name)
+        return Recorder([playable.game], path)
+    recorder = Recorder([playable.game], path.parent, file_name=path.name)
     for taken in (path, *(Path(f"{recorder.stems[0]}.{end}") for end in ("json", "xlogfile"))):
         if taken.exists():
             raise RecordingError(f"{taken} exists already", "Record under another name.")

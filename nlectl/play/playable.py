@@ -26,7 +26,7 @@ from nlectl.screen.keyboard import spell
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
 
-class Session(Protocol):
+class Playable(Protocol):
     """It is made first and begun later, so that a recorder can be attached to `game` between."""
 
     game: Game
@@ -41,9 +41,9 @@ class Session(Protocol):
     def document(self) -> Reproducer: ...
 
 
-def session_for(document: Mapping[str, Any]) -> "GameSession | TaskSession":
-    """The session that goes on from a reproducer, or from a saved game."""
-    return TaskSession(document) if "task" in document else GameSession(document)
+def playable_for(document: Mapping[str, Any]) -> "PlayableGame | PlayableTask":
+    """The game or task that continues a reproducer or a saved game."""
+    return PlayableTask(document) if "task" in document else PlayableGame(document)
 
 
 def _screen_of(game: Game) -> Screen:
@@ -52,7 +52,7 @@ def _screen_of(game: Game) -> Screen:
     return Screen(shown["tty_chars"].copy(), shown["tty_colors"].copy(), (row, column))
 
 
-class GameSession:
+class PlayableGame:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.game = Game.from_settings(settings_from_json(document), _KEYS)
         self._history = history_from_json(document)
@@ -82,7 +82,7 @@ class GameSession:
         return self.game.reproducer()
 
 
-class TaskSession:
+class PlayableTask:
     """Its document adds `task` and `actions`: the keys without those that the task pressed."""
 
     def __init__(self, document: Mapping[str, Any]) -> None:
