@@ -3,8 +3,11 @@ PYTHON ?= python3
 IMAGE ?= nlectl
 VENV := .venv
 BIN := $(VENV)/bin
+TOX := $(BIN)/tox
+SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
-.PHONY: image test-builds test-arm64 test-compat test-ray stress build test bench clean
+.PHONY: stress build check format test test-agent test-upstream test-ray
+.PHONY: test-builds test-compat test-arm64 image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -13,20 +16,32 @@ stress: build ## The main job: build, teleport to levels 10-12, report on this m
 build: $(VENV)/installed
 	$(BIN)/nlectl build
 
-test: $(VENV)/installed-tox
-	$(BIN)/tox
+check: $(VENV)/installed-tox ## Lint, types and the quick tests
+	$(SIDE_BY_SIDE) -- -m "not slow" $(CURDIR)/tests
 
-test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
-	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- $(CURDIR)/tests/builder
+format: $(VENV)/installed-tox ## Formats the Python and the C
+	$(TOX) -e format
 
-test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
-	NLECTL_TEST_ALL=1 $(BIN)/tox -e tests -- -rP $(CURDIR)/tests/compat
+test: $(VENV)/installed-tox ## Lint, types and every test that has no target of its own below
+	$(SIDE_BY_SIDE)
 
-test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
-	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(BIN)/tox -e tests -- $(CURDIR)/tests/builder/test_arm64.py
+test-agent: $(VENV)/installed-tox ## Types and tests for the agent, with PyTorch
+	$(TOX) -e agent
+
+test-upstream: $(VENV)/installed-tox ## A slice of nle's and minihack's own suites
+	$(TOX) -e upstream
 
 test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace
-	$(BIN)/tox -e ray
+	$(TOX) -e ray
+
+test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
+	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/builder
+
+test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
+	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream -- -rP $(CURDIR)/tests/compat
+
+test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
+	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(TOX) -e tests -- $(CURDIR)/tests/builder/test_arm64.py
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))
@@ -53,5 +68,5 @@ $(VENV)/installed: $(VENV)/created pyproject.toml
 	@touch $@
 
 $(VENV)/installed-tox: $(VENV)/created
-	$(BIN)/python -m pip install --quiet 'tox>=4.22'
+	$(BIN)/python -m pip install --quiet 'tox>=4.71'
 	@touch $@

@@ -1,4 +1,53 @@
+"""Marks the tests by where they lie, and runs the long ones first."""
+
 import signal
+from pathlib import Path
+
+import pytest
 
 # A shell's background jobs ignore Ctrl-C, and so would every process that a test sends it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+TESTS = Path(__file__).parent
+#: For each marker of a tox environment, how the ids of its tests begin. They are slow too.
+OWN_ENVIRONMENT = {
+    "torch": (
+        "agent/",
+        "test_formats.py::test_json_keeps_every_field[eval]",
+        "test_formats.py::test_json_keeps_every_field[train]",
+    ),
+    "upstream": ("compat/test_their_suites.py",),
+    "ray": ("stress/test_ray.py",),
+}
+#: How the ids of the slow tests begin. They run in this order, and before the others, so that no
+#: core is left waiting for a long test at the end.
+SLOW = (
+    "builder/",
+    "compat/",
+    "stress/",
+    "test_docs.py::test_a_pages_",
+    "bench/",
+    "report/",
+    "play/",
+    "test_formats.py::test_json_keeps_every_field",
+)
+
+
+def _id(item):
+    return f"{item.path.relative_to(TESTS).as_posix()}::{item.name}"
+
+
+def _file_rank(item):
+    path = item.path.relative_to(TESTS).as_posix()
+    starts = (start.partition("::")[0] for start in SLOW)
+    return next((rank for rank, start in enumerate(starts) if path.startswith(start)), len(SLOW))
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects by these markers
+def pytest_collection_modifyitems(items):
+    for item in items:
+        markers = [name for name, ids in OWN_ENVIRONMENT.items() if _id(item).startswith(ids)]
+        if markers or _id(item).startswith(SLOW):
+            for name in (*markers, "slow"):
+                item.add_marker(name)
+    items.sort(key=_file_rank)

@@ -21,6 +21,7 @@ jobs:
       - run: make test
         env:
           DOCKER_HOST: unix:///var/run/docker.sock
+      - run: make test-agent test-upstream
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && make test-ray
 
   build:
