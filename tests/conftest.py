@@ -28,6 +28,7 @@ SLOW = (
     "test_docs.py::test_a_pages_",
     "bench/",
     "report/",
+    "portable/test_python_37.py",
     "play/",
     "test_formats.py::test_json_keeps_every_field",
 )

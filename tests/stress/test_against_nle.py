@@ -1,5 +1,4 @@
 import ast
-import os
 import re
 import shutil
 import subprocess
@@ -85,12 +84,3 @@ def test_what_another_interpreter_runs_is_python_37():
         for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("nlectl"):
                 assert {node.module, f"{node.module}.{node.names[0].name}"} & allowed, path
-
-
-@pytest.mark.skipif("NLECTL_TEST_PYTHON" not in os.environ, reason="needs an old Python with nle")
-def test_an_old_nle():
-    python = ("--python", os.environ["NLECTL_TEST_PYTHON"])
-    result = run_json(
-        "stress", "--levels", "10,mines:7", "--trials", 3, "--keys", 20, *AGAINST, *python
-    )
-    assert [row["reached"] for row in result["levels"]] == [3, 3]
