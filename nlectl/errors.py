@@ -1,6 +1,6 @@
 """Every error that nlectl raises on purpose, with the exit code that a command gives for it."""
 
-from __future__ import annotations  # stress workers import this on Python 3.7
+from __future__ import annotations  # nlectl.portable imports this on Python 3.7
 
 from typing import Any
 

@@ -29,6 +29,7 @@ SLOW = (
     "bench/",
     "report/",
     "portable/test_python_37.py",
+    "portable/test_navigation.py",
     "play/",
     "test_formats.py::test_json_keeps_every_field",
 )

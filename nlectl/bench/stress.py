@@ -6,8 +6,8 @@ import weakref
 
 from nlectl.bench.contenders import Contender
 from nlectl.bench.speed import Round, Size, Workload
-from nlectl.engine.levels import parse_levels
 from nlectl.engine.settings import check_settings
+from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.stress.plan import Plan
 from nlectl.stress.process import Target
 from nlectl.stress.runner import Runner

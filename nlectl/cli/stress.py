@@ -63,7 +63,7 @@ def command(
 
     Example: nlectl stress --levels 10-12
     """
-    from nlectl.engine.levels import parse_levels
+    from nlectl.portable.navigation.level_names import parse_levels
 
     places = (None,) if levels is None else parse_levels(levels)
 

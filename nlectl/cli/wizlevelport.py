@@ -30,7 +30,7 @@ def command(
 
     Example: nlectl wizlevelport mines:7 --seed 3 --reveal
     """
-    from nlectl.engine.levels import BRANCHES, parse_level
+    from nlectl.portable.navigation.level_names import BRANCHES, parse_level
 
     if level is None and des is None:
         raise SettingsError("no level was named", "Give one, such as 10 or oracle, or --des FILE.")
@@ -40,8 +40,9 @@ def command(
         raise SettingsError("--play takes over the terminal, so it cannot go with --json")
 
     from nlectl import tables
-    from nlectl.engine import controls
+    from nlectl.engine.controls import GameControls
     from nlectl.engine.game import Game
+    from nlectl.portable.navigation.teleport import reveal_map
     from nlectl.screen.ansi import for_stdout, to_text
 
     shown = ("tty_chars", "tty_colors", "blstats")
@@ -49,7 +50,7 @@ def command(
     game.reset(seed)
     screen = game.teleport(level)
     if reveal:
-        controls.reveal(game)
+        reveal_map(GameControls(game))
     if png:
         from nlectl.screen.picture import save_png, to_picture
 

@@ -1,20 +1,24 @@
-"""Steers a `Game` by keys, whichever observations it was asked for."""
+"""Adapts a `Game` to `portable.navigation`, whichever observations the game was made with."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
-from nlectl.engine import teleport as teleports
-from nlectl.engine.levels import parse_level
 from nlectl.engine.observations import layouts
-from nlectl.errors import LevelError
 from nlectl.loader import library
 
-if TYPE_CHECKING:
-    from nlectl.engine.game import Game
+
+class NativeGame(Protocol):
+    """The part of `Game` that this module uses."""
+
+    @property
+    def block(self) -> Any: ...
+    @property
+    def done(self) -> bool: ...
+    def step(self, key: int) -> object: ...
 
 
 class GameControls:
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: NativeGame) -> None:
         self._game = game
         self._block = game.block  # held, so that the views below stay mapped
         ffi, c = library().ffi, library().c
@@ -41,21 +45,6 @@ def _size(observation: str) -> int:
     return length * dtype.itemsize
 
 
-def teleport(game: "Game", level: int | str) -> None:
-    goal = parse_level(level)
-    if not game.settings.wizard:
-        raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
-    if library().c.nlectl_state(game.block):
-        raise game._not_running()
-    teleports.teleport(GameControls(game), goal)
-
-
-def reveal(game: "Game") -> None:
-    """Map the level, with the game's own #wizmap."""
-    game.step(teleports.WIZMAP)
-    teleports.settle(GameControls(game))
-
-
-def draw_for_people(game: "Game") -> None:
-    """From the next reset, the `tty_` observations are a real terminal's and no longer nle's."""
+def render_as_real_terminal(game: NativeGame) -> None:
+    """From the next reset, the `tty_` observations match a real terminal instead of nle's."""
     library().c.nlectl_start_lines_at_left(game.block)

@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any, SupportsIndex, TypeVar
 
 from nlectl.actions import key_bytes
-from nlectl.engine import controls, observations
+from nlectl.engine import observations
 from nlectl.engine.block import new_block, refusal
+from nlectl.engine.controls import GameControls
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
 from nlectl.engine.reproducer import (
@@ -27,8 +28,10 @@ from nlectl.engine.settings import (
     check_snapshot_fits,
 )
 from nlectl.engine.snapshot import Snapshot
-from nlectl.errors import ActionError, GameCrashed, SettingsError, StateError
+from nlectl.errors import ActionError, GameCrashed, LevelError, SettingsError, StateError
 from nlectl.loader import library
+from nlectl.portable.navigation.level_names import parse_level
+from nlectl.portable.navigation.teleport import teleport
 
 AnyGame = TypeVar("AnyGame", bound="Game")
 
@@ -134,7 +137,12 @@ class Game:
 
     def teleport(self, level: int | str) -> Observation:
         """In wizard mode, go to a depth, or to a level such as `"mines:7"` or `"oracle"`."""
-        controls.teleport(self, level)
+        goal = parse_level(level)
+        if not self.settings.wizard:
+            raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
+        if self.done or not self.has_begun:
+            raise self._not_running()
+        teleport(GameControls(self), goal)
         return self.observation
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:

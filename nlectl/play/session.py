@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.controls import draw_for_people
+from nlectl.engine.controls import render_as_real_terminal
 from nlectl.engine.game import Game
 from nlectl.engine.reproducer import (
     history_from_json,
@@ -65,7 +65,7 @@ def play(
     if is_watched:
         check_terminal()
     playable = playable_for(document)
-    draw_for_people(playable.game)
+    render_as_real_terminal(playable.game)
     if isinstance(playable, PlayableGame):
         playable.note = note
     if at_random and not isinstance(playable, PlayableTask):

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from nlectl import portable
 from nlectl.errors import NlectlError
 
 Facts = dict[str, Any]
@@ -21,7 +22,7 @@ COMMAND_SECONDS = 5
 IMPORT_SECONDS = 15
 
 _OUTPUT_LIMIT = 1 << 20
-_INSIDE = Path(__file__).with_name("inside.py")
+_INTERPRETER_PROBE = Path(portable.__file__).with_name("interpreter_probe.py")
 
 
 class ProbeFailed(NlectlError):
@@ -81,8 +82,8 @@ def run(command: Sequence[str], seconds: float = COMMAND_SECONDS, **environment:
 
 
 def ask_python(python: str, question: str, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
-    """The answer of inside.py."""
-    return last_answer(run([python, str(_INSIDE), question, *arguments], seconds))
+    """Run one function of portable/interpreter_probe.py in `python`, and return its result."""
+    return last_answer(run([python, str(_INTERPRETER_PROBE), question, *arguments], seconds))
 
 
 def ask_engine(folder: Path, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:

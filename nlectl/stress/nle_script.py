@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from nlectl.engine.settings import DEFAULT_OPTIONS
+from nlectl.portable.stress_worker.nle_arguments import game_arguments, seed_arguments
 from nlectl.stress.replay import Outcome, setup_of
-from nlectl.stress.worker.raw_nle import game_arguments, seed_arguments
 
 _KEYS_PER_LINE = 20
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nlectl import tables
-from nlectl.engine.levels import Level
 from nlectl.engine.settings import Settings
 from nlectl.errors import SettingsError
+from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.process import Target
 
 _KEYS_PER_BATCH = 5000  # a trial costs about as much as 100 keys

@@ -18,11 +18,16 @@ from nlectl.builder.targets import host_target
 from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.machine import find_python
+from nlectl.portable import stress_worker
+from nlectl.portable.stress_worker.journal import Journal
 from nlectl.progress import Progress, silently
 from nlectl.stress.triage import describe_death
-from nlectl.stress.worker.journal import Journal
 
-_SCRIPT = Path(__file__).with_name("worker") / "start.py"
+_SCRIPT = Path(stress_worker.__file__).with_name("start.py")
+_ENGINE_CLASSES = {
+    "nlectl": "nlectl.stress.nlectl_engine:NlectlEngine",
+    "nle": "nlectl.portable.stress_worker.nle_engine:NleEngine",
+}
 _STALL_SECONDS = 120  # with no key pressed; the workers find every hang that uses the CPU
 _SENT_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
@@ -100,7 +105,7 @@ class Worker:
             environment["TMPDIR"] = self._nle_folders.enter_context(folder)
         try:
             self._process = process = subprocess.Popen(
-                [python, str(_SCRIPT), self.target.engine, str(descriptor)],
+                [python, str(_SCRIPT), _ENGINE_CLASSES[self.target.engine], str(descriptor)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._output,

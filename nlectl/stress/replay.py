@@ -9,9 +9,9 @@ import numpy as np
 from nlectl.engine.observations import Observation, layouts
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.errors import NlectlError, SettingsError
+from nlectl.portable.stress_worker.journal import KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.triage import Crash, fold, name_crash
-from nlectl.stress.worker.journal import KEY_COUNT
 
 MOST_KILLS = 3
 

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.levels import Level
 from nlectl.engine.reproducer import save_reproducer
 from nlectl.errors import NlectlError
 from nlectl.files import make_folder
+from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.plan import Plan
 from nlectl.stress.replay import annotated
 from nlectl.stress.runner import BatchResult, Sighting

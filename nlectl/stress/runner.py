@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from nlectl.engine.levels import Level
 from nlectl.engine.reproducer import Reproducer, to_json
+from nlectl.portable.navigation.level_names import Level
+from nlectl.portable.stress_worker.journal import ARRIVED, TRIAL
 from nlectl.stress.plan import Batch, Plan, policy_words
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.replay import MOST_KILLS, keeps_being_killed, replay
 from nlectl.stress.triage import Crash, name_crash
-from nlectl.stress.worker.journal import ARRIVED, TRIAL
 
 _HANG_PATIENCE = 4
 _KEYS_IN_A_LEAK_CHECK = 20

@@ -17,11 +17,6 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def test_stress_teleports_and_plays():
     levels = ("--levels", "10,mines:7")  # the second needs the menu of levels
     result = run_json("stress", *levels, "--trials", 3, "--keys", 20, *ON_OLD_NLE)

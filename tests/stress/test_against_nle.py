@@ -1,4 +1,3 @@
-import ast
 import re
 import shutil
 import subprocess
@@ -8,8 +7,6 @@ from pathlib import Path
 import pytest
 from corpus import DATA
 from running import COMMAND, path_with, run, run_json
-
-import nlectl
 
 pytest.importorskip("nle")
 AGAINST = ("--against", "nle")
@@ -73,14 +70,3 @@ def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
 def test_a_broken_nle_is_an_error_and_no_finding(source, cause, tmp_path):
     (tmp_path / "nle.py").write_text(source)
     assert cause in run("stress", *AGAINST, expect=1, PYTHONPATH=path_with(tmp_path)).stderr
-
-
-def test_what_another_interpreter_runs_is_python_37():
-    root = Path(nlectl.__file__).parent
-    shared = "errors engine/__init__ engine/levels engine/teleport stress/__init__ report/inside"
-    paths = [*(root / f"{name}.py" for name in shared.split()), *root.glob("stress/worker/*.py")]
-    allowed = {".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths}
-    for path in (path for path in paths if path.stem != "on_nlectl"):
-        for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 7))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("nlectl"):
-                assert {node.module, f"{node.module}.{node.names[0].name}"} & allowed, path

@@ -12,8 +12,8 @@ import pytest
 from running import COMMAND, path_with, run, run_json
 
 import nlectl
-from nlectl.engine.levels import parse_levels
 from nlectl.engine.settings import check_settings
+from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.stress.campaign import local_runners, run_campaign
 from nlectl.stress.plan import Plan, policy_words
 from nlectl.stress.process import Target, Worker
@@ -209,9 +209,9 @@ def test_planted_faults_in_the_worker(kind, fault, tmp_path):
 
 def test_the_policy_uses_every_command_and_lets_time_pass(tmp_path):
     from nlectl.engine.reproducer import to_json
-    from nlectl.stress.worker.journal import Journal
-    from nlectl.stress.worker.on_nlectl import NlectlEngine
-    from nlectl.stress.worker.policy import Policy
+    from nlectl.portable.stress_worker.journal import Journal
+    from nlectl.portable.stress_worker.policy import Policy
+    from nlectl.stress.nlectl_engine import NlectlEngine
 
     words, typed = policy_words(wizard=True), set()
     with (tmp_path / "journal").open("w+b") as file:

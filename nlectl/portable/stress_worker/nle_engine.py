@@ -5,17 +5,15 @@ from __future__ import annotations
 import inspect
 import re
 import signal
-from typing import Any
+from typing import Any, Callable
 
 import nle
 from nle import nethack
 
-from nlectl.engine.teleport import MENU_PAGE, MENU_TITLE
-from nlectl.stress.worker import last_words, raw_nle
-from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
-from nlectl.stress.worker.journal import KEY_COUNT, Journal
-
-VERSION = str(getattr(nle, "__version__", "unknown"))
+from nlectl.portable.navigation.teleport import MENU_PAGE, MENU_TITLE
+from nlectl.portable.stress_worker import crash_handler, nle_arguments
+from nlectl.portable.stress_worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.portable.stress_worker.journal import KEY_COUNT, Journal
 
 _HANG_SECONDS = 2.0  # of CPU time, for this many keys:
 _KEYS_PER_TIMER = 128
@@ -23,6 +21,7 @@ _IN_IMPOSSIBLE = 4  # in program_state
 
 
 class NleEngine(Engine):
+    version = str(getattr(nle, "__version__", "unknown"))
     reads_menus_on_screen = True
 
     def __init__(
@@ -30,7 +29,7 @@ class NleEngine(Engine):
     ) -> None:
         super().__init__(journal)
         keys = (*COMPARED, *(SCREEN if with_screen else ()), "misc", "program_state")
-        wanted = raw_nle.game_arguments(setup, nethack.NETHACKOPTIONS)
+        wanted = nle_arguments.game_arguments(setup, nethack.NETHACKOPTIONS)
         self._game = nethack.Nethack(keys, **_known_to(nethack.Nethack, wanted))
         kit = {"wizkit_items": setup.get("wizkit")}
         wanted = {"options": kit, **kit} if setup.get("wizkit") else {}
@@ -39,20 +38,24 @@ class NleEngine(Engine):
         self._seconds = _HANG_SECONDS * patience
         self._done = False
         self.observation = {}
-        last_words.watch(
+        crash_handler.watch(
             self._game.dlpath, lambda: self.screen() if with_screen and self.observation else None
         )
+
+    @classmethod
+    def prepare_process(cls, send_reply: Callable[[Any], None]) -> None:
+        crash_handler.install(send_reply)
 
     @property
     def done(self) -> bool:
         return self._done
 
     def _restart_timer(self) -> None:
-        signal.setitimer(signal.ITIMER_PROF, self._seconds, last_words.SAMPLE_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, self._seconds, crash_handler.SAMPLE_SECONDS)
 
     def _reset(self, seed: Any) -> None:
         self._restart_timer()
-        self._game.set_initial_seeds(*raw_nle.seed_arguments(seed))
+        self._game.set_initial_seeds(*nle_arguments.seed_arguments(seed))
         arrays = self._game.reset(**self._reset_arguments)
         self._done = False
         if not self.observation:  # nle rewrites the same arrays from here on
@@ -69,7 +72,7 @@ class NleEngine(Engine):
             raise Crashed("impossible", self.message().decode("utf-8", "replace"))
 
     def reseed(self, seed: Any) -> None:
-        self._game.set_current_seeds(*raw_nle.seed_arguments(seed))
+        self._game.set_current_seeds(*nle_arguments.seed_arguments(seed))
 
     def read_menu(self) -> list[str]:
         lines: list[str] = []

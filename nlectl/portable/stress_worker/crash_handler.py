@@ -45,7 +45,7 @@ _samples = [(_pointer * _FRAMES_IN_A_SAMPLE)() for _ in range(_SAMPLES)]
 _watched: dict[str, Any] = {"library": b"?", "ticks": 0, "least_depth": _MOST_FRAMES}
 
 
-def arrange(say: Callable[[Any], None]) -> None:
+def install(say: Callable[[Any], None]) -> None:
     """On a crash, or once the profiling timer has found a hang, `say` what happened and exit."""
     _watched["say"] = say
     _unwind(_addresses)  # the first call loads the unwinder, which a handler must not do

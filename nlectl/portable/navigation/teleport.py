@@ -1,7 +1,4 @@
-"""Takes a hero to any level by keys alone, through the game's own #wizlevelport.
-
-It steers nle's games too, so stress workers import this on Python 3.7.
-"""
+"""Takes a hero to any level by keys alone, through the game's own #wizlevelport."""
 
 from __future__ import annotations
 
@@ -9,9 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from nlectl.engine import levels
-from nlectl.engine.levels import BRANCHES, Level
 from nlectl.errors import LevelError
+from nlectl.portable.navigation import level_names
+from nlectl.portable.navigation.level_names import BRANCHES, Level
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -30,7 +27,7 @@ if TYPE_CHECKING:
             """The lines of the open menu after its title, leaving it on its first page."""
 
 
-ESCAPE, SPACE, WIZLEVELPORT, WIZMAP = 0x1B, 0x20, 0x16, 0x06
+ESCAPE, SPACE, WIZLEVELPORT, _WIZMAP = 0x1B, 0x20, 0x16, 0x06
 ASKS_KEY, ASKS_LINE, WAITS = range(3)  # in misc
 TURN = 20  # in blstats
 MENU_PAGE, MENU_TITLE = 23, 2  # lines
@@ -69,12 +66,12 @@ class _Dungeon:
 
 def teleport(game: Controls, level: Level) -> None:
     """Cancel any prompt, go there, and page through what is said on arrival."""
-    settle(game)
+    dismiss_prompts(game)
     if needs_menu(level):
         _go_by_menu(game, level)
         return
     for _ in range(_MOST_HOPS):
-        if game.blstats[_DNUM] not in (levels.MAIN, levels.GEHENNOM):
+        if game.blstats[_DNUM] not in (level_names.MAIN, level_names.GEHENNOM):
             _go_by_menu(game, level)
         if game.blstats[_DEPTH] == level.number:
             return
@@ -84,10 +81,10 @@ def teleport(game: Controls, level: Level) -> None:
 
 def needs_menu(level: Level) -> bool:
     """Whether a hero in the main dungeon must read the menu of levels to get there."""
-    return bool(level.name) or level.branch is not None or level.number > levels.ALWAYS_THERE
+    return bool(level.name) or level.branch is not None or level.number > level_names.ALWAYS_THERE
 
 
-def settle(game: Controls) -> None:
+def dismiss_prompts(game: Controls) -> None:
     """Page through text and decline questions, until the game wants a command."""
     misc = game.misc
     for _ in range(_MOST_PROMPTS):
@@ -99,9 +96,15 @@ def settle(game: Controls) -> None:
     raise LevelError("the game does not stop asking questions")
 
 
+def reveal_map(game: Controls) -> None:
+    """Show the whole level, with the game's own #wizmap."""
+    game.press(_WIZMAP)
+    dismiss_prompts(game)
+
+
 def _go_by_menu(game: Controls, level: Level) -> None:
     unsearched = _PORTAL_DEPTH
-    for _ in range(_MOST_HOPS + BRANCHES[levels.MAIN].most_levels):
+    for _ in range(_MOST_HOPS + BRANCHES[level_names.MAIN].most_levels):
         dungeon = _open_menu(game)
         here = game.blstats[_DNUM], game.blstats[_DLEVEL]
         try:
@@ -112,11 +115,11 @@ def _go_by_menu(game: Controls, level: Level) -> None:
         doors = [entry for entry in dungeon.entries if entry.keys]
         if here == goal or not doors:
             _close_menu(game)
-        elif goal[0] != levels.LUDIOS or any(door.branch == goal[0] for door in doors):
+        elif goal[0] != level_names.LUDIOS or any(door.branch == goal[0] for door in doors):
             _hop(game, dungeon, doors, here, goal)
         else:  # the fort joins the dungeon only once a level with its portal has been made
             _close_menu(game)
-            if unsearched not in dungeon.depths[levels.MAIN]:
+            if unsearched not in dungeon.depths[level_names.MAIN]:
                 raise LevelAbsent("this seed's dungeon has no portal to Fort Ludios")
             teleport(game, Level(unsearched))
             unsearched += 1
@@ -134,8 +137,8 @@ def _hop(
 ) -> None:
     """One teleport, from the open menu. Only the menu crosses branches, and it lists few levels."""
     branch, number = goal
-    quest_home = (levels.QUEST, 1)  # no one goes down from there before the leader agrees
-    if here == quest_home and branch == levels.QUEST:
+    quest_home = (level_names.QUEST, 1)  # no one goes down from there before the leader agrees
+    if here == quest_home and branch == level_names.QUEST:
         door = doors[0]
     else:
         door = min(
@@ -148,27 +151,27 @@ def _hop(
         )
         if here[0] == branch and door.number != number:
             _close_menu(game)
-            depth = number if branch == levels.QUEST else dungeon.depths[branch][number - 1]
+            depth = number if branch == level_names.QUEST else dungeon.depths[branch][number - 1]
             _answer(game, b"%d\r" % depth)
             return
     _type(game, door.keys)
-    settle(game)
+    dismiss_prompts(game)
 
 
 def _locate(dungeon: _Dungeon, level: Level) -> tuple[int, int]:
     """The level's branch, and its number there."""
     if level.name:
-        name = levels.SPECIAL_LEVELS[level.name]
+        name = level_names.SPECIAL_LEVELS[level.name]
         for entry in dungeon.entries:
             if entry.name == name or (name[0] == "-" and entry.name.endswith(name)):
                 return entry.branch, entry.number
     elif level.branch is None:
-        for branch in (levels.MAIN, levels.GEHENNOM):
+        for branch in (level_names.MAIN, level_names.GEHENNOM):
             if level.number in dungeon.depths.get(branch, ()):
                 return branch, dungeon.depths[branch].index(level.number) + 1
     elif level.number <= len(dungeon.depths.get(level.branch, ())):
         return level.branch, level.number
-    if list(dungeon.depths) == [levels.PLANES]:
+    if list(dungeon.depths) == [level_names.PLANES]:
         raise LevelError(f"cannot reach level {level}: no teleport leaves the Elemental Planes")
     raise LevelAbsent(f"this seed's dungeon has no level {level}", "Try another seed.")
 
@@ -180,13 +183,13 @@ def _open_menu(game: Controls) -> _Dungeon:
         dungeon = _parse_menu(game.read_menu() if game.misc[WAITS] else [])
         if dungeon.entries:
             return dungeon
-        settle(game)
+        dismiss_prompts(game)
     raise LevelError("the game does not show its menu of levels")
 
 
 def _close_menu(game: Controls) -> None:
     game.press(ESCAPE)
-    settle(game)
+    dismiss_prompts(game)
 
 
 def _parse_menu(lines: list[str]) -> _Dungeon:
@@ -210,7 +213,7 @@ def _ask(game: Controls) -> None:
         game.press(WIZLEVELPORT)
         if game.misc[ASKS_LINE] and not game.misc[WAITS]:
             return
-        settle(game)
+        dismiss_prompts(game)
         _close_menu(game)  # misc does not show a prompt for a position, which takes the key too
     raise NoWizardMode("the game does not take #wizlevelport")
 
@@ -218,7 +221,7 @@ def _ask(game: Controls) -> None:
 def _answer(game: Controls, answer: bytes) -> None:
     _ask(game)
     _type(game, answer)
-    settle(game)
+    dismiss_prompts(game)
 
 
 def _type(game: Controls, keys: bytes) -> None:

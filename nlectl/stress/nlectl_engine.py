@@ -10,8 +10,8 @@ from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import settings_from_json
 from nlectl.errors import GameCrashed
-from nlectl.stress.worker.engine import COMPARED, SCREEN, Crashed, Engine
-from nlectl.stress.worker.journal import Journal
+from nlectl.portable.stress_worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.portable.stress_worker.journal import Journal
 
 
 class NlectlEngine(Engine):

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nlectl.stress.worker.engine import Crashed, Engine
+from nlectl.portable.stress_worker.engine import Crashed, Engine
 
 _WARM_UP, _GAMES_PER_ROUND, _ROUNDS = 20, 60, 4
 _LEAK_BYTES = 256  # a game; anything less is the interpreter's own coming and going

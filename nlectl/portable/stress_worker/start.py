@@ -1,4 +1,4 @@
-"""Run as a script: start.py ENGINE JOURNAL_DESCRIPTOR"""
+"""Run as a script: start.py MODULE:ENGINE_CLASS JOURNAL_DESCRIPTOR"""
 
 import os
 import resource
@@ -18,6 +18,6 @@ if __name__ == "__main__":
     package = sys.modules["nlectl"] = types.ModuleType("nlectl")
     package.__path__ = [str(here.parents[1])]
 
-    from nlectl.stress.worker.serve import serve
+    from nlectl.portable.stress_worker.serve import serve
 
     serve(sys.argv[1], int(sys.argv[2]))

@@ -5,8 +5,8 @@ import pytest
 from running import run, run_json
 
 import nlectl
-from nlectl.engine.levels import BRANCHES, SPECIAL_LEVELS, parse_levels
-from nlectl.engine.teleport import LevelAbsent
+from nlectl.portable.navigation.level_names import BRANCHES, SPECIAL_LEVELS, parse_levels
+from nlectl.portable.navigation.teleport import LevelAbsent
 
 
 def names(text):

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import signal
 import time
 import traceback
-from typing import Any, Callable
+from typing import Any
 
-from nlectl.engine.levels import Level
-from nlectl.engine.teleport import LevelAbsent, NoWizardMode, needs_menu, teleport
 from nlectl.errors import LevelError, NlectlError
-from nlectl.stress.worker.checks import check_leak, check_repeatable
-from nlectl.stress.worker.engine import Crashed, Engine
-from nlectl.stress.worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
-from nlectl.stress.worker.policy import Policy
+from nlectl.portable.navigation.level_names import Level
+from nlectl.portable.navigation.teleport import LevelAbsent, NoWizardMode, needs_menu, teleport
+from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
+from nlectl.portable.stress_worker.engine import Crashed, Engine
+from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
+from nlectl.portable.stress_worker.policy import Policy
 
 _REPLAYED_EVERY = 32  # trials
 
 
-def serve(engine_name: str, journal_descriptor: int) -> None:
+def serve(engine_class: str, journal_descriptor: int) -> None:
+    """`engine_class` names a subclass of `Engine`, as "module:Class"."""
     # A game may read or write the standard streams, so the conversation moves off them.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -30,9 +32,11 @@ def serve(engine_name: str, journal_descriptor: int) -> None:
         print(json.dumps(reply), file=replies, flush=True)
 
     try:
-        engine_type, version = _load(engine_name, say)
+        module, _, name = engine_class.partition(":")
+        engine_type = getattr(importlib.import_module(module), name)
+        engine_type.prepare_process(say)
         worker = _Worker(engine_type, Journal(journal_descriptor))
-        say({"version": version})
+        say({"version": engine_type.version})
         ended = time.process_time()
         for line in requests:
             request = json.loads(line)
@@ -45,17 +49,6 @@ def serve(engine_name: str, journal_descriptor: int) -> None:
     except Exception as error:
         traceback.print_exc()
         say({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
-
-
-def _load(engine_name: str, say: Callable[[Any], None]) -> tuple[Any, str | None]:
-    if engine_name == "nle":
-        from nlectl.stress.worker import last_words, on_nle
-
-        last_words.arrange(say)
-        return on_nle.NleEngine, on_nle.VERSION
-    from nlectl.stress.worker.on_nlectl import NlectlEngine
-
-    return NlectlEngine, None
 
 
 class _Worker:

@@ -6,10 +6,10 @@ import abc
 import zlib
 from typing import TYPE_CHECKING, Any
 
-from nlectl.stress.worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
+from nlectl.portable.stress_worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
 COMPARED = ("glyphs", "blstats", "message")
 SCREEN = ("tty_chars", "tty_colors", "tty_cursor")
@@ -29,6 +29,7 @@ class Crashed(Exception):
 class Engine(abc.ABC):
     """Seeds are as a reproducer's JSON has them. Any call that runs the game may raise Crashed."""
 
+    version: str | None = None  # of nle
     reads_menus_on_screen = False
     observation: dict[str, Any]
     misc: Sequence[int]
@@ -37,6 +38,10 @@ class Engine(abc.ABC):
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self._counters, self._key_bytes = journal.counters, journal.key_bytes
+
+    @classmethod  # noqa: B027
+    def prepare_process(cls, send_reply: Callable[[Any], None]) -> None:
+        """Called once, before the first game. `send_reply` writes to the parent process."""
 
     def reset(self, seed: Any) -> None:
         self._counters[KEY_COUNT] = 0

@@ -1,7 +1,4 @@
-"""Levels as people name them: `10`, `mines:7`, `oracle`, and lists and ranges of those.
-
-Stress workers import this on Python 3.7.
-"""
+"""Parses level names: `10`, `mines:7`, `oracle`, and lists and ranges of those."""
 
 from __future__ import annotations
 

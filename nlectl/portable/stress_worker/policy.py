@@ -6,12 +6,12 @@ import random
 import re
 from typing import TYPE_CHECKING
 
-from nlectl.engine.teleport import ASKS_KEY, ASKS_LINE, TURN, WAITS
+from nlectl.portable.navigation.teleport import ASKS_KEY, ASKS_LINE, TURN, WAITS
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from nlectl.stress.worker.engine import Engine
+    from nlectl.portable.stress_worker.engine import Engine
 
 _LETTERS = b"abcdefghijklmnopqrstuvwxyz"
 _DIRECTIONS = b"hjklyubn"

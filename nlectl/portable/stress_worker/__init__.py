@@ -1,0 +1,1 @@
+"""The child process that plays the games of `stress` and `repro`. start.py is its entry point."""
