@@ -14,5 +14,5 @@ def prepare_import() -> None:
             f"the agent needs {', '.join(_NEEDS[module] for module in missing)}",
             f"Run `pip install {' '.join(missing)}`, or install nlectl with its `agent` extra.",
         )
-    # Where a core is busy, threads that spin as they wait make PyTorch ten times slower.
+    # On a busy machine, threads that spin-wait make PyTorch ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

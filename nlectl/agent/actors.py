@@ -1,4 +1,4 @@
-"""Plays many games by the network's policy, and cuts what happens into batches of unrolls."""
+"""Runs the policy in a vector environment, and collects batches of unrolls (rollouts)."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,67 +15,69 @@ from nlectl.envs.info import StepStatus
 
 
 class Unroll(NamedTuple):
-    """Indexed by time, then by game. The first three hold the frame after the last step too."""
+    """Indexed by time, then by game. The first three fields have one extra, final step."""
 
     glyphs: Tensor
     blstats: Tensor
     is_first: Tensor
     actions: Tensor
-    #: Of the action that was taken, when it was taken.
+    #: The behaviour policy's log probability of each action taken.
     log_probabilities: Tensor
     rewards: Tensor
-    #: Before the first step alone.
-    memory: Tensor
+    #: The LSTM's state before the first step.
+    lstm_state: Tensor
 
 
 @dataclass
 class Actors:
-    #: It must reset a game in the step that ends it.
+    #: Its autoreset mode must be SAME_STEP.
     envs: VectorEnv[Any, Any, Any]
     network: Network
     on_episode: Callable[[Episode], None]
     should_stop: Callable[[], bool]
 
     def batches(self, seed: int, length: int, size: int) -> Iterator[Unroll]:
-        """Unrolls wait their turn, so some are a few updates old. V-trace makes up for that."""
-        waiting: list[list[Tensor]] = []
+        """Unrolls are queued, so some come from an older policy. V-trace corrects for that."""
+        queue: list[list[Tensor]] = []
         for unroll in self._unrolls(seed, length):
-            waiting += map(list, zip(*(part.unbind(1) for part in unroll), strict=True))
-            while len(waiting) >= size and not self.should_stop():
-                batch, waiting = waiting[:size], waiting[size:]
+            queue += map(list, zip(*(part.unbind(1) for part in unroll), strict=True))
+            while len(queue) >= size and not self.should_stop():
+                batch, queue = queue[:size], queue[size:]
                 yield Unroll(*(torch.stack(parts, 1) for parts in zip(*batch, strict=True)))
 
     def _unrolls(self, seed: int, length: int) -> Iterator[Unroll]:
         games, device = self.envs.num_envs, self.network.embedding.device
-        memory, returns = self.network.blank_memory(games), np.zeros(games)
-        seen = [as_frames(self.envs.reset(seed=seed)[0], np.ones(games, bool), device)]
+        lstm_state, returns = self.network.initial_state(games), np.zeros(games)
+        observed = [as_frames(self.envs.reset(seed=seed)[0], np.ones(games, bool), device)]
         while True:
-            seen, first_memory, steps = seen[-1:], memory, []
+            observed, first_state, steps = observed[-1:], lstm_state, []
             for _ in range(length):
                 if self.should_stop():
                     return
                 with torch.no_grad():
-                    (policy,), _, memory = self.network(seen[-1], memory)
-                # As torch.multinomial draws, but a policy of nan is left for the learner to report.
-                race = policy.exp() / torch.empty_like(policy).exponential_()
-                actions = race.argmax(1, keepdim=True)
-                observation, rewards, ended, cut, info = self.envs.step(actions[:, 0].cpu().numpy())
+                    (policy,), _, lstm_state = self.network(observed[-1], lstm_state)
+                # Samples like torch.multinomial, but does not raise on NaN: the learner reports it.
+                perturbed = policy.exp() / torch.empty_like(policy).exponential_()
+                actions = perturbed.argmax(1, keepdim=True)
+                observation, rewards, terminated, truncated, info = self.envs.step(
+                    actions[:, 0].cpu().numpy()
+                )
                 returns += rewards
-                for game in np.flatnonzero(ended | cut):
+                for game in np.flatnonzero(terminated | truncated):
                     status = info["final_info"]["end_status"][game]
                     self.on_episode(
                         Episode(float(returns[game]), bool(status == StepStatus.TASK_SUCCESSFUL))
                     )
                     returns[game] = 0
-                seen.append(as_frames(observation, ended | cut, device))
-                paid = torch.tensor(rewards, dtype=torch.float32, device=device)
-                steps.append((actions[:, 0], policy.gather(1, actions)[:, 0], paid))
-            frames = [torch.cat(parts) for parts in zip(*seen, strict=True)]
+                observed.append(as_frames(observation, terminated | truncated, device))
+                step_rewards = torch.tensor(rewards, dtype=torch.float32, device=device)
+                steps.append((actions[:, 0], policy.gather(1, actions)[:, 0], step_rewards))
+            frames = [torch.cat(parts) for parts in zip(*observed, strict=True)]
             played = [torch.stack(parts) for parts in zip(*steps, strict=True)]
-            yield Unroll._make([*frames, *played, first_memory[None]])
+            yield Unroll._make([*frames, *played, first_state[None]])
 
 
 def as_frames(observation: dict[str, Any], is_first: Any, device: torch.device) -> Frames:
-    """A copy of one moment of several games."""
+    """Copies one step's batched observation, and adds a time dimension."""
     arrays = observation["glyphs"], observation["blstats"], is_first
     return Frames(*(torch.tensor(array, device=device)[None] for array in arrays))

@@ -1,4 +1,4 @@
-"""A checkpoint is a safetensors file: arrays and one JSON text, and so nothing that can run."""
+"""A checkpoint is a safetensors file with JSON metadata, so loading one never runs code."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ from nlectl.errors import FormatError, SettingsError
 from nlectl.files import write_atomically
 
 FORMAT = 1
-_KINDS = {"level": (str, type(None)), "steps": int, "episodes": int, "seconds": (int, float)}
+_FIELD_TYPES = {"level": (str, type(None)), "steps": int, "episodes": int, "seconds": (int, float)}
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Checkpoint:
             shapes.get(name.partition("/")[0]) != tensor.shape
             for name, tensor in self.tensors.items()
         ):
-            raise FormatError("the checkpoint's weights are not those of its settings' network")
+            raise FormatError("the checkpoint's weights do not match the network in its settings")
         network.load_state_dict({name: self.tensors[name] for name in shapes})
         return network
 
     def save(self, path: Path) -> None:
-        document = {name: getattr(self, name) for name in _KINDS}
+        document = {name: getattr(self, name) for name in _FIELD_TYPES}
         document |= {"format": FORMAT, "settings": asdict(self.settings)}
         tensors = {name: t.detach().cpu().contiguous() for name, t in (self.tensors or {}).items()}
         write_atomically(path, safetensors.torch.save(tensors, {"nlectl": json.dumps(document)}))
@@ -71,7 +71,7 @@ class Checkpoint:
                     f"{path} has format {document['format']!r:.20}, and this nlectl reads {FORMAT}",
                     "Upgrade nlectl.",
                 )
-            for name, kinds in _KINDS.items():
+            for name, kinds in _FIELD_TYPES.items():
                 value = document[name]
                 if not isinstance(value, kinds) or (name != "level" and not 0 <= value < 2**63):  # type: ignore[arg-type]
                     raise ValueError(f"{name} is {value!r:.40}")
@@ -79,7 +79,7 @@ class Checkpoint:
             are_finite = all(tensor.isfinite().all() for tensor in tensors.values())
             if "policy.bias" not in tensors or not are_finite:
                 raise ValueError("weights are missing or not finite")
-            counts = {name: document[name] for name in _KINDS}
+            counts = {name: document[name] for name in _FIELD_TYPES}
             return cls(Settings(**document["settings"]), tensors=tensors, **counts)
 
 
@@ -93,4 +93,6 @@ def _reading(path: Path) -> Iterator[None]:
         raise FormatError(f"cannot read {path}: {error}") from error
     except (safetensors.SafetensorError, KeyError, RecursionError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else ascii(str(error))[1:-1]
-        raise FormatError(f"{path} is damaged, or is no nlectl checkpoint: {cause:.200}") from error
+        raise FormatError(
+            f"{path} is damaged, or is not an nlectl checkpoint: {cause:.200}"
+        ) from error

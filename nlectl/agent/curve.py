@@ -1,4 +1,4 @@
-"""The learning curve, as a picture."""
+"""Plots the learning curve."""
 
 import math
 from collections.abc import Iterable
@@ -12,18 +12,18 @@ from nlectl.agent.log import Row
 from nlectl.files import replacing
 
 _POINTS = 50
-_EPISODES_A_POINT = 10
+_EPISODES_PER_POINT = 10
 
 
 def points(rows: Iterable[Row]) -> tuple[list[float], ...]:
-    """The last step, mean return and success rate of each of some even spans of the run."""
+    """Splits the log into equal bins. Gives each bin's last step, mean return and success rate."""
     table = np.fromiter(
         ((r.step, r.episodes, r.mean_episode_return, r.success_rate) for r in rows if r.episodes),
         (float, 4),
     )
-    count = min(_POINTS, len(table), math.ceil(table[:, 1].sum() / _EPISODES_A_POINT))
-    spans = np.array_split(table, count) if count else []
-    means = [(span[-1, 0], *np.average(span[:, 2:], 0, weights=span[:, 1])) for span in spans]
+    count = min(_POINTS, len(table), math.ceil(table[:, 1].sum() / _EPISODES_PER_POINT))
+    bins = np.array_split(table, count) if count else []
+    means = [(bin_[-1, 0], *np.average(bin_[:, 2:], 0, weights=bin_[:, 1])) for bin_ in bins]
     return tuple([float(mean[column]) for mean in means] for column in range(3))
 
 

@@ -82,7 +82,7 @@ class Evaluation:
             while True:
                 room = (1 if self.render else _SIDE_BY_SIDE) - len(memories)
                 for episode in itertools.islice(waiting, room):
-                    memories[episode] = network.blank_memory(1)[0]
+                    memories[episode] = network.initial_state(1)[0]
                 if not memories:
                     return
                 policies = self._ask(network, memories)

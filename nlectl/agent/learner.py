@@ -35,7 +35,7 @@ class Learner:
     def learn(self, batch: Unroll) -> Losses:
         settings = self.settings
         frames = Frames(batch.glyphs, batch.blstats, batch.is_first)
-        policy, values, _ = self.network(frames, batch.memory[0])
+        policy, values, _ = self.network(frames, batch.lstm_state[0])
         policy = policy[:-1]
         taken = policy.gather(2, batch.actions[..., None])[..., 0]
         targets, advantages = vtrace(
@@ -64,7 +64,7 @@ class Learner:
         remaining = 1 - self.steps / settings.total_steps
         self.optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
         for state in self.optimizer.state.values():
-            state["square_avg"].clamp_(min=1e-30)  # most are 0, whose root takes a CPU far longer
+            state["square_avg"].clamp_(min=1e-30)  # most are 0, and sqrt(0) is slow on a CPU
         self.optimizer.step()
         self.steps += batch.rewards.numel()
         return Losses(*losses.tolist())
@@ -79,7 +79,7 @@ class Learner:
         return named
 
     def restore_optimizer(self, tensors: dict[str, Tensor]) -> None:
-        """What is absent begins at zero, as momentum does in a run that had none."""
+        """Missing state starts at zero, such as the momentum of a run that did not use it."""
         for name, parameter in self.network.named_parameters():
             state = self.optimizer.state[parameter] = {"step": torch.zeros(())}
             for kind in _STATE[: 1 + bool(self.settings.momentum)]:

@@ -15,7 +15,7 @@ class Episode(NamedTuple):
 
 
 class Row(NamedTuple):
-    """One update. The means are of the episodes that ended since the last, or else nan."""
+    """One update. The means cover the episodes that ended since the last update, or are NaN."""
 
     step: float
     total_loss: float
@@ -33,7 +33,7 @@ _HEADER = "\t".join(["# Step", *Row._fields[1:]]) + "\n"
 
 class Log:
     def __init__(self, path: Path, last_step: int) -> None:
-        """Keeps the rows up to `last_step`: later ones are of updates that no checkpoint holds."""
+        """Drops the rows after `last_step`, since the checkpoint does not include those updates."""
         self._path = path
         kept = [row for row in self.rows() if row.step <= last_step]
         write_atomically(path, (_HEADER + "".join(map(_line, kept))).encode())
@@ -57,7 +57,7 @@ class Log:
                     if line.endswith("\n"):  # else it was being written when the run was killed
                         raise FormatError(
                             f"{self._path}, line {number}: expected {len(Row._fields)} numbers",
-                            "Mend the line, or delete the file to begin a new log.",
+                            "Fix the line, or delete the file to start a new log.",
                         ) from None
 
 

@@ -19,7 +19,7 @@ def _expanded(savedir: Path) -> Path:
 
 
 def new_run(savedir: Path) -> Path:
-    """A new folder in `savedir`, to which `latest` then leads."""
+    """Creates a run's folder in `savedir`, and points the `latest` symlink at it."""
     savedir = _expanded(savedir)
     name = time.strftime("torchbeast-%Y%m%d-%H%M%S")
     try:
@@ -37,15 +37,15 @@ def new_run(savedir: Path) -> Path:
 
 
 def find_checkpoint(savedir: Path) -> Path:
-    """From the file itself, its run's folder, or the folder whose latest run that is."""
+    """`savedir` is a checkpoint file, a run's folder, or a folder that has a `latest` run."""
     savedir = _expanded(savedir)
     for path in (savedir, savedir / CHECKPOINT, savedir / _LATEST / CHECKPOINT):
-        if os.path.isfile(path):  # noqa: PTH113, as Path raises where it may not look
+        if os.path.isfile(path):  # noqa: PTH113, as Path.is_file raises PermissionError
             return path.resolve()
     is_nles = any(os.path.lexists(savedir / run / "model.tar") for run in (".", _LATEST))
     raise SettingsError(
         f"there is no {CHECKPOINT} in {savedir} or its latest run",
-        "Its model.tar is nle's, whose network computes something else. Train again."
+        "Its model.tar is from nle's agent, which nlectl cannot load. Train again."
         if is_nles
-        else "Give the --savedir that nlectl train had, or one of the runs in it.",
+        else "Pass the same --savedir as to nlectl train, or one of the runs in it.",
     )

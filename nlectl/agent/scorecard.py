@@ -1,4 +1,4 @@
-"""An evaluation, as people read it."""
+"""Formats an evaluation's results as text."""
 
 import shlex
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _ROWS = (
 
 
 def lines(document: dict[str, Any]) -> Iterator[str]:
-    """From what `nlectl eval --json` prints."""
+    """`document` is what `nlectl eval --json` prints."""
     episodes = document["episodes"]
     yield (
         f"{document['env']}, trained for {document['trained_steps']:,} steps: "
@@ -48,13 +48,13 @@ def lines(document: dict[str, Any]) -> Iterator[str]:
 def _table(document: dict[str, Any]) -> Iterator[str]:
     rows = [["", *_COLUMNS.values()]]
     for title, name, style in _ROWS:
-        rows.append([title, *(_spell(document[name][key], style) for key in _COLUMNS)])
+        rows.append([title, *(_format_value(document[name][key], style) for key in _COLUMNS)])
     if document["success"]["rate"]:
-        rate, interval = (_spell(value, ".1%") for value in document["success"].values())
+        rate, interval = (_format_value(value, ".1%") for value in document["success"].values())
         rows.append(["success", rate, interval, "", "", ""])
     yield from aligned(rows)
 
 
-def _spell(value: float | list[float] | None, style: str) -> str:
+def _format_value(value: float | list[float] | None, style: str) -> str:
     numbers = value if isinstance(value, list) else [] if value is None else [value]
     return " to ".join(format(number, style) for number in numbers)

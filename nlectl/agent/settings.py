@@ -1,4 +1,4 @@
-"""What a training run is given. One table serves the flags, their help and the checkpoint."""
+"""A training run's settings. They define the flags, their help and the checkpoint's fields."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -8,48 +8,50 @@ from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
 #: The most frames in one batch, and in one unroll of all the games.
 FRAME_LIMIT = 100_000
-#: What a run that goes on cannot change.
+#: The settings that a resumed run cannot change.
 FIXED = ("env", "use_lstm", "embedding_size", "hidden_size")
 
 
-def _setting(default: Any, meaning: str, *span: float, choices: tuple[str, ...] = ()) -> Any:
-    return field(default=default, metadata={"help": meaning, "span": span, "choices": choices})
+def _setting(default: Any, meaning: str, *bounds: float, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"help": meaning, "bounds": bounds, "choices": choices})
 
 
 @dataclass(frozen=True)
 class Settings:
     env: str = _setting(DEFAULT_TASK, f"The task. With --des, {DEFAULT_LEVEL_TASK}.")
-    max_episode_steps: int = _setting(0, "An episode's limit; 0 is the task's own.", 0, 10**9)
-    seed: int = _setting(0, "Decides the first weights, the games and the actions.", 0, 2**63 - 1)
-    total_steps: int = _setting(100_000, "Steps to train for, in all.", 1, 10**15)
-    num_actors: int = _setting(0, "Games played side by side; 0 is the batch size.", 0, 4096)
-    batch_size: int = _setting(8, "Unrolls in each update.", 1, 4096)
+    max_episode_steps: int = _setting(0, "The step limit; 0 is the task's default.", 0, 10**9)
+    seed: int = _setting(0, "Seeds the initial weights, games and actions.", 0, 2**63 - 1)
+    total_steps: int = _setting(100_000, "Total environment steps to train for.", 1, 10**15)
+    num_actors: int = _setting(0, "Parallel environments; 0 is the batch size.", 0, 4096)
+    batch_size: int = _setting(8, "Unrolls (rollouts) in each update.", 1, 4096)
     unroll_length: int = _setting(80, "Steps in each unroll.", 1, 10_000)
     num_learner_threads: int = _setting(2, "PyTorch's threads; also --num_threads.", 1, 256)
     save_ttyrec_every: int = _setting(
-        1000, "Record each game's every Nth episode, or 0.", 0, 10**15
+        1000, "Record every Nth episode of each environment; 0 records none.", 0, 10**15
     )
-    use_lstm: bool = _setting(False, "Give the network a memory.")
-    embedding_size: int = _setting(32, "Numbers that stand for a glyph.", 1, 128)
+    use_lstm: bool = _setting(False, "Add an LSTM layer to the network.")
+    embedding_size: int = _setting(32, "The size of a glyph's embedding.", 1, 128)
     hidden_size: int = _setting(512, "Units in the hidden layers and the LSTM.", 2, 2048)
     entropy_cost: float = _setting(0.0006, "The weight of the entropy bonus.", 0, 1000)
     baseline_cost: float = _setting(0.5, "The weight of the value loss.", 0, 1000)
-    discounting: float = _setting(0.99, "What a reward keeps of its worth, per step.", 0, 1)
-    reward_clipping: str = _setting("abs_one", "abs_one or none.", choices=("abs_one", "none"))
-    learning_rate: float = _setting(0.00048, "Falls to 0 at the last step.", 0, 1000)
-    alpha: float = _setting(0.99, "RMSProp's smoothing.", 0, 1)
+    discounting: float = _setting(0.99, "The discount factor.", 0, 1)
+    reward_clipping: str = _setting(
+        "abs_one", "abs_one (clip to [-1, 1]) or none.", choices=("abs_one", "none")
+    )
+    learning_rate: float = _setting(0.00048, "The initial rate; it decays linearly to 0.", 0, 1000)
+    alpha: float = _setting(0.99, "RMSProp's smoothing constant.", 0, 1)
     momentum: float = _setting(0.0, "RMSProp's momentum.", 0, 1)
     epsilon: float = _setting(0.01, "RMSProp's epsilon.", 1e-30, 1000)
-    grad_norm_clipping: float = _setting(40.0, "The longest gradient.", 1e-30, float("inf"))
+    grad_norm_clipping: float = _setting(40.0, "The maximum gradient norm.", 1e-30, float("inf"))
 
     def __post_init__(self) -> None:
         for entry in fields(self):
             value, kind = getattr(self, entry.name), type(entry.default)
-            span, choices = entry.metadata["span"], entry.metadata["choices"]
+            bounds, choices = entry.metadata["bounds"], entry.metadata["choices"]
             if type(value) is not kind and (type(value), kind) != (int, float):
                 wanted = f"a value of type {kind.__name__}"
-            elif span and not span[0] <= value <= span[1]:
-                wanted = f"a number from {span[0]:,} to {span[1]:,}"
+            elif bounds and not bounds[0] <= value <= bounds[1]:
+                wanted = f"a number from {bounds[0]:,} to {bounds[1]:,}"
             elif choices and value not in choices:
                 wanted = " or ".join(choices)
             else:

@@ -1,4 +1,4 @@
-"""Convolutions over the squares that show something, which in NetHack are few."""
+"""Sparse convolutions, which skip blank squares. Most of a NetHack map is blank."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,28 +18,31 @@ _SQUARES_IN_CACHE = 1024
 
 @dataclass(frozen=True)
 class Squares:
-    """The squares of some pictures that are not blank, in order, numbered from 1."""
+    """The non-blank squares of a batch of images, in order, numbered from 1."""
 
     glyphs: Tensor
-    picture: Tensor
-    #: Where each is in its picture, counted row by row.
-    place: Tensor
-    #: Row `n` has the numbers of the 3x3 around square `n`. Number 0 stands for every blank.
-    around: Tensor
+    image: Tensor
+    #: Each square's row-major index in its image.
+    position: Tensor
+    #: Row `n` has the numbers of the 3x3 squares centred on square `n`. A blank is number 0.
+    neighbours: Tensor
 
     @classmethod
-    def of(cls, pictures: Tensor) -> "Squares":
-        _, height, width = pictures.shape
-        framed = functional.pad(pictures, (1, 1, 1, 1), value=BLANK).flatten()
-        found = (framed != BLANK).nonzero().flatten()
-        numbers = torch.zeros_like(framed, dtype=torch.int32)
+    def of(cls, images: Tensor) -> "Squares":
+        _, height, width = images.shape
+        padded = functional.pad(images, (1, 1, 1, 1), value=BLANK).flatten()
+        found = (padded != BLANK).nonzero().flatten()
+        numbers = torch.zeros_like(padded, dtype=torch.int32)
         numbers[found] = torch.arange(1, len(found) + 1, dtype=torch.int32, device=found.device)
         steps = found.new_tensor([y * (width + 2) + x for y in (-1, 0, 1) for x in (-1, 0, 1)])
-        around = numbers.index_select(0, (found[:, None] + steps).flatten()).view(-1, _KERNEL)
+        neighbours = numbers.index_select(0, (found[:, None] + steps).flatten()).view(-1, _KERNEL)
         area = (height + 2) * (width + 2)
         y, x = found % area // (width + 2) - 1, found % (width + 2) - 1
         return cls(
-            framed[found].long(), found // area, y * width + x, functional.pad(around, (0, 0, 1, 0))
+            padded[found].long(),
+            found // area,
+            y * width + x,
+            functional.pad(neighbours, (0, 0, 1, 0)),
         )
 
 
@@ -57,63 +60,63 @@ class Tower(nn.Module):
     def forward(self, features: Tensor, squares: Squares) -> Tensor:
         features = functional.pad(features, (0, 0, 1, 0))
         for kernel, bias in zip(self.kernels, self.biases, strict=True):
-            summed = _Convolution.apply(features, kernel, bias, squares.around)  # type: ignore[no-untyped-call]
+            summed = _Convolution.apply(features, kernel, bias, squares.neighbours)  # type: ignore[no-untyped-call]
             features = functional.elu(summed, inplace=True)
         return features[1:]
 
 
 class _Convolution(torch.autograd.Function):
-    """Autograd would keep nine copies of the input, and scatter into them on the way back.
+    """Autograd would keep nine copies of the input, and scatter into them in the backward pass.
 
-    Being neighbours is mutual, so the way back is the same gathering with the kernel mirrored.
-    Row 0 is zero in all that comes in and goes out, gradients too.
+    Adjacency is symmetric, so the backward pass is the same gather with the kernel flipped.
+    Row 0 is zero in every input, output and gradient.
     """
 
     @staticmethod
     def forward(
-        context: Any, features: Tensor, kernel: Tensor, bias: Tensor, around: Tensor
+        context: Any, features: Tensor, kernel: Tensor, bias: Tensor, neighbours: Tensor
     ) -> Tensor:
-        context.save_for_backward(features, kernel, around)
+        context.save_for_backward(features, kernel, neighbours)
         result, flat = features.new_empty(len(features), len(bias)), kernel.flatten(0, 1)
-        for part in _parts(around):
-            torch.addmm(bias, _gather(features, around[part]), flat, out=result[part])
+        for chunk in _chunks(neighbours):
+            torch.addmm(bias, _gather(features, neighbours[chunk]), flat, out=result[chunk])
         result[0] = 0
         return result
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        (gradient,), (features, kernel, around) = gradients, context.saved_tensors
+        (gradient,), (features, kernel, neighbours) = gradients, context.saved_tensors
         mirrored = kernel.flip(0).transpose(1, 2).flatten(0, 1)
-        of_features, of_mirrored = torch.empty_like(features), torch.zeros_like(mirrored)
-        for part in _parts(around):
-            gathered = _gather(gradient, around[part])
-            torch.mm(gathered, mirrored, out=of_features[part])
-            of_mirrored.addmm_(gathered.T, features[part])
-        of_kernel = of_mirrored.view(_KERNEL, -1, features.shape[1]).transpose(1, 2).flip(0)
-        return of_features, of_kernel, gradient.sum(0), None
+        features_grad, mirrored_grad = torch.empty_like(features), torch.zeros_like(mirrored)
+        for chunk in _chunks(neighbours):
+            gathered = _gather(gradient, neighbours[chunk])
+            torch.mm(gathered, mirrored, out=features_grad[chunk])
+            mirrored_grad.addmm_(gathered.T, features[chunk])
+        kernel_grad = mirrored_grad.view(_KERNEL, -1, features.shape[1]).transpose(1, 2).flip(0)
+        return features_grad, kernel_grad, gradient.sum(0), None
 
 
-def _gather(rows: Tensor, around: Tensor) -> Tensor:
-    return rows.index_select(0, around.flatten()).view(len(around), -1)
+def _gather(rows: Tensor, neighbours: Tensor) -> Tensor:
+    return rows.index_select(0, neighbours.flatten()).view(len(neighbours), -1)
 
 
-def _parts(around: Tensor) -> list[slice]:
-    size = _SQUARES_IN_CACHE * torch.get_num_threads() if around.is_cpu else len(around)
-    return [slice(start, start + size) for start in range(0, len(around), size)]
+def _chunks(neighbours: Tensor) -> list[slice]:
+    size = _SQUARES_IN_CACHE * torch.get_num_threads() if neighbours.is_cpu else len(neighbours)
+    return [slice(start, start + size) for start in range(0, len(neighbours), size)]
 
 
 class Readout(nn.Module):
-    """A linear layer over whole pictures of features, without a bias, that skips the blanks."""
+    """A linear layer without a bias over whole feature maps, which skips blank squares."""
 
-    def __init__(self, places: int, width: int, outputs: int, scale: float) -> None:
+    def __init__(self, positions: int, width: int, outputs: int, scale: float) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(places, width, outputs) * scale)
+        self.weight = nn.Parameter(torch.randn(positions, width, outputs) * scale)
 
     def forward(self, features: Tensor, squares: Squares, count: int) -> Tensor:
         width = features.shape[1]
-        if not torch.is_grad_enabled():  # a few pictures: add up just the rows that each needs
-            rows = squares.place[:, None] * width + torch.arange(width, device=features.device)
-            starts = torch.searchsorted(squares.picture, torch.arange(count, device=rows.device))
+        if not torch.is_grad_enabled():  # a small batch: sum only the weight rows that it uses
+            rows = squares.position[:, None] * width + torch.arange(width, device=features.device)
+            starts = torch.searchsorted(squares.image, torch.arange(count, device=rows.device))
             return functional.embedding_bag(
                 rows.flatten(),
                 self.weight.detach().flatten(0, 1),
@@ -121,9 +124,9 @@ class Readout(nn.Module):
                 mode="sum",
                 per_sample_weights=features.flatten(),
             )
-        is_used = squares.place.bincount(minlength=len(self.weight)) > 0
+        is_used = squares.position.bincount(minlength=len(self.weight)) > 0
         used, columns = is_used.nonzero().flatten(), is_used.cumsum(0) - 1
-        spread = features.new_zeros(count * len(used), width)
-        spread.index_copy_(0, squares.picture * len(used) + columns[squares.place], features)
+        dense = features.new_zeros(count * len(used), width)
+        dense.index_copy_(0, squares.image * len(used) + columns[squares.position], features)
         weight = self.weight.index_select(0, used).flatten(0, 1)
-        return spread.view(count, len(weight)) @ weight
+        return dense.view(count, len(weight)) @ weight

@@ -1,4 +1,4 @@
-"""What some episodes say about an agent."""
+"""Summary statistics of an evaluation's episodes."""
 
 import math
 from collections import Counter
@@ -19,7 +19,7 @@ class Result:
     steps: int
     reward: float
     score: int
-    #: The deepest reached.
+    #: The deepest dungeon level reached.
     depth: int
     success: bool
     #: The cause of death, "success", "step limit" or "game crashed".
@@ -42,7 +42,7 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
 
 
 def describe(values: Sequence[float]) -> dict[str, Any]:
-    """The intervals are the bootstrap's, since scores are far from normal. One value has none."""
+    """Uses bootstrap intervals, since scores are far from normal. A single value has none."""
     array, rng = np.array(values, float), np.random.default_rng(0)
     resamples = (rng.choice(array, len(array)) for _ in range(_RESAMPLES))
     estimates = [(resample.mean(), np.median(resample)) for resample in resamples]
@@ -58,8 +58,10 @@ def describe(values: Sequence[float]) -> dict[str, Any]:
 
 
 def wilson(successes: int, count: int) -> list[float]:
-    """The interval for a rate that keeps a width when all or none succeed."""
+    """The Wilson score interval, which has a nonzero width even at a rate of 0 or 1."""
     z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     middle = successes + z * z / 2
-    reach = z * math.sqrt(successes * (count - successes) / count + z * z / 4)
-    return [min(max((middle + side) / (count + z * z), 0.0), 1.0) for side in (-reach, reach)]
+    half_width = z * math.sqrt(successes * (count - successes) / count + z * z / 4)
+    return [
+        min(max((middle + side) / (count + z * z), 0.0), 1.0) for side in (-half_width, half_width)
+    ]

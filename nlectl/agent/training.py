@@ -1,4 +1,4 @@
-"""A training run, from its folder to its last checkpoint."""
+"""The training loop, with its logging and checkpoints."""
 
 import signal
 import time
@@ -25,7 +25,7 @@ from nlectl.errors import SettingsError
 from nlectl.files import only_writer
 
 CHECKPOINT_SECONDS = 600
-#: How many of the last episodes a status is the mean of.
+#: The number of recent episodes that a status averages over.
 RECENT = 200
 
 
@@ -44,7 +44,7 @@ class Status:
 
 
 def resumed(path: Path, changes: Mapping[str, Any], level: str | None) -> Checkpoint:
-    if path.name != runs.CHECKPOINT:  # going on would overwrite the real one beside it
+    if path.name != runs.CHECKPOINT:  # resuming would overwrite the run's real checkpoint
         raise SettingsError(
             f"{path} is not a run's own checkpoint",
             f"Copy it into a new folder as {runs.CHECKPOINT}, and give that folder.",
@@ -68,25 +68,25 @@ def train(
     on_status: Callable[[Status], None],
     *,
     use_cuda: bool = True,
-    keeps_checkpoints: bool = True,
+    save_checkpoints: bool = True,
 ) -> Status:
-    """Go on from `start` until its last step, or until Ctrl-C or SIGTERM.
+    """Train from `start` until `total_steps`, or until Ctrl-C or SIGTERM.
 
-    `folder` is the run's if it has begun, and else where to make one.
+    `folder` is the run's own folder when resuming, and otherwise the parent of a new one.
     """
     settings = start.settings
     device = prepare_device(use_cuda, settings.num_learner_threads)
     with closing(start.task.make()) as env:  # so that a bad task leaves no empty run
         actions = int(env.action_space.n)
-    # Far from the small seeds that evaluation plays, and new ones at each resumption.
+    # Far from the small seeds that evaluation plays, and different after each resume.
     seed = int(np.random.default_rng([settings.seed, start.steps]).integers(2**52, 2**53))
     torch.manual_seed(seed)
     learner = Learner(start.network(actions).to(device), settings, start.steps)
     learner.restore_optimizer(start.tensors or {})
 
     run = folder if start.steps else runs.new_run(folder)
-    alone = only_writer(run / runs.LOG, f"another process is training in {run}")
-    with alone, _asked_to_stop() as stop, closing(_make_games(start, run)) as envs:
+    lock = only_writer(run / runs.LOG, f"another process is training in {run}")
+    with lock, _deferred_signals() as stop, closing(_make_envs(start, run)) as envs:
         log = Log(run / runs.LOG, start.steps)
         ended: list[Episode] = []
         recent: deque[Episode] = deque(maxlen=RECENT)
@@ -96,7 +96,7 @@ def train(
         )
 
         def save() -> None:
-            if keeps_checkpoints and status.steps:
+            if save_checkpoints and status.steps:
                 counts = status.steps, status.episodes, status.seconds
                 now = Checkpoint(settings, start.level, *counts, learner.tensors())
                 now.save(run / runs.CHECKPOINT)
@@ -133,29 +133,29 @@ def train(
     return status
 
 
-def _make_games(start: Checkpoint, run: Path) -> Any:
+def _make_envs(start: Checkpoint, run: Path) -> Any:
     return start.task.make_vec(
         start.settings.games,
         autoreset_mode=AutoresetMode.SAME_STEP,
-        num_threads=1,  # the games take a few hundredths of the time; PyTorch needs the cores
+        num_threads=1,  # the games take a few percent of the time; PyTorch needs the cores
         savedir=run,
         save_ttyrec_every=start.settings.save_ttyrec_every,
     )
 
 
 @contextmanager
-def _asked_to_stop() -> Iterator[Callable[[], bool]]:
-    """A signal is only noted, so that no update is cut in half. A later one leaves at once."""
+def _deferred_signals() -> Iterator[Callable[[], bool]]:
+    """A signal only sets a flag, so that no update is interrupted. A later one exits at once."""
     times: list[float] = []
 
-    def note(number: int, frame: object) -> None:
+    def handle(number: int, frame: object) -> None:
         times.append(time.monotonic())
-        if times[-1] - times[0] > 1:  # `timeout` and its like send one signal twice
+        if times[-1] - times[0] > 1:  # programs such as `timeout` send one signal twice
             raise KeyboardInterrupt
 
-    usual = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield lambda: bool(times)
     finally:
-        for number, handler in usual.items():
+        for number, handler in previous.items():
             signal.signal(number, handler)

@@ -19,11 +19,11 @@ from nlectl.cli import (
     wizlevelport,
 )
 from nlectl.cli import eval as eval_
-from nlectl.cli.process import as_a_command
+from nlectl.cli.process import handle_signals_and_errors
 
 app = typer.Typer(
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # its tables cut long flags short, and show a value for each switch
+    rich_markup_mode=None,  # rich truncates long flags, and shows a value for boolean ones
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("build")(build.command)
@@ -56,10 +56,10 @@ def _options(
 
     Example: nlectl stress --levels 10-12
 
-    Exit codes: 0 fine, 1 failed, 2 bad usage, 3 the game crashed, 130 interrupted.
+    Exit codes: 0 success, 1 failure, 2 usage error, 3 the game crashed, 130 interrupted.
     """
 
 
 def main() -> None:
-    with as_a_command():
+    with handle_signals_and_errors():
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="nlectl", standalone_mode=False))

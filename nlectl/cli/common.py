@@ -10,12 +10,12 @@ CharacterFlag = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help='As in val-dwa-law-fem or valkyrie; "@" is random.',
+        help='The hero, such as val-dwa-law-fem or valkyrie; "@" is random.',
         show_default="a monk",
     ),
 ]
 DesFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Begin on the level in this des file.")
+    Path | None, typer.Option(metavar="FILE", help="Start on the custom level in this des file.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 ProfileName = Literal["release", "debug", "ubsan"]

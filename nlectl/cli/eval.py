@@ -10,37 +10,40 @@ from nlectl.cli.common import DesFlag, JsonFlag, print_json
 from nlectl.errors import SettingsError
 from nlectl.registration import task_name
 
-#: nle's flags have underscores and our other commands' have hyphens, so either will do.
+#: nle's flags have underscores and our other commands' have hyphens, so both are accepted.
 CONTEXT = {"token_normalize_func": lambda flag: flag[:2] + flag[2:].replace("-", "_")}
 DEFAULT_SAVEDIR = Path("~/torchbeast")
-NoCudaFlag = Annotated[bool, typer.Option("--disable_cuda", help="Leave the GPU unused.")]
+NoCudaFlag = Annotated[bool, typer.Option("--disable_cuda", help="Do not use the GPU.")]
 
 
 def command(
     savedir: Annotated[
-        Path, typer.Option(help="What train was given, one run in it, or a checkpoint.")
+        Path, typer.Option(help="The --savedir of train, one run in it, or a checkpoint file.")
     ] = DEFAULT_SAVEDIR,
     episodes: Annotated[
-        int, typer.Option(metavar="N", min=1, max=100_000, help="How many to play.")
+        int, typer.Option(metavar="N", min=1, max=100_000, help="The number of episodes.")
     ] = 10,
     seed: Annotated[
         int, typer.Option(metavar="N", min=0, help="The first episode's seed; the rest count up.")
     ] = 0,
     env: Annotated[
-        str | None, typer.Option(metavar="TASK", help="Another task with as many actions.")
+        str | None,
+        typer.Option(metavar="TASK", help="Override the task, keeping its action count."),
     ] = None,
     des: DesFlag = None,
     max_episode_steps: Annotated[
         int | None,
-        typer.Option("--max_episode_steps", metavar="N", help="Another limit on an episode."),
+        typer.Option("--max_episode_steps", metavar="N", help="Override the step limit."),
     ] = None,
     greedy: Annotated[
-        bool, typer.Option("--greedy", help="Always take the likeliest action.")
+        bool, typer.Option("--greedy", help="Always take the most likely action.")
     ] = False,
     at_random: Annotated[
         bool, typer.Option("--random", help="Play the same games with random actions.")
     ] = False,
-    render: Annotated[bool, typer.Option("--render", help="Print every frame.")] = False,
+    render: Annotated[
+        bool, typer.Option("--render", help="Print the screen at every step.")
+    ] = False,
     save_ttyrec_every: Annotated[
         int,
         typer.Option(
@@ -51,10 +54,10 @@ def command(
         ),
     ] = 0,
     disable_cuda: NoCudaFlag = False,
-    use_lstm: Annotated[bool, typer.Option("--use_lstm", hidden=True)] = False,  # nle's habit
+    use_lstm: Annotated[bool, typer.Option("--use_lstm", hidden=True)] = False,  # nle's flag
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure a trained agent on unseen games. The checkpoint knows its task and its network.
+    """Evaluate a trained agent on unseen seeds. The task and network come from the checkpoint.
 
     Example: nlectl eval --savedir runs --episodes 100 --save_ttyrec_every 10
     """

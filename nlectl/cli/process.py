@@ -1,4 +1,4 @@
-"""What every command does with signals, its streams and its errors."""
+"""The handling of signals, output streams and errors that all commands share."""
 
 import errno
 import io
@@ -15,13 +15,13 @@ from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
 
 
 @contextmanager
-def as_a_command() -> Iterator[None]:
+def handle_signals_and_errors() -> Iterator[None]:
     # A scheduler's time limit or a closed terminal then cleans up as Ctrl-C does.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every locale has a game's symbols
+        sys.stdout.reconfigure(errors="replace")  # not every locale can encode the game's symbols
     try:
         yield
     except NlectlError as error:
@@ -34,19 +34,19 @@ def as_a_command() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
     finally:
-        _finish_output()
+        _flush_output()
 
 
 def _fail(text: str, exit_code: int = EXIT_FAILED) -> NoReturn:
-    """The text may quote a file's name or content, which must not steer the terminal."""
+    """Escapes control characters, since the text may quote a file's name or contents."""
     shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     with suppress(OSError):
         print(f"error: {shown}", file=sys.stderr)
     sys.exit(exit_code)
 
 
-def _finish_output() -> None:
-    """A reader that has gone, as after `| head` or a closed terminal, is no failure."""
+def _flush_output() -> None:
+    """A closed pipe or terminal, as after `| head`, is not an error."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

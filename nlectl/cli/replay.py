@@ -35,17 +35,17 @@ def _nle_flag(letter: str, name: str, meaning: str) -> Any:
 def command(
     file: Annotated[str, typer.Argument(help="A ttyrec: raw, bzip2, gzip or xz. - is stdin.")],
     speed: Annotated[
-        float, typer.Option("--speed", "-s", help="Times as fast.", callback=_positive)
+        float, typer.Option("--speed", "-s", help="The speed multiplier.", callback=_positive)
     ] = 1,
     max_idle: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Cut longer pauses to this.", callback=_positive),
+        typer.Option(metavar="SECONDS", help="Limit pauses to this length.", callback=_positive),
     ] = None,
     start: Annotated[int, typer.Option(metavar="N", help="The first frame, from 0.")] = 0,
     end: Annotated[int | None, typer.Option(metavar="N", help="The last frame.")] = None,
-    paused: Annotated[bool, typer.Option("--paused", help="Wait for a key to begin.")] = False,
+    paused: Annotated[bool, typer.Option("--paused", help="Start paused.")] = False,
     follow: Annotated[
-        bool, typer.Option("--follow", "--peek", "-p", help="Go to the end, and wait for more.")
+        bool, typer.Option("--follow", "--peek", "-p", help="Follow a file as it is written.")
     ] = False,
     size: Annotated[
         str | None, typer.Option(metavar="COLUMNSxROWS", help="The recorded terminal's size.")
@@ -53,15 +53,15 @@ def command(
     frame: Annotated[
         int | None, typer.Option(metavar="N", help="Print or export one frame; -1 is the last.")
     ] = None,
-    info: Annotated[bool, typer.Option("--info", help="Say what the recording holds.")] = False,
+    info: Annotated[bool, typer.Option("--info", help="Print a summary of the file.")] = False,
     export: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Write a .cast, .gif or .png file.")
     ] = None,
     as_json: JsonFlag = False,
     plain: Annotated[bool, _nle_flag("-1", "--no_input", "Read it as version 1.")] = False,
     no_wait: Annotated[bool, _nle_flag("-n", "--no_wait", "Do not wait between frames.")] = False,
-    fixed: Annotated[bool, _nle_flag("-f", "--fixed_frame_wait", "Show each for 0.2 s.")] = False,
-    _keys: Annotated[bool, _nle_flag("-i", "--print_inputs", "Keys are always shown.")] = False,
+    fixed: Annotated[bool, _nle_flag("-f", "--fixed_frame_wait", "Use 0.2 s per frame.")] = False,
+    _keys: Annotated[bool, _nle_flag("-i", "--print_inputs", "Show keys (always on).")] = False,
 ) -> None:
     """Play a recording, describe it, or export it.
 
@@ -78,13 +78,13 @@ def command(
     from nlectl.recordings.timeline import Pace, Timeline
 
     if start < 0 or (end is not None and end < start):
-        raise SettingsError("--start and --end count frames from 0, and --start comes first")
+        raise SettingsError("--start must be at least 0, and --end must not be before it")
     if info and (frame is not None or export):
-        raise SettingsError("--info goes with neither --frame nor --export")
+        raise SettingsError("--info cannot be combined with --frame or --export")
     if as_json and not (info or export or frame is not None):
-        raise SettingsError("--json goes with --info, --frame or --export")
+        raise SettingsError("--json needs --info, --frame or --export")
     if follow and (info or export or frame is not None or not sys.stdout.isatty()):
-        raise SettingsError("--follow is for watching in a terminal")
+        raise SettingsError("--follow needs a terminal, and excludes --info, --frame and --export")
     if export:
         exports.check_format(export)
     pace = Pace(speed, max_idle, 0 if no_wait or follow else _FIXED_WAIT if fixed else None)
@@ -122,7 +122,7 @@ def _parse_size(text: str) -> tuple[int, int]:
 def _watch(
     timeline: "Timeline", pace: "Pace", start: int, end: int | None, *, paused: bool, follow: bool
 ) -> None:
-    """The last screen stays behind. Where there is no terminal, it is all that is printed."""
+    """Prints the last screen on exit. Without a terminal, nothing else is printed."""
     from nlectl.recordings.timeline import END
     from nlectl.recordings.viewer import Viewer
     from nlectl.screen.ansi import for_stdout

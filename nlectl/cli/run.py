@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-#: Everything after the program is the program's, even --help.
+#: Every argument after the program's name is passed to the program, even --help.
 CONTEXT = {"allow_interspersed_args": False}
 
 
@@ -19,9 +19,9 @@ def command(
         bool, typer.Option("-m", help="The program is a module, as in python -m.")
     ] = False,
 ) -> None:
-    """Run a program for nle or minihack on this engine, as it is.
+    """Run a program written for nle or minihack on nlectl, unchanged.
 
-    The program and its child processes get a stand-in when they import nle.
+    In the program and its child processes, importing nle loads nlectl's compatibility layer.
 
     Example: nlectl run train.py --env NetHackScore-v0
     """

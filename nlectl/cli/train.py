@@ -34,7 +34,7 @@ class Mode(str, Enum):
 
 
 def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
-    """In place of `**flags`, one flag for each setting. One that is not given is None."""
+    """Replaces `**flags` with one flag for each setting. A flag that is not given is None."""
     signature = inspect.signature(function)
     parameters = list(signature.parameters.values())[:-1]
     for setting in dataclasses.fields(Settings):
@@ -60,11 +60,11 @@ def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
 @_with_settings
 def command(
     savedir: Annotated[
-        Path, typer.Option(metavar="DIR", help="Each run gets a folder in this one.")
+        Path, typer.Option(metavar="DIR", help="The folder in which each run is saved.")
     ] = eval_.DEFAULT_SAVEDIR,
     des: DesFlag = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the latest run in --savedir.")
+        bool, typer.Option("--resume", help="Continue the latest run in --savedir.")
     ] = False,
     mode: Annotated[
         Mode,
@@ -72,15 +72,15 @@ def command(
     ] = Mode.train,
     disable_cuda: eval_.NoCudaFlag = False,
     disable_checkpoint: Annotated[
-        bool, typer.Option("--disable_checkpoint", help="Save no weights.")
+        bool, typer.Option("--disable_checkpoint", help="Do not save checkpoints.")
     ] = False,
     num_buffers: Annotated[int, typer.Option("--num_buffers", hidden=True)] = 0,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
-    """Train the baseline agent. Ctrl-C saves a checkpoint and leaves.
+    """Train the baseline agent. Ctrl-C saves a checkpoint and exits.
 
-    A checkpoint keeps the flags from --env on.
+    The checkpoint stores --env and every flag listed after it.
 
     Example: nlectl train --env NetHackScore-v0 --use_lstm --savedir runs
     """
@@ -114,29 +114,29 @@ def command(
         start, folder = training.resumed(saved, given, level), saved.parent
     else:
         start, folder = Checkpoint(settings, level), savedir
-    with _showing() as show:
+    with _status_display() as show:
         status = training.train(
-            start, folder, show, use_cuda=not disable_cuda, keeps_checkpoints=not disable_checkpoint
+            start, folder, show, use_cuda=not disable_cuda, save_checkpoints=not disable_checkpoint
         )
 
-    is_whole = status.steps >= status.total_steps
+    is_finished = status.steps >= status.total_steps
     if as_json:
         print_json({**dataclasses.asdict(status), "run": str(status.run)})
     else:
-        print(f"{'Finished' if is_whole else 'Stopped'}: {_describe(status)}")
+        print(f"{'Finished' if is_finished else 'Stopped'}: {_describe(status)}")
         for name in (runs.CHECKPOINT, runs.LOG, runs.CURVE):
             if (status.run / name).exists():
                 print(status.run / name)
-    if not is_whole:
+    if not is_finished:
         if (status.run / runs.CHECKPOINT).exists():
             again = shlex.join(["nlectl", "train", "--resume", "--savedir", str(status.run)])
-            print(f"To go on: {again}", file=sys.stderr)
+            print(f"To resume: {again}", file=sys.stderr)
         raise typer.Exit(EXIT_INTERRUPTED)
 
 
 @contextmanager
-def _showing() -> Iterator[Callable[["Status"], None]]:
-    """A line under the bar, or where there is no terminal, one now and then."""
+def _status_display() -> Iterator[Callable[["Status"], None]]:
+    """Shows the status under the progress bar, or prints it periodically without a terminal."""
     from nlectl.progress import progress_bar
 
     line: list[str] = []
@@ -158,7 +158,7 @@ def _showing() -> Iterator[Callable[["Status"], None]]:
 def _describe(status: "Status") -> str:
     parts = [
         f"{status.steps:,} steps",
-        f"{status.steps_per_second:,.0f} a second",
+        f"{status.steps_per_second:,.0f} steps/s",
         f"{status.episodes:,} episode{'s' * (status.episodes != 1)}",
     ]
     if status.mean_return is not None:

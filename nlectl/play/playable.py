@@ -21,7 +21,7 @@ from nlectl.engine.settings import check_settings
 from nlectl.errors import FormatError, GameCrashed, SettingsError
 from nlectl.registration import LEVEL_TASKS, task_name
 from nlectl.screen.cells import GRAY, Screen
-from nlectl.screen.keyboard import spell
+from nlectl.screen.keyboard import key_name
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
@@ -120,7 +120,9 @@ class PlayableTask:
         return self._rng.choice(list(self._indices))
 
     def press(self, key: int) -> None:
-        self._refusal = "" if self.takes(key) else f"{spell(key)} is not one of this task's actions"
+        self._refusal = (
+            "" if self.takes(key) else f"{key_name(key)} is not one of this task's actions"
+        )
         if self._refusal:
             return
         with warnings.catch_warnings():

@@ -23,7 +23,7 @@ from nlectl.play.autosave import Autosave
 from nlectl.play.playable import Playable, PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
 from nlectl.recordings.recorder import Recorder
-from nlectl.screen.keyboard import spell
+from nlectl.screen.keyboard import key_name
 from nlectl.screen.terminal import full_screen
 
 
@@ -46,7 +46,7 @@ def take_over(reproducer: Mapping[str, Any]) -> None:
         if not history.keys:
             raise
         keys = history.keys[:-1]
-        note = f"The key {spell(history.keys[-1])} crashes the game from here ({crash.kind})."
+        note = f"The key {key_name(history.keys[-1])} crashes the game from here ({crash.kind})."
         reseeds = tuple(reseed for reseed in history.reseeds if reseed[0] <= len(keys))
         history = replace(history, keys=keys, reseeds=reseeds)
     play(to_json(settings, history), saves.new_save(), note=note)

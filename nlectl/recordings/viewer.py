@@ -7,7 +7,7 @@ from functools import cache
 
 from nlectl import actions
 from nlectl.recordings.timeline import END, Pace, Timeline
-from nlectl.screen.keyboard import ESCAPE, Key, spell
+from nlectl.screen.keyboard import ESCAPE, Key, key_name
 from nlectl.screen.terminal import Terminal
 
 _JUMPS: dict[Key, int] = {
@@ -29,7 +29,7 @@ def _action_names() -> dict[int, str]:
 
 def describe_key(key: int) -> str:
     name = _action_names().get(key)
-    return f"{spell(key)} ({name})" if name else spell(key)
+    return f"{key_name(key)} ({name})" if name else key_name(key)
 
 
 class Viewer:

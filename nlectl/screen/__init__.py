@@ -1,1 +1,1 @@
-"""A screen of characters and colours, as text for a terminal or as a picture; tables."""
+"""Terminal input and output: draws screens as text or images, decodes keys, aligns tables."""

@@ -1,4 +1,4 @@
-"""A screen as text. No control character on the screen is ever part of the result."""
+"""Renders a screen as text. Control characters on the screen never reach the output."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _SEQUENCES = tuple(map(_sequence, range(2 * REVERSE)))
 
 
 def to_text(chars: Grid) -> str:
-    """One line for each row, without the blanks at its end."""
+    """One line for each row, without trailing spaces."""
     return "\n".join(row.tobytes().decode("utf-32-le").rstrip(" ") for row in symbols(chars))
 
 
@@ -28,7 +28,7 @@ def to_ansi(chars: Grid, colors: Grid, cursor: Cursor = None) -> str:
 
 
 def for_stdout(chars: Grid, colors: Grid) -> str:
-    """In colour on a terminal. NO_COLOR and FORCE_COLOR overrule that."""
+    """In colour on a terminal. NO_COLOR and FORCE_COLOR override that."""
     from rich.console import Console
 
     console = Console()
@@ -38,7 +38,7 @@ def for_stdout(chars: Grid, colors: Grid) -> str:
 
 
 def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:
-    """The lines of `to_ansi`. Each begins and ends in the terminal's own colours."""
+    """The lines of `to_ansi`. Each begins and ends in the terminal's default colours."""
     codes = symbols(chars)
     shown = styles(codes, colors, cursor)
     shown[(codes == ord(" ")) & (shown < REVERSE)] = GRAY
@@ -56,6 +56,6 @@ def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """A line of any text, with a question mark for each character that a screen would not show."""
+    """Replaces each character that is unprintable, or not one cell wide, with a question mark."""
     codes = np.array([list(map(ord, text))], np.uint32)
     return symbols(codes).tobytes().decode("utf-32-le")

@@ -1,4 +1,4 @@
-"""What each cell of a screen shows."""
+"""The symbol and the style of each cell of a screen."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -65,7 +65,7 @@ def styles(codes: NDArray[np.uint32], colors: Grid, cursor: Cursor) -> NDArray[n
     shown = (colors & (2 * REVERSE - 1)).astype(np.uint8)
     reverse = shown & REVERSE
     is_black = shown == reverse
-    # nle calls a blank of the default colour black, even in a reversed heading.
+    # nle reports a space in the default colour as black, even in reverse video.
     shown[is_black] += np.where(codes[is_black] == _BLANK, GRAY, DARK_GRAY).astype(np.uint8)
     if cursor is not None and 0 <= cursor[0] < shown.shape[0] and 0 <= cursor[1] < shown.shape[1]:
         shown[cursor[0], cursor[1]] ^= REVERSE

@@ -1,4 +1,4 @@
-"""Turns what a terminal sends into keys."""
+"""Decodes a terminal's input bytes into keys."""
 
 import re
 
@@ -23,13 +23,13 @@ _KEY = re.compile(
 _UNFINISHED = re.compile(rb"(\x1b(O|\[[ -?]*)?|[\xc2-\xf4][\x80-\xbf]?)\Z")
 
 
-def may_go_on(typed: bytes) -> bool:
-    """Whether the last key could be the start of a longer one, as Escape is of an arrow."""
+def may_be_incomplete(typed: bytes) -> bool:
+    """Whether the last key may be an incomplete sequence, as Escape is the start of an arrow."""
     return bool(_UNFINISHED.search(typed[-16:]))
 
 
 def decode(typed: bytes) -> list[Key]:
-    """Keys that no game has a use for, such as F5, are left out."""
+    """Keys that the game cannot use, such as F5, are dropped."""
     return [key for match in _KEY.finditer(typed) if (key := _key(match)) is not None]
 
 
@@ -48,7 +48,7 @@ def _key(match: re.Match[bytes]) -> Key | None:
     return match[0][0]
 
 
-def spell(key: int) -> str:
+def key_name(key: int) -> str:
     """A key as NetHack's guidebook writes it: j, ^D, M-p."""
     plain = key & ~META
     text = "space" if plain == 32 else chr(plain) if 32 < plain < 127 else f"^{chr(plain ^ 64)}"

@@ -1,4 +1,4 @@
-"""Turns one screen after another into the least output that shows them."""
+"""Draws successive screens on a terminal, writing only the rows that change."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _HIDE_CURSOR, _SHOW_CURSOR = "\033[?25l", "\033[?25h"
 
 
 class Painter:
-    """It clears the screen once. After that it writes over the rows that change: no flicker."""
+    """Clears the terminal once, and then overwrites changed rows, so that nothing flickers."""
 
     def __init__(self) -> None:
         self._last: Screen | None = None
@@ -24,7 +24,7 @@ class Painter:
             parts, rows = [], np.flatnonzero(differs.any(axis=1))
             if not len(rows) and cursor == last.cursor:
                 return ""
-        # Erasing from the last column would take its character too.
+        # After a full row, erasing to the end of the line would erase the last character too.
         is_full = (chars[rows, -1] != ord(" ")) | (colors[rows, -1] >= REVERSE)
         for row, text, full in zip(
             rows, ansi_rows(chars[rows], colors[rows]), is_full, strict=True
@@ -57,6 +57,6 @@ def fit(screen: Screen, status: str, rows: int, columns: int) -> Screen:
 
 
 def _window_start(cursor: int, window: int, size: int) -> int:
-    """It moves by half a window at a time, so that the picture mostly stands still."""
+    """The window scrolls by half its size at a time, so that it seldom moves."""
     jump = max(window // 2, 1)
     return max(0, min(-((window - 1 - cursor) // jump) * jump, size - window))

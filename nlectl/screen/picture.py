@@ -1,4 +1,4 @@
-"""A screen as a picture, in Cascadia Mono."""
+"""Renders a screen as an image, in Cascadia Mono."""
 
 import io
 import os
@@ -26,7 +26,7 @@ _COLORS = np.frombuffer(
     np.uint8,
 ).reshape(-1, 1, 3)
 
-#: Each colour in each of its shades, from black up: what `to_indexed` counts in.
+#: Each colour in each of its shades, from black up. `to_indexed` returns indices into it.
 PALETTE = (_COLORS * np.linspace(0, 1, _SHADES)[:, None]).round().astype(np.uint8).reshape(-1, 3)
 
 
@@ -50,7 +50,7 @@ def save_png(picture: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
 
 
 def _tiles(chars: Grid, colors: Grid, cursor: Cursor) -> tuple[NDArray[np.uint8], Grid]:
-    """A tile for each different cell, and the tile that each cell takes."""
+    """A tile for each distinct cell, and each cell's index into those tiles."""
     codes = symbols(chars)
     cells, choice = np.unique(codes << 8 | styles(codes, colors, cursor), return_inverse=True)
     tiles = np.stack([_tile(cell >> 8, cell & 0xFF) for cell in cells.tolist()])

@@ -58,7 +58,7 @@ class Terminal:
     def read_key(self, timeout: float = _LONGEST_WAIT) -> keyboard.Key | None:
         """None if no key comes in time. It may give up sooner than asked."""
         if not self._typed and (typed := self._read(min(max(timeout, 0), _LONGEST_WAIT))):
-            while keyboard.may_go_on(typed) and (more := self._read(_ESCAPE_DELAY)):
+            while keyboard.may_be_incomplete(typed) and (more := self._read(_ESCAPE_DELAY)):
                 typed += more
             self._typed += keyboard.decode(typed)
         key = self._typed.popleft() if self._typed else None

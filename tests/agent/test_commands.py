@@ -138,7 +138,7 @@ def test_ctrl_c_saves_a_checkpoint_to_go_on_from(command):
         SAVED.unlink()
         program.process.send_signal(signal.SIGINT)
         assert program.finish() == 130
-    assert b"To go on: nlectl train --resume" in program.output
+    assert b"To resume: nlectl train --resume" in program.output
     steps = Checkpoint.load(SAVED).steps
     assert steps == logged_steps()[-1] > 0
     resumed = command(f"train --savedir runs --resume --total_steps {steps + 10} --json")
@@ -218,7 +218,7 @@ class TestOnTheSampleOfFormat1:
             observation = {key: array[None] for key, array in env.reset(seed=1)[0].items()}
             frames = as_frames(observation, [True], "cpu")
         network = saved.network(8)
-        policy, value, _ = network(frames, network.blank_memory(1))
+        policy, value, _ = network(frames, network.initial_state(1))
         expected = json.loads((SAMPLE / "outputs.json").read_text())
         assert [*policy.flatten().tolist(), value.item()] == pytest.approx(expected, abs=1e-5)
         command("train --savedir runs --resume --total_steps 50")
@@ -258,7 +258,7 @@ class TestOnTheSampleOfFormat1:
             ({"format": 2}, "has format 2"),
             ({"steps": "many"}, "steps is 'many'"),
             ({"settings": {"hidden_size": 10**9}}, "--hidden_size takes a number"),
-            ({"settings": {"env": "navigation", "hidden_size": 3}}, "weights are not those"),
+            ({"settings": {"env": "navigation", "hidden_size": 3}}, "weights do not match"),
             ({"settings": {"colour": "red"}}, "is damaged"),
         ],
     )
@@ -289,6 +289,6 @@ def test_a_pickle_is_never_loaded(command):
 
     LATEST.mkdir(parents=True)
     torch.save({"model_state_dict": MakesAFolder()}, LATEST / "model.tar")
-    assert "model.tar is nle's" in command("eval --savedir runs", 2)
-    assert "no nlectl checkpoint" in command("eval --savedir runs/latest/model.tar", 1)
+    assert "model.tar is from nle's agent" in command("eval --savedir runs", 2)
+    assert "not an nlectl checkpoint" in command("eval --savedir runs/latest/model.tar", 1)
     assert not Path("made").exists()

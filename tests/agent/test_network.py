@@ -62,15 +62,15 @@ def test_the_learner_sees_what_the_actors_saw_across_episodes_and_unrolls():
         batches = list(itertools.islice(actors.batches(1, 5, 2), 6))
     assert len(ended) == 3 * (20 // 7)
     for batch in batches:
-        policy, _, _ = network(Frames(*batch[:3]), batch.memory[0])
+        policy, _, _ = network(Frames(*batch[:3]), batch.lstm_state[0])
         taken = policy[:-1].gather(2, batch.actions[..., None])[..., 0]
         torch.testing.assert_close(taken, batch.log_probabilities)
 
-    # The second unroll of game 0 has a memory, until its next episode begins at step 7.
+    # The second unroll of game 0 has LSTM state, until its next episode begins at step 7.
     batch = batches[1]
     assert batch.is_first[:, 1].tolist() == [False, False, True, False, False, False]
     remembering, forgetting = (
-        network(Frames(*batch[:3]), memory)[1][:, 1]
-        for memory in (batch.memory[0], network.blank_memory(2))
+        network(Frames(*batch[:3]), lstm_state)[1][:, 1]
+        for lstm_state in (batch.lstm_state[0], network.initial_state(2))
     )
     assert (remembering != forgetting).tolist() == [True, True, False, False, False, False]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from nlectl.screen.keyboard import decode, may_go_on, spell
+from nlectl.screen.keyboard import decode, key_name, may_be_incomplete
 
 
 @pytest.mark.parametrize(
@@ -24,9 +24,9 @@ def test_any_bytes_give_keys_and_cuts_are_noticed():
     for _ in range(2000):
         typed = bytes(rng.choices(b"\033\033[O1;~Aq\xc3\xb0\xed\xa0\xf4\xff", k=8))
         assert all(isinstance(key, str) or 0 <= key < 256 for key in decode(typed))
-    assert all(may_go_on(b"\033[1;2C"[:cut]) for cut in range(1, 6))
-    assert not may_go_on(b"\033[1;2C")
+    assert all(may_be_incomplete(b"\033[1;2C"[:cut]) for cut in range(1, 6))
+    assert not may_be_incomplete(b"\033[1;2C")
 
 
-def test_spell():
-    assert list(map(spell, b"j\x04\xf0 \x7f\x9b")) == ["j", "^D", "M-p", "space", "^?", "M-^["]
+def test_key_name():
+    assert list(map(key_name, b"j\x04\xf0 \x7f\x9b")) == ["j", "^D", "M-p", "space", "^?", "M-^["]
