@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from running import path_with
 
 needs_the_wheel = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"),
@@ -44,7 +45,7 @@ def frozen_environment():
 def on_nle(name, calls, side="nle_side"):
     """The results of a function in the module `side`, for each dict of arguments."""
     folder = Path(_frozen_clock().name)
-    environment = frozen_environment() | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = frozen_environment() | {"PYTHONPATH": path_with(Path(__file__).parent)}
     done = subprocess.run(
         [sys.executable, "-c", _RUNNER, folder / "results"],
         input=pickle.dumps((side, name, calls)),

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 
 from nlectl import levels
-from nlectl.bench.contenders import Contender
+from nlectl.bench.engines import Engine
 from nlectl.bench.speed import Round, Size, Workload
 
 _ID = "MiniHack-Navigation-Custom-v0"
@@ -26,12 +26,14 @@ def _level() -> str:
     return level.get_des()
 
 
-def _env(contender: Contender, has_event: bool) -> tuple[Any, Callable[[], object]]:
+def _env(engine: Engine, has_event: bool) -> tuple[Any, Callable[[], object]]:
     """The environment, and a way to reset it with the next of the seeds from 0."""
-    is_ours, seeds = contender.name == "nlectl", itertools.count()
+    is_ours, seeds = engine.name == "nlectl", itertools.count()
     package = levels if is_ours else import_module("minihack")
     manager = package.RewardManager()
-    manager.add_location_event("staircase down")
+    # minihack's event also occurs when a monster hides the stairs. A repeatable one is checked at
+    # every step but ends no episode, and minihack ends it on the stairs anyway, as ours does.
+    manager.add_location_event("staircase down", repeatable=not is_ours)
     env: Any = gymnasium.make(
         f"nlectl/{_ID}" if is_ours else _ID,
         des_file=_level(),
@@ -50,8 +52,8 @@ def _env(contender: Contender, has_event: bool) -> tuple[Any, Callable[[], objec
     return env, reset
 
 
-def _steps(has_event: bool, count: int, contender: Contender, size: Size) -> Round:
-    (env, reset), rng = _env(contender, has_event), np.random.default_rng(0)
+def _steps(has_event: bool, count: int, engine: Engine, size: Size) -> Round:
+    (env, reset), rng = _env(engine, has_event), np.random.default_rng(0)
     reset()
 
     def run() -> int:
@@ -64,8 +66,8 @@ def _steps(has_event: bool, count: int, contender: Contender, size: Size) -> Rou
     return run
 
 
-def _resets(contender: Contender, size: Size) -> Round:
-    _, reset = _env(contender, has_event=False)
+def _resets(engine: Engine, size: Size) -> Round:
+    _, reset = _env(engine, has_event=False)
 
     def run() -> int:
         for _ in range(size.of(400)):

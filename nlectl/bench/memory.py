@@ -9,31 +9,30 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 
-from nlectl.bench.contenders import Contender
-from nlectl.bench.speed import WALK, Size
-from nlectl.engine.observations import DEFAULT_KEYS as THREE_KEYS
+from nlectl.bench.engines import THREE_KEYS, Engine
+from nlectl.bench.speed import WALKING_KEYS, Size
 
 
 @dataclass(frozen=True)
 class Footprint:
     name: str
     title: str
-    measure: Callable[[Contender, Size], float]
+    measure: Callable[[Engine, Size], float]
 
-    def in_new_process(self, contender: Contender, size: Size) -> float:
+    def in_new_process(self, engine: Engine, size: Size) -> float:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            return process.submit(self.measure, contender, size).result()
+            return process.submit(self.measure, engine, size).result()
 
 
 def _resident() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-def _per_game(contender: Contender, size: Size) -> float:
-    keys = np.random.default_rng(0).choice(WALK, size.of(200)).tolist()
+def _per_game(engine: Engine, size: Size) -> float:
+    keys = np.random.default_rng(0).choice(WALKING_KEYS, size.of(200)).tolist()
     games, before = [], 0
     for seed in range(size.envs + 1):
-        games.append(contender.raw_game(THREE_KEYS))
+        games.append(engine.raw_game(THREE_KEYS))
         games[-1].reset(seed)
         with suppress(RuntimeError):  # the hero died
             for key in keys:
@@ -42,10 +41,10 @@ def _per_game(contender: Contender, size: Size) -> float:
     return (_resident() - before) / size.envs
 
 
-def _per_reset(contender: Contender, size: Size) -> float:
+def _per_reset(engine: Engine, size: Size) -> float:
     # nle resets slowly, and its growth shows at once.
-    count = size.of(5_000 if contender.name == "nle" else 100_000)
-    game = contender.raw_game(THREE_KEYS)
+    count = size.of(5_000 if engine.name == "nle" else 100_000)
+    game = engine.raw_game(THREE_KEYS)
     for seed in range(size.of(1_000)):
         game.reset(seed)
     before = _resident()

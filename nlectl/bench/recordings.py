@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -15,7 +16,7 @@ import gymnasium
 import numpy as np
 
 from nlectl.actions import TASK_ACTIONS
-from nlectl.bench.contenders import Contender, Keys
+from nlectl.bench.engines import Engine, Keys
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload
 from nlectl.recordings import iter_arrays
 from nlectl.recordings.reader import Reader
@@ -26,7 +27,7 @@ _ID = "nlectl/NetHackScore-v0"
 _FRAMES_AT_ONCE = 256
 
 
-def _recording(workload: Workload, contender: Contender, size: Size) -> Round:
+def _recording(workload: Workload, engine: Engine, size: Size) -> Round:
     cleanup = ExitStack()  # so that the environments are closed before their folder goes
     folder = tempfile.mkdtemp(prefix="nlectl-bench-")
     cleanup.callback(shutil.rmtree, folder)
@@ -40,7 +41,7 @@ def _recording(workload: Workload, contender: Contender, size: Size) -> Round:
 
     make_vector = partial(gymnasium.make_vec, num_threads=1)
     recorder = replace(
-        contender, env=partial(started, gymnasium.make), vector_env=partial(started, make_vector)
+        engine, env=partial(started, gymnasium.make), vector_env=partial(started, make_vector)
     )
     play = workload.prepare(recorder, size)
 
@@ -64,13 +65,13 @@ def _random_games(size: Size) -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def _reading(contender: Contender, size: Size) -> Round:
+def _reading(engine: Engine, size: Size) -> Round:
     folder = _random_games(size)
-    count_frames = _nle_frames if contender.name == "nle" else _our_frames
+    count_frames = _nle_frames if engine.name == "nle" else _our_frames
     return lambda: sum(map(count_frames, Path(folder.name).glob("*.bz2")))
 
 
-def _seeking(copies: int, _contender: Contender, size: Size) -> Round:
+def _seeking(copies: int, _engine: Engine, size: Size) -> Round:
     """As the player's End key does. The games follow one another in one file."""
     folder = _random_games(size)
     games = b"".join(path.read_bytes() for path in Path(folder.name).glob("*.bz2"))
@@ -108,6 +109,7 @@ RECORDING_WORKLOADS = (
             plain.unit,
             partial(_recording, plain),
             baseline=plain,
+            clock=time.process_time,  # a recorder has a thread of its own
         )
         for plain in WORKLOADS
         if plain.name in ("env", "env-default", "vector", "vector-default")
@@ -119,5 +121,6 @@ RECORDING_WORKLOADS = (
         "frames",
         partial(_seeking, 50),
         baseline=Workload("seek-tenth", "", "frames", partial(_seeking, 5)),
+        clock=time.process_time,
     ),
 )

@@ -2,13 +2,12 @@
 
 import gc
 import statistics
-import time
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from nlectl.bench.contenders import Contender, contenders
+from nlectl.bench.engines import Engine, installed_engines
 from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
 from nlectl.bench.recordings import RECORDING_WORKLOADS
@@ -56,41 +55,38 @@ def run(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # nle's, about its spaces and its unclosed games
             if isinstance(measurement, Workload):
-                results.append(_time(measurement, contenders(), size, rounds))
+                results.append(measure_speed(measurement, installed_engines(), size, rounds))
             else:
-                results.append(_weigh(measurement, contenders(), size))
+                results.append(measure_memory(measurement, installed_engines(), size))
             gc.collect()
     return results
 
 
-def _time(workload: Workload, engines: list[Contender], size: Size, rounds: int) -> Result:
+def measure_speed(workload: Workload, engines: list[Engine], size: Size, rounds: int) -> Result:
     compared = (
         engines[:1] if workload.baseline or not all(map(find_spec, workload.needs)) else engines
     )
     prepared = {engine.name: workload.prepare(engine, size) for engine in compared}
-    rival, clock = "nle", workload.clock
+    other = "baseline" if workload.baseline else "nle"
     if workload.baseline:
-        rival, clock = "baseline", time.process_time  # a recorder has a thread of its own
-        prepared[rival] = workload.baseline.prepare(engines[0], size)
-    if workload.by_the_wall_clock:
-        clock = time.perf_counter
+        prepared[other] = workload.baseline.prepare(engines[0], size)
     rates: dict[str, list[float]] = {name: [] for name in prepared}
     for number in range(rounds):
         for name in sorted(prepared, reverse=number % 2 == 1):
-            start = clock()
+            start = workload.clock()
             count = prepared[name]()
-            rates[name].append(count / (clock() - start))
+            rates[name].append(count / (workload.clock() - start))
     title, unit = workload.title.format(envs=size.envs), f"{workload.unit}/s"
     ours = statistics.median(rates["nlectl"])
-    if rival not in rates:
+    if other not in rates:
         return Result(workload.name, title, unit, ours, None)
-    ratios = [a / b for a, b in zip(rates["nlectl"], rates[rival], strict=True)]
+    ratios = [a / b for a, b in zip(rates["nlectl"], rates[other], strict=True)]
     spread = statistics.median(ratios), min(ratios), max(ratios)
     theirs = statistics.median(rates["nle"]) if "nle" in rates else None
     return Result(workload.name, title, unit, ours, theirs, *spread)
 
 
-def _weigh(footprint: Footprint, engines: list[Contender], size: Size) -> Result:
+def measure_memory(footprint: Footprint, engines: list[Engine], size: Size) -> Result:
     sizes = {engine.name: footprint.in_new_process(engine, size) for engine in engines}
     ours, theirs = sizes["nlectl"], sizes.get("nle")
     ratio = theirs / ours if theirs and ours >= 100 else None  # less is the system's own noise

@@ -1,14 +1,14 @@
 """How speed holds up: on two threads, in smaller and larger batches, and deep in the dungeon."""
 
+import time
 from contextlib import suppress
 from functools import partial
 
 import gymnasium
 import numpy as np
 
-from nlectl.bench.contenders import Contender
+from nlectl.bench.engines import THREE_KEYS, Engine
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload, batch_steps
-from nlectl.engine.observations import DEFAULT_KEYS as THREE_KEYS
 
 _BATCH_SIZES = (1, 4, 16, 64, 256, 1024, 4096)
 _MATURE_GAMES = 8
@@ -24,7 +24,7 @@ _MOVES = np.frombuffer(b"hjklubns", np.uint8)  # no "y", so that "Die?" is decli
 _ESCAPE = 0x1B
 
 
-def _batch(count: int | None, threads: int, contender: Contender, size: Size) -> Round:
+def _batch(count: int | None, threads: int, engine: Engine, size: Size) -> Round:
     count = count or size.envs
     envs = gymnasium.make_vec(
         "nlectl/NetHackScore-v0", count, num_threads=threads, observation_keys=THREE_KEYS
@@ -43,8 +43,8 @@ def _keys_to_mature(seed: int) -> bytes:
     return "".join(f"\x1b\x1b\x1b{command}" for command in commands).encode()
 
 
-def _mature_steps(contender: Contender, size: Size) -> Round:
-    games = [contender.raw_game(THREE_KEYS, wizard=True) for _ in range(_MATURE_GAMES)]
+def _mature_steps(engine: Engine, size: Size) -> Round:
+    games = [engine.raw_game(THREE_KEYS, wizard=True) for _ in range(_MATURE_GAMES)]
     for seed, game in enumerate(games):
         game.reset(seed)
         for key in _keys_to_mature(seed):
@@ -75,7 +75,7 @@ SCALING_WORKLOADS = (
         "steps",
         partial(_batch, None, 2),
         baseline=_ONE_THREAD,
-        by_the_wall_clock=True,
+        clock=time.perf_counter,
     ),
     *(
         Workload(
@@ -84,6 +84,7 @@ SCALING_WORKLOADS = (
             "steps",
             partial(_batch, count, 1),
             baseline=_ONE_ENV,
+            clock=time.process_time,
         )
         for count in _BATCH_SIZES
     ),

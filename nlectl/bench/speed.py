@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from nlectl import Game
 from nlectl.actions import TASK_ACTIONS
-from nlectl.bench.contenders import Contender, Keys
-from nlectl.engine.game import Game
-from nlectl.engine.observations import DEFAULT_KEYS as THREE_KEYS
+from nlectl.bench.engines import THREE_KEYS, Engine, Keys
 
 #: Does one round, and says how many things it did. Each call goes on from the last.
 Round = Callable[[], int]
 
 #: The moves, searching, and a space to get past --More--.
-WALK = np.frombuffer(b"hjklyubns ", np.uint8)
+WALKING_KEYS = np.frombuffer(b"hjklyubns ", np.uint8)
 
 
 @dataclass(frozen=True)
@@ -36,16 +35,16 @@ class Workload:
     name: str
     title: str  # may hold {envs}
     unit: str
-    prepare: Callable[[Contender, Size], Round]
+    prepare: Callable[[Engine, Size], Round]
     needs: tuple[str, ...] = field(default=(), kw_only=True)  # modules, for nle's side
     #: Another workload of nlectl's, to compare with in place of nle.
     baseline: "Workload | None" = None
-    by_the_wall_clock: bool = False  # and not by CPU time
-    clock: Callable[[], float] = time.thread_time  # numpy's own threads may spin
+    #: It times both sides. The default leaves out numpy's own threads, which may spin.
+    clock: Callable[[], float] = time.thread_time
 
 
-def _resets(contender: Contender, size: Size) -> Round:
-    game, seeds = contender.raw_game(THREE_KEYS), itertools.count()
+def _resets(engine: Engine, size: Size) -> Round:
+    game, seeds = engine.raw_game(THREE_KEYS), itertools.count()
 
     def run() -> int:
         for seed in itertools.islice(seeds, size.of(400)):
@@ -55,14 +54,14 @@ def _resets(contender: Contender, size: Size) -> Round:
     return run
 
 
-def _raw_steps(count: int, steps: int, contender: Contender) -> Round:
-    games = [contender.raw_game(THREE_KEYS) for _ in range(count)]
+def _raw_steps(count: int, steps: int, engine: Engine) -> Round:
+    games = [engine.raw_game(THREE_KEYS) for _ in range(count)]
     seeds, rng = itertools.count(), np.random.default_rng(0)
     for game in games:
         game.reset(next(seeds))
 
     def run() -> int:
-        for keys in rng.choice(WALK, (steps, count)).tolist():
+        for keys in rng.choice(WALKING_KEYS, (steps, count)).tolist():
             for game, key in zip(games, keys, strict=True):
                 try:
                     game.step(key)
@@ -73,10 +72,10 @@ def _raw_steps(count: int, steps: int, contender: Contender) -> Round:
     return run
 
 
-def _snapshots(contender: Contender, size: Size) -> Round:
+def _snapshots(engine: Engine, size: Size) -> Round:
     """nle has no snapshots. Its nearest way back to a known state is a reset."""
-    if contender.name == "nle":
-        return _resets(contender, size)
+    if engine.name == "nle":
+        return _resets(engine, size)
     game = Game()
     game.reset(0)
 
@@ -88,8 +87,8 @@ def _snapshots(contender: Contender, size: Size) -> Round:
     return run
 
 
-def _env_steps(keys: Keys, contender: Contender, size: Size, keeps: int = 1) -> Round:
-    env, rng = contender.env(keys), np.random.default_rng(0)
+def _env_steps(keys: Keys, engine: Engine, size: Size, keeps: int = 1) -> Round:
+    env, rng = engine.env(keys), np.random.default_rng(0)
     kept: deque[Any] = deque(maxlen=keeps)
 
     def run() -> int:
@@ -114,18 +113,18 @@ def batch_steps(envs: Any, steps: int) -> Round:
     return run
 
 
-def _vector_steps(keys: Keys, contender: Contender, size: Size, **options: bool) -> Round:
-    return batch_steps(contender.vector_env(keys, size.envs, **options), size.of(120))
+def _vector_steps(keys: Keys, engine: Engine, size: Size, **options: bool) -> Round:
+    return batch_steps(engine.vector_env(keys, size.envs, **options), size.of(120))
 
 
 WORKLOADS = (
     Workload("resets", "Game, resets with a new seed", "resets", _resets),
-    Workload("game", "Game, one", "steps", lambda c, size: _raw_steps(1, size.of(30_000), c)),
+    Workload("game", "Game, one", "steps", lambda e, size: _raw_steps(1, size.of(30_000), e)),
     Workload(
         "games",
         "Game, {envs} in turn",
         "steps",
-        lambda contender, size: _raw_steps(size.envs, size.of(120), contender),
+        lambda engine, size: _raw_steps(size.envs, size.of(120), engine),
     ),
     Workload("snapshots", "Snapshot and restore (nle: a reset)", "pairs", _snapshots),
     Workload("env", "One env, three keys", "steps", partial(_env_steps, THREE_KEYS)),

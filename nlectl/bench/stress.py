@@ -4,7 +4,7 @@ import itertools
 import time
 import weakref
 
-from nlectl.bench.contenders import Contender
+from nlectl.bench.engines import Engine
 from nlectl.bench.speed import Round, Size, Workload
 from nlectl.engine.settings import check_settings
 from nlectl.portable.navigation.level_names import parse_levels
@@ -25,9 +25,9 @@ class _Clock:
 _clock = _Clock()
 
 
-def _trials(contender: Contender, size: Size) -> Round:
+def _trials(engine: Engine, size: Size) -> Round:
     settings = check_settings(wizard=True, strict=True)
-    plan = Plan(settings, parse_levels("10-12"), trials=None, target=Target(contender.name))
+    plan = Plan(settings, parse_levels("10-12"), trials=None, target=Target(engine.name))
     runner = Runner(plan)
     batches = (batch for batch in plan.batches() if not batch.for_leaks)
     runner.run(next(batches))  # starts the worker

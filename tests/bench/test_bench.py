@@ -1,4 +1,4 @@
-"""That the benchmark runs and compares like with like. No test here judges a speed."""
+"""That the benchmark runs, and its command. No test here judges a speed."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from nlectl.bench import runner
-from nlectl.bench.contenders import contenders
+from nlectl.bench.engines import installed_engines
 from nlectl.bench.speed import Size
 
 pytest.importorskip("nle")
@@ -30,7 +30,7 @@ def test_each_measurement_has_something_to_compare_with(name):
 
 
 def test_both_engines_play_the_same_episodes():
-    ours, theirs = (engine.env(("blstats",)) for engine in contenders())
+    ours, theirs = (engine.env(("blstats",)) for engine in installed_engines())
     for _ in range(3):
         for action in np.random.default_rng(0).integers(1, 9, 30).tolist():
             assert (ours.step(action)[0]["blstats"] == theirs.step(action)[0]["blstats"]).all()

@@ -9,12 +9,14 @@ from typing import Any
 
 import gymnasium
 
-from nlectl.engine.game import Game
+from nlectl import Game
 
 Keys = Sequence[str] | None  # None for the environment's default keys
 
+THREE_KEYS = ("glyphs", "blstats", "message")
+
 _ID = "NetHackScore-v0"
-_EPISODES_FORESEEN = 8
+_PRECOMPUTED_SEEDS = 8
 # In wizard mode, nle takes the character from its options alone.
 _CHARACTER = ("role:mon", "race:hum", "align:neu", "gender:mal")
 
@@ -26,7 +28,7 @@ class RawGame:
 
 
 @dataclass(frozen=True)
-class Contender:
+class Engine:
     name: str
     raw_game: Callable[..., RawGame]  # takes keys, and perhaps `wizard`
     #: Each comes already reset, with the seeds from 0.
@@ -34,9 +36,9 @@ class Contender:
     vector_env: Callable[..., Any]  # takes keys and a count, and perhaps `copy`
 
 
-def contenders() -> list[Contender]:
-    ours = Contender("nlectl", _our_raw_game, _our_env, _our_vector_env)
-    theirs = Contender("nle", _nle_raw_game, _nle_env, _nle_vector_env)
+def installed_engines() -> list[Engine]:
+    ours = Engine("nlectl", _our_raw_game, _our_env, _our_vector_env)
+    theirs = Engine("nle", _nle_raw_game, _nle_env, _nle_vector_env)
     return [ours, theirs] if find_spec("nle") else [ours]
 
 
@@ -75,11 +77,15 @@ def _nle_raw_game(keys: Sequence[str], wizard: bool = False) -> RawGame:
     return RawGame(reset, game.step)
 
 
-def _our_seeds(first: int, count: int) -> Iterator[int]:
-    """The seeds of our episodes after `reset(seed=first)`, found before any clock runs."""
+def _our_seeds(first: int, precomputed: int) -> Iterator[int]:
+    """The seeds of our episodes from `reset(seed=first)` on.
+
+    Each costs one of our resets, so as many as a usual run needs are found before any clock runs.
+    """
     env = gymnasium.make(f"nlectl/{_ID}", observation_keys=["blstats"])
     env.reset(seed=first)
-    return itertools.cycle([first, *(env.reset()[1]["seed"] for _ in range(count))])
+    later = (env.reset()[1]["seed"] for _ in itertools.count())
+    return itertools.chain([first, *itertools.islice(later, precomputed)], later)
 
 
 def _seeded_nle_env(keys: Keys, seeds: Iterator[int]) -> Any:
@@ -97,11 +103,11 @@ def _seeded_nle_env(keys: Keys, seeds: Iterator[int]) -> Any:
 
 
 def _nle_env(keys: Keys) -> Any:
-    return _started(_seeded_nle_env(keys, _our_seeds(0, 100 * _EPISODES_FORESEEN)))
+    return _started(_seeded_nle_env(keys, _our_seeds(0, 100 * _PRECOMPUTED_SEEDS)))
 
 
 def _nle_vector_env(keys: Keys, count: int, copy: bool = True) -> Any:
     def maker(index: int) -> Callable[[], Any]:
-        return lambda: _seeded_nle_env(keys, _our_seeds(index, _EPISODES_FORESEEN))
+        return lambda: _seeded_nle_env(keys, _our_seeds(index, _PRECOMPUTED_SEEDS))
 
     return _started(gymnasium.vector.SyncVectorEnv(list(map(maker, range(count))), copy=copy))

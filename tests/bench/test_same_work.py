@@ -1,0 +1,95 @@
+"""Both sides of a measurement get the same seeds and actions, play the same games, and count
+what they do."""
+
+from collections import Counter
+
+import pytest
+from reference import needs_the_wheel, on_nle
+
+from nlectl.bench.runner import MEASUREMENTS
+from nlectl.bench.speed import Workload
+
+pytest.importorskip("nle")
+pytestmark = needs_the_wheel
+
+#: For each measurement: its scale here, the entry of the log that it counts, and how many of those
+#: make one. Those in WITH_AN_ENDING are long enough to go on into a new episode.
+SAME_GAMES = {
+    "resets": (0.02, "reset", 1),
+    "game": (0.1, "step", 1),
+    "games": (1, "step", 1),
+    "mature": (0.05, "step", 2),
+    "env": (0.1, "step", 1),
+    "env-default": (0.01, "step", 1),
+    "env-keeping": (0.01, "step", 1),
+    "vector": (10, "step", 1),
+    "vector-default": (0.5, "step", 1),
+    "views": (0.5, "step", 1),
+    "threads": (0.1, "step", 1),
+    "record-env": (0.1, "step", 1),
+    "record-env-default": (0.01, "step", 1),
+    "record-vector": (10, "step", 1),
+    "record-vector-default": (0.5, "step", 1),
+    "level": (0.025, "step", 1),
+    "level-event": (0.125, "step", 1),
+    "level-resets": (0.02, "reset", 1),
+    "stress": (0.2, "trial", 1),
+}
+WITH_AN_ENDING = ("game", "env", "vector", "record-env", "record-vector", "level", "level-event")
+BATCHES = [name for name in MEASUREMENTS if name.startswith("batch-")]
+SCALES = {
+    **{name: scale for name, (scale, *_) in SAME_GAMES.items()},
+    **dict.fromkeys([*BATCHES[:3], "snapshots", "read", "seek"], 0.01),
+}
+
+
+@pytest.fixture(scope="module")
+def sides():
+    def call(name):
+        is_vector = any(word in name for word in ("vector", "views", "threads", "batch"))
+        return {"name": name, "scale": SCALES[name], "is_vector": is_vector}
+
+    return dict(zip(SCALES, on_nle("both_sides", [*map(call, SCALES)], "bench_side"), strict=True))
+
+
+def kinds(log):
+    return Counter(entry[0] for entry in log)
+
+
+def test_no_measurement_of_speed_is_left_out():
+    timed = {
+        name for name, measurement in MEASUREMENTS.items() if isinstance(measurement, Workload)
+    }
+    assert timed == {*SCALES, *BATCHES}
+
+
+@pytest.mark.parametrize("name", SAME_GAMES)
+def test_both_sides_play_the_same_games(sides, name):
+    (count, log), (other_count, other_log) = sides[name]
+    _, counted, entries = SAME_GAMES[name]
+    assert log == other_log
+    assert count == other_count == kinds(log)[counted] / entries > 0
+    if name in WITH_AN_ENDING:
+        assert kinds(log[:-10]).keys() & {"end", "reset"}
+
+
+@pytest.mark.parametrize("name", BATCHES[:3])
+def test_a_batch_counts_the_step_of_each_game(sides, name):
+    (count, log), _ = sides[name]
+    assert count == kinds(log)["step"] == kinds(log)["observation"] * int(name.partition("-")[2])
+
+
+def test_a_snapshot_is_compared_with_a_reset_of_nle(sides):
+    (_, our_log), (count, log) = sides["snapshots"]
+    assert our_log == []
+    assert log == [("reset", seed) for seed in range(count)] != []
+
+
+def test_both_readers_read_every_frame(sides):
+    (count, _), (other_count, _) = sides["read"]
+    assert count == other_count >= 2 * 200  # a frame or more for each step, in each round
+
+
+def test_the_long_recording_has_ten_times_the_frames(sides):
+    (count, _), (other_count, _) = sides["seek"]
+    assert count == 10 * other_count > 0
