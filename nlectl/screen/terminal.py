@@ -65,7 +65,7 @@ class Terminal:
         if key == _INTERRUPT:
             raise KeyboardInterrupt
         if key == _SUSPEND:
-            self._suspend()
+            self.suspend()
             return None
         return key
 
@@ -85,22 +85,22 @@ class Terminal:
         except OSError:
             _hang_up()
 
-    def _take(self) -> None:
+    def take(self) -> None:
         tty.setraw(self._keys, termios.TCSANOW)
         self._write(_TAKE)
         self._painter = Painter()
 
-    def _give_back(self) -> None:
+    def give_back(self) -> None:
         with suppress(OSError, termios.error):  # the terminal may be gone
             termios.tcsetattr(self._keys, termios.TCSANOW, self._modes)
             os.write(self._output, _GIVE_BACK.encode())
 
-    def _suspend(self, _number: int = 0, _frame: object = None) -> None:
-        self._give_back()
+    def suspend(self, _number: int = 0, _frame: object = None) -> None:
+        self.give_back()
         handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
-        self._take()
+        self.take()
 
 
 def _hang_up() -> NoReturn:
@@ -125,9 +125,9 @@ def full_screen() -> Iterator[Terminal]:
         except (OSError, termios.error) as error:
             raise NlectlError("this needs a terminal, and its output is not one") from error
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGTSTP):
-            handler = terminal._suspend if number == signal.SIGTSTP else signal.default_int_handler
+            handler = terminal.suspend if number == signal.SIGTSTP else signal.default_int_handler
             stack.callback(signal.signal, number, signal.signal(number, handler))
-        stack.callback(terminal._give_back)
+        stack.callback(terminal.give_back)
         sys.stdout.flush()
-        terminal._take()
+        terminal.take()
         yield terminal
