@@ -23,14 +23,18 @@ OWN_ENVIRONMENT = {
 #: core is left waiting for a long test at the end.
 SLOW = (
     "builder/",
-    "compat/",
     "stress/",
+    "portable/",
+    "compat/",
     "test_docs.py::test_a_pages_",
     "bench/",
     "report/",
     "portable/test_python_37.py",
     "portable/test_navigation.py",
     "play/",
+    "cli/",
+    "recordings/test_replay_command.py",
+    "levels/test_commands.py",
     "test_formats.py::test_json_keeps_every_field",
 )
 
