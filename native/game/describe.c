@@ -1,9 +1,9 @@
 /*
  * screen_descriptions: what the far-look command says of each square as it is drawn.
  *
- * Looking changes the game: it draws random numbers, makes objects and marks things as seen. So each
- * look is undone. The build places every global that a look may write at the start of the
- * globals (UNDONE in passes/placement.py); what it may write in the heap lies on the square.
+ * A look has side effects: it draws random numbers, creates objects and marks things as seen. So
+ * each look is undone. The build puts every global that a look may write at the start of the
+ * globals (UNDONE_* in passes/placement.py). In the heap, it writes only to things on the square.
  */
 #include "game.h"
 #include "hack.h"
@@ -13,9 +13,9 @@ enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16, PLAIN_NAME_SIZE = 32 };
 struct workspace {
     struct descriptions shown;
     char scratch[SCRATCH_SIZE];
-    /* In nle a look from nearby goes on to show in later descriptions. One bit for each id. */
+    /* In nle, what was once seen up close keeps its detailed description. One bit per id. */
     uint8_t seen_close[REMEMBERED_IDS / 8];
-    char plain_terrain[MAXPCHARS][PLAIN_NAME_SIZE]; /* as described since the map was cleared */
+    char plain_terrain[MAXPCHARS][PLAIN_NAME_SIZE]; /* a cache, emptied with the map */
     char saved_globals[];
 };
 
@@ -49,7 +49,7 @@ static void store(int x, int y, const char *name)
     shown->change_count++;
 }
 
-/* Remembers `id` if `seen`, and says whether it has ever been. */
+/* Records `id` as seen up close if `seen`. Returns whether it ever has been. */
 static bool seen_close(unsigned id, bool seen)
 {
     uint8_t *byte = &workspace->seen_close[id % REMEMBERED_IDS / 8];
@@ -72,12 +72,12 @@ static struct obj *object_shown(int glyph, int x, int y)
 
 static void look(int x, int y)
 {
-    char *globals = block() + GLOBALS_START, whole_answer[BUFSZ];
+    char *globals = block() + GLOBALS_START, full_description[BUFSZ];
     const char *name = "unknown";
     memcpy(workspace->saved_globals, globals, globals_layout.undo_size);
     divert_heap(workspace->scratch, sizeof workspace->scratch);
     describing = true;
-    bool found = do_screen_description((coord) {x, y}, TRUE, 0, whole_answer, &name, NULL);
+    bool found = do_screen_description((coord) {x, y}, TRUE, 0, full_description, &name, NULL);
     describing = false;
     store(x, y, found ? name : "");
     memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
@@ -124,7 +124,7 @@ static void look_at_anything(int x, int y)
 /*
  * Most of what is drawn is wall, floor and corridor. Away from the hero, and with the usual
  * view, far-look names those from the glyph and the symbol set alone, and the map is cleared
- * whenever that set changes. So each is looked at once. Returns NULL for anything else.
+ * whenever that set changes. So each name is cached. Returns NULL for anything else.
  */
 static char *plain_terrain_name(int x, int y)
 {

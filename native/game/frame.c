@@ -1,4 +1,4 @@
-/* Fills the frame with what nle would report, at the moments when nle would read it. */
+/* Fills the frame (the observations) with nle's values, at the points where nle reads them. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
@@ -13,8 +13,8 @@ extern boolean xwaitingforspace;
 static char last_message[MESSAGE_SIZE];
 static bool has_last_message;
 
-/* An object's glyph names its appearance, so that it gives away no unidentified item. */
-static int disguised(int glyph)
+/* Maps an object's glyph to that of its appearance, so as not to reveal an unidentified item. */
+static int appearance_glyph(int glyph)
 {
     return glyph_is_normal_object(glyph)
                ? GLYPH_OBJ_OFF + objects[glyph - GLYPH_OBJ_OFF].oc_descr_idx
@@ -61,7 +61,7 @@ void show_on_map(int x, int y, int glyph)
     struct frame *frame = game_frame();
     if (!isok(x, y))
         return;
-    frame->glyphs[y][x - 1] = disguised(glyph);
+    frame->glyphs[y][x - 1] = appearance_glyph(glyph);
     frame->changed_rows[MAP] |= 1u << y;
     if (wanted(WANT_CELLS)) {
         int symbol, color;
@@ -86,10 +86,10 @@ void note_message(const char *text)
 }
 
 /*
- * The pack is named once for each item that a new hero gets. A shortcut, and safe: all that naming
- * does to an item that has been seen, before the game begins, is to draw a random number for a tin.
+ * The whole inventory is named again for each item that a new hero gets. Skipping that is safe:
+ * before the game begins, naming a seen item has no side effect, except a random draw for a tin.
  */
-static bool can_go_unnamed(const struct obj *item)
+static bool can_skip_name(const struct obj *item)
 {
     const struct sinfo *now = &program_state;
     bool has_begun = now->something_worth_saving || now->in_moveloop || now->gameover;
@@ -97,14 +97,14 @@ static bool can_go_unnamed(const struct obj *item)
            && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
 }
 
-/* Naming an item changes the game (it is seen, and random numbers may be drawn), so this runs for any keys. */
+/* Naming an item marks it as seen and may draw random numbers, so this runs even if unobserved. */
 void note_inventory(void)
 {
     struct frame *frame = game_frame();
     int slot = 0;
     for (struct obj *item = invent; item; item = item->nobj) {
-        int glyph = disguised(obj_to_glyph(item, rn2_on_display_rng));
-        const char *name = can_go_unnamed(item) ? "" : doname(item);
+        int glyph = appearance_glyph(obj_to_glyph(item, rn2_on_display_rng));
+        const char *name = can_skip_name(item) ? "" : doname(item);
         if (slot == INVENTORY_SLOTS)
             continue;
         frame->inv_glyphs[slot] = glyph;
@@ -117,7 +117,7 @@ void note_inventory(void)
     clear_inventory_from(slot);
 }
 
-void note_place_and_time(void)
+void note_position_and_time(void)
 {
     int64_t *stats = game_frame()->blstats;
     stats[NLE_BL_X] = u.ux - 1;
@@ -125,10 +125,10 @@ void note_place_and_time(void)
     stats[NLE_BL_TIME] = moves;
 }
 
-/* All but the place, the time and the conditions. */
+/* Every blstats entry except the position, the time and the conditions. */
 void read_status(int64_t *stats)
 {
-    int health = Upolyd ? u.mh : u.uhp, most_health = Upolyd ? u.mhmax : u.uhpmax;
+    int health = Upolyd ? u.mh : u.uhp, max_health = Upolyd ? u.mhmax : u.uhpmax;
     stats[NLE_BL_STR25] = acurrstr();
     stats[NLE_BL_STR125] = acurr(A_STR);
     stats[NLE_BL_DEX] = acurr(A_DEX);
@@ -138,7 +138,7 @@ void read_status(int64_t *stats)
     stats[NLE_BL_CHA] = acurr(A_CHA);
     stats[NLE_BL_SCORE] = botl_score();
     stats[NLE_BL_HP] = health < 0 ? 0 : min(health, LARGEST_SHOWN);
-    stats[NLE_BL_HPMAX] = min(most_health, LARGEST_SHOWN);
+    stats[NLE_BL_HPMAX] = min(max_health, LARGEST_SHOWN);
     stats[NLE_BL_DEPTH] = depth(&u.uz);
     stats[NLE_BL_GOLD] = money_cnt(invent);
     stats[NLE_BL_ENE] = min(u.uen, LARGEST_SHOWN);
@@ -154,10 +154,10 @@ void read_status(int64_t *stats)
     stats[NLE_BL_ALIGN] = u.ualign.type;
 }
 
-/* near_capacity leaves a value behind that the game reads later, so this always runs too. */
+/* near_capacity sets a global that the game reads later, so this also runs even if unobserved. */
 void note_status(void)
 {
-    note_place_and_time();
+    note_position_and_time();
     read_status(game_frame()->blstats);
 }
 
@@ -197,8 +197,8 @@ void finish_frame(void)
     if (question.wants_key && xwaitingforspace)
         strncpy((char *) frame->page_before_question, ttyDisplay->toplin ? toplines : "",
                 MESSAGE_SIZE);
-    if (!u.dz) /* on the stairs, the hero already has a place on a level not yet shown */
-        note_place_and_time();
+    if (!u.dz) /* while taking stairs, the hero's position is already on the next level */
+        note_position_and_time();
     note_place();
 }
 

@@ -1,4 +1,4 @@
-/* Starts NetHack, and answers what it asks of a Unix port. */
+/* Starts NetHack, and implements the functions that it expects from its Unix port. */
 #include "game.h"
 #include "hack.h"
 
@@ -12,7 +12,7 @@ _Noreturn void game_main(void)
     mark_heap_start();
     start_rng();
 
-    /* A fresh game folder has these, empty. */
+    /* NetHack expects these files to exist, and a new installation has them empty. */
     static const char *const logs[] = {HLOCK, RECORD, LOGFILE, XLOGFILE};
     for (int i = 0; i < SIZE(logs); i++)
         close(creat(logs[i], FCMASK));
@@ -22,7 +22,7 @@ _Noreturn void game_main(void)
     hackpid = 1;
     choose_windows(DEFAULT_WINDOW_SYS);
     apply_settings();
-    u.uhp = 1; /* alive, should the game end before it begins */
+    u.uhp = 1; /* so that the hero counts as alive if the game ends during setup */
 
     int argc = 0;
     init_nhwindows(&argc, NULL);
@@ -62,7 +62,7 @@ void append_slash(char *folder)
         strcat(folder, "/");
 }
 
-/* Wizard mode prints addresses. Offsets read the same in every block and on every machine. */
+/* Wizard mode prints pointers. Print heap offsets, which are the same in every game and run. */
 char *fmt_ptr(const void *pointer)
 {
     static char texts[4][16];

@@ -1,4 +1,4 @@
-/* In wizard mode, keeps the text of the latest menu: the one for teleports lists the dungeon. */
+/* In wizard mode, keeps the last menu's text. The teleport menu lists the dungeon's levels. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"

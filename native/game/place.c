@@ -1,4 +1,4 @@
-/* Where the hero stands, and on what: the map cannot say, because the hero covers the square. */
+/* The hero's position, and what is on that square. On the map, the hero's glyph hides it. */
 #include "game.h"
 #include "hack.h"
 
@@ -8,7 +8,7 @@ int stock_pickup(int what);
 static bool knows_origin;
 static schar origin_x, origin_y; /* of the first level's map */
 
-/* This stands in only so that note_place can reach NetHack's own, which is static. */
+/* This wrapper exists only so that note_place can call NetHack's get_location, which is static. */
 void get_location(schar *x, schar *y, int humidity, struct mkroom *room)
 {
     stock_get_location(x, y, humidity, room);
@@ -53,7 +53,7 @@ void note_place(void)
                                                  : GLYPH_OBJ_OFF + item->otyp);
 }
 
-/* What autopickup takes on arrival was on the square too. */
+/* Records the square's objects before autopickup removes them. */
 int pickup(int what)
 {
     note_place();

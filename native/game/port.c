@@ -1,4 +1,4 @@
-/* The window port: NetHack's tty port, with the frame kept up to date beside it. */
+/* The window port (NetHack's UI backend). It wraps the tty port, and also updates the frame. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
@@ -20,8 +20,8 @@ static void put_text(winid window, int attributes, const char *text)
 }
 
 /*
- * The tty port draws glyphs and status lines without touching the game, and moves the cursor
- * before it draws anything else. So with no terminal to draw on, it is not asked to.
+ * The tty port draws glyphs and status lines without changing the game's state, and moves the
+ * cursor before it draws anything else. So those calls are skipped if no terminal is observed.
  */
 static void put_glyph(winid window, int x, int y, int glyph, int background)
 {
@@ -64,7 +64,7 @@ static int read_key(void)
 
 static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
 {
-    if (iflags.in_parse) /* between two commands, when the level and its lists are whole */
+    if (iflags.in_parse) /* between commands, when the level's lists are consistent */
         list_lines_to_prefetch();
     return read_key();
 }
@@ -134,13 +134,13 @@ void introff(void) {}
 
 void setftty(void)
 {
-    iflags.echo = false, iflags.cbreak = true; /* keys come one by one, and unseen */
+    iflags.echo = false, iflags.cbreak = true; /* unbuffered input, without echo */
     start_screen();
 }
 
-void settty(const char *farewell)
+void settty(const char *exit_message)
 {
     end_screen();
-    if (farewell)
-        raw_print(farewell);
+    if (exit_message)
+        raw_print(exit_message);
 }

@@ -1,12 +1,12 @@
 /*
- * Lists the cache lines that the next steps are likely to use, for a batch to fetch ahead.
- * The list is only a hint, so it may be stale or cut short.
+ * Lists the cache lines that the next steps are likely to use, for a batch to prefetch.
+ * The list is only a hint, so it may be stale or incomplete.
  */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
 
-/* As botl.c, display.c, vision.c and wintty.c have them. */
+/* These match the definitions in botl.c, display.c, vision.c and wintty.c. */
 extern struct { xchar is_new; int glyph; } gbuf[ROWNO][COLNO];
 extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern char *viz_rmin, *viz_rmax;
@@ -85,7 +85,7 @@ static uint16_t *add_level(uint16_t *next)
     return next;
 }
 
-/* These move on with every step. */
+/* The positions in the message history and the RNG's output, which advance with every step. */
 static uint16_t *add_cursors(uint16_t *next)
 {
     const struct WinDesc *history = wins[WIN_MESSAGE];
@@ -103,7 +103,7 @@ void list_lines_to_prefetch(void)
     static unsigned keys, lasting_count;
     if (!control()->wants_prefetch_list)
         return;
-    game_state()->budget = INT64_MAX; /* the step is over, and these loops are not the game's */
+    game_state()->budget = INT64_MAX; /* these loops must not count towards a hang */
     uint16_t *first = game_state()->prefetch;
     if (keys++ % KEYS_BETWEEN_LISTS == 0)
         lasting_count = add_level(add_hero(first)) - first;

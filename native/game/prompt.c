@@ -1,4 +1,4 @@
-/* The open question, menu or text window, as data. */
+/* The prompt observations: the open question, menu or text window, as structured data. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
@@ -17,10 +17,10 @@ static int text_page;
 
 void process_menu_window(winid window, struct WinDesc *contents)
 {
-    struct WinDesc *beneath = open_menu;
+    struct WinDesc *outer_menu = open_menu;
     open_menu = contents;
     stock_process_menu_window(window, contents);
-    open_menu = beneath;
+    open_menu = outer_menu;
 }
 
 void process_text_window(winid window, struct WinDesc *contents)
@@ -31,7 +31,7 @@ void process_text_window(winid window, struct WinDesc *contents)
     open_text = NULL;
 }
 
-/* The tty port waits here at the foot of each page. */
+/* The tty port waits here at the end of each page. */
 void dmore(struct WinDesc *contents, const char *keys)
 {
     stock_dmore(contents, keys);
@@ -54,7 +54,7 @@ static void set_kind(nlectl_prompt_kind kind, int page, int pages, const char *t
 
 static void read_menu(const struct WinDesc *menu)
 {
-    int page = 1; /* the port keeps this to itself, but for the "(2 of 3)" that it shows */
+    int page = 1; /* the tty port exposes the page number only in its "(2 of 3)" text */
     if (menu->npages > 1)
         sscanf(menu->morestr, "(%d", &page);
     nlectl_prompt_kind kind = menu->how == PICK_ANY   ? NLECTL_PROMPT_PICK_ANY
@@ -75,7 +75,7 @@ static void read_menu(const struct WinDesc *menu)
 static void read_text(const struct WinDesc *text)
 {
     int pages = text->offx ? 1 : (text->maxrow + LINES_PER_PAGE - 1) / LINES_PER_PAGE;
-    if (text->type == NHW_TEXT) /* shown as it is written, so its length is not known */
+    if (text->type == NHW_TEXT) /* displayed while it is being written, so its length is unknown */
         set_kind(NLECTL_PROMPT_TEXT, 0, 0, "");
     else
         set_kind(NLECTL_PROMPT_TEXT, text_page + 1, max(pages, 1), "");
@@ -86,7 +86,7 @@ static void read_text(const struct WinDesc *text)
     }
 }
 
-/* A question about items lists them in its text alone, as in "[$a-dq or ?*]". */
+/* A question about items lists them only in its text, as in "[$a-dq or ?*]". */
 static void read_choices(void)
 {
     const char *choices = question.choices, *ends = "\033"; /* answers after ESC are hidden */
@@ -121,7 +121,7 @@ void note_prompt(void)
     } else if (question.wants_key) {
         set_kind(NLECTL_PROMPT_KEY, 0, 0, question.text);
         read_choices();
-    } else if (question.wants_line || ttyDisplay->inread) { /* the latter is "#" and its command */
+    } else if (question.wants_line || ttyDisplay->inread) { /* inread: an extended (#) command */
         set_kind(NLECTL_PROMPT_LINE, 0, 0, question.wants_line ? question.text : "#");
     }
 }

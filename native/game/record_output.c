@@ -1,4 +1,4 @@
-/* The game's side of a recording. It allocates nothing, so the game is the same without it. */
+/* The game's side of a recording. It allocates nothing, so recording never changes the game. */
 #include "game.h"
 #include "hack.h"
 
@@ -10,7 +10,7 @@ static struct record_buffer *record_buffer(void)
 void record_byte(char c)
 {
     record_buffer()->output[record_buffer()->output_size++] = c;
-    if (record_buffer()->output_size == RECORD_OUTPUT_SIZE) /* the host empties it, and comes straight back */
+    if (record_buffer()->output_size == RECORD_OUTPUT_SIZE) /* the host flushes it, then resumes */
         switch_stack(&game_state()->game_sp, control()->host_sp);
 }
 

@@ -1,10 +1,10 @@
-/* The three seeds: core, display and level generation. The calendar follows from the core. */
+/* The random number generators: core, display and level generation. The core seed sets the date. */
 #include "game.h"
 #include "hack.h"
 #include "isaac64.h"
 #include "nlernd.h"
 
-/* As rnd.c has it. The first entry is the core generator. */
+/* This matches the definition in rnd.c. The first entry is the core generator. */
 extern struct {
     int (*function)(int);
     boolean initialised;
@@ -15,11 +15,12 @@ void set_random(unsigned long seed, int (*function)(int));
 nle_settings settings;
 unsigned long nle_seeds[3];
 
-/* With a level seed, each branch has a generator that stands in for the core while it builds. */
+/* With a level seed, each dungeon branch has a generator that replaces the core one while a level
+ * is being generated. */
 static uint64_t branch_seeds[MAXDUNGEON];
 static isaac64_ctx *branch_generators[MAXDUNGEON];
 static bool has_level_seed;
-static isaac64_ctx *benched_core;
+static isaac64_ctx *benched_core; /* holds the core generator's state while it is swapped out */
 
 static void seed_generator(isaac64_ctx *generator, uint64_t seed)
 {
@@ -69,13 +70,13 @@ void nle_swap_to_core(int branch)
     benched_core = NULL;
 }
 
-/* What the next few dozen rolls will read. They come from the top down, and then all is remade. */
+/* The memory that the next draws will read. ISAAC reads its results from the end, then refills. */
 const void *next_random_words(size_t *size)
 {
-    enum { ROLLS = 32 };
+    enum { DRAWS = 32 };
     const isaac64_ctx *core = &rnglist[0].generator;
-    *size = core->n >= ROLLS ? ROLLS * sizeof *core->r : sizeof *core;
-    return core->n >= ROLLS ? (const void *) &core->r[core->n - ROLLS] : core;
+    *size = core->n >= DRAWS ? DRAWS * sizeof *core->r : sizeof *core;
+    return core->n >= DRAWS ? (const void *) &core->r[core->n - DRAWS] : core;
 }
 
 void init_random(int (*function)(int))

@@ -1,4 +1,4 @@
-/* Applies the settings. What NetHack would only grumble about is refused, by name. */
+/* Applies the settings. A setting that NetHack would only warn about is an error that names it. */
 #include "game.h"
 #include "hack.h"
 
@@ -46,9 +46,9 @@ boolean config_error_nextline(const char *line)
     return stock_config_error_nextline(line);
 }
 
-void config_erradd(const char *complaint)
+void config_erradd(const char *message)
 {
-    refuse_settings("%s: %s", being_read, complaint);
+    refuse_settings("%s: %s", being_read, message);
 }
 
 void choose_windows(const char *name)
@@ -90,7 +90,7 @@ void finish_setup(void)
     setup_finished = true;
 }
 
-/* NetHack asks about the character only where the parts that it was given do not fit. */
+/* NetHack asks about the character only if the parts that it was given are incompatible. */
 void check_question_allowed(void)
 {
     if (!setup_finished)

@@ -1,5 +1,5 @@
 /*
- * The 80x24 terminal that the tty port draws on. It knows the sequences that the port
+ * Emulates the 80x24 terminal that the tty port draws on. It handles the sequences that the port
  * sends, and treats the screen's edges as nle's terminal does.
  */
 #include "game.h"
@@ -7,14 +7,14 @@
 #include "wintty.h"
 
 enum { LAST_ROW = TERMINAL_ROWS - 1, LAST_COLUMN = TERMINAL_COLUMNS - 1 };
-enum { MOST_PARAMETERS = 8, DEFAULT_COLOR = -1, REVERSED = 16, ESCAPE = '\033', TAB_STOP = 8 };
+enum { MAX_PARAMETERS = 8, DEFAULT_COLOR = -1, REVERSED = 16, ESCAPE = '\033', TAB_STOP = 8 };
 
 static struct {
     unsigned row, column;
     int color;
     bool bold, reversed;
     enum { TEXT, AFTER_ESCAPE, IN_SEQUENCE } mode;
-    unsigned parameters[MOST_PARAMETERS], last_parameter;
+    unsigned parameters[MAX_PARAMETERS], last_parameter;
 } terminal;
 
 static void erase(unsigned row, unsigned column, unsigned count)
@@ -102,7 +102,7 @@ static void run_sequence(uint8_t command)
     terminal.column = min(column, LAST_COLUMN);
 }
 
-static void take_text(uint8_t c)
+static void process_text_byte(uint8_t c)
 {
     switch (c) {
     case '\0': case '\a': case '\016': case '\017': break;
@@ -119,12 +119,12 @@ static void take_text(uint8_t c)
     }
 }
 
-static void take(uint8_t c)
+static void process_byte(uint8_t c)
 {
     if (c == ESCAPE) {
         terminal.mode = AFTER_ESCAPE;
     } else if (terminal.mode == TEXT) {
-        take_text(c);
+        process_text_byte(c);
     } else if (terminal.mode == AFTER_ESCAPE) {
         terminal.mode = c == '[' ? IN_SEQUENCE : TEXT;
         memset(terminal.parameters, 0, sizeof terminal.parameters);
@@ -133,7 +133,7 @@ static void take(uint8_t c)
         unsigned *parameter = &terminal.parameters[terminal.last_parameter];
         *parameter = *parameter * 10 + c - '0';
     } else if (c == ';') {
-        terminal.last_parameter += terminal.last_parameter < MOST_PARAMETERS - 1;
+        terminal.last_parameter += terminal.last_parameter < MAX_PARAMETERS - 1;
     } else if (c != '?') {
         run_sequence(c);
         terminal.mode = TEXT;
@@ -154,7 +154,7 @@ void move_cursor(unsigned row, unsigned column)
 int nle_putchar(int c)
 {
     if (wanted(WANT_TTY))
-        take(c);
+        process_byte(c);
     if (wanted(WANT_RECORDING))
         record_byte(c);
     return c;
@@ -164,7 +164,7 @@ int nle_xputs(const char *text)
 {
     if (text && wanted(WANT_TTY))
         for (const char *next = text; *next; next++)
-            take(*next);
+            process_byte(*next);
     if (text && wanted(WANT_RECORDING))
         record_text(text, strlen(text));
     return 0;

@@ -1,19 +1,19 @@
-/* The ubsan profile's checks call these. Each notes where it was called from, and play goes on. */
+/* The ubsan profile's checks call these. Each records its caller, and the game continues. */
 #include "game.h"
 
-static void note(const char *what, void *return_address)
+static void report(const char *what, void *return_address)
 {
-    struct control *notes = control();
+    struct control *reports = control();
     uintptr_t address = (uintptr_t) return_address - 1;
-    for (size_t i = 0; i < notes->undefined_count; i++)
-        if (notes->undefined[i].address == address)
+    for (size_t i = 0; i < reports->undefined_count; i++)
+        if (reports->undefined[i].address == address)
             return;
-    if (notes->undefined_count < NLECTL_MAX_UNDEFINED)
-        notes->undefined[notes->undefined_count++] = (nlectl_undefined) {what, address};
+    if (reports->undefined_count < NLECTL_MAX_UNDEFINED)
+        reports->undefined[reports->undefined_count++] = (nlectl_undefined) {what, address};
 }
 
 #define HANDLER(check, what) \
-    void __ubsan_handle_##check##_minimal(void) { note(what, __builtin_return_address(0)); }
+    void __ubsan_handle_##check##_minimal(void) { report(what, __builtin_return_address(0)); }
 
 HANDLER(add_overflow, "signed overflow in an addition")
 HANDLER(sub_overflow, "signed overflow in a subtraction")

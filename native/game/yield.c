@@ -1,12 +1,12 @@
-/* Every way in which a game hands control back to its host. */
+/* Every way in which a game returns control to its host. */
 #include "game.h"
 #include "hack.h"
 
-/* A step may go on while the game's clock runs, up to three times the largest repeat count. */
-enum { MOST_TURNS_IN_A_STEP = 100000 };
+/* A step that takes more turns is a hang. This is three times the largest repeat count. */
+enum { MAX_TURNS_PER_STEP = 100000 };
 
 static long step_began_at, budget_renewed_at;
-static int64_t overdraft;
+static int64_t overdraft; /* loop iterations since the budget ran out */
 
 static void yield(nlectl_status status)
 {
@@ -51,8 +51,8 @@ _Noreturn void refuse_settings(const char *format, ...)
     stop(NLECTL_BAD_SETTINGS, format, arguments);
 }
 
-/* The budget mostly runs out in some inner loop, which would end. So that a backtrace shows the
- * endless one, watch a few more iterations, and then wait for the shallowest frame among them. */
+/* The budget usually runs out in a finite inner loop. So that the backtrace shows the infinite
+ * one, sample some more iterations, and then stop at the shallowest stack frame among them. */
 static int is_endless_loop(uintptr_t frame)
 {
     static uintptr_t shallowest;
@@ -72,8 +72,8 @@ __attribute__((noinline)) void budget_spent(void)
         return;
     }
     overdraft = 0;
-    if (moves - step_began_at > MOST_TURNS_IN_A_STEP)
-        crash(NLECTL_HANG, "no key was asked for in %d turns", MOST_TURNS_IN_A_STEP);
+    if (moves - step_began_at > MAX_TURNS_PER_STEP)
+        crash(NLECTL_HANG, "no key was asked for in %d turns", MAX_TURNS_PER_STEP);
     budget_renewed_at = moves;
     game_state()->budget = game_settings()->hang_budget;
 }
@@ -112,7 +112,7 @@ void stock_impossible(const char *format, ...);
 
 void impossible(const char *format, ...)
 {
-    if (describing) /* the player asked for nothing, so is told nothing */
+    if (describing) /* the player did not issue this look, so must see no message */
         return;
     FORMAT_ARGUMENTS(text, format);
     if (game_settings()->strict)

@@ -1,4 +1,4 @@
-/* What the files in game/ share. All of it must run on the game's own stack. */
+/* Declarations shared by the files in game/. All of this must run on the game's own stack. */
 #ifndef GAME_H
 #define GAME_H
 
@@ -39,7 +39,7 @@ void show_on_map(int x, int y, int glyph);
 void note_message(const char *text);
 void read_status(int64_t *stats);
 void note_status(void);
-void note_place_and_time(void);
+void note_position_and_time(void);
 void note_inventory(void);
 
 /* prompt.c */

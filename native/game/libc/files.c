@@ -1,4 +1,4 @@
-/* The game's files: its own, in its heap, and the read-only ones in its settings. */
+/* An in-memory file system: writable files in the heap, and read-only ones from the settings. */
 #include "game.h"
 
 enum { FIRST_DESCRIPTOR = 3, DESCRIPTOR_COUNT = 16 };
@@ -140,7 +140,7 @@ ssize_t write(int number, const void *buffer, size_t size)
         descriptor->position = file->size;
     size_t end = descriptor->position + size;
     if (end > file->size) {
-        /* Growing by doublings leaves few sizes of chunk behind, which the next file uses. */
+        /* Doubling uses few size classes, so the next file can reuse the freed chunks. */
         char *bytes =
             realloc(file->bytes, ((size_t) 1 << (64 - __builtin_clzl((end + 8) | 255))) - 8);
         if (!bytes)
@@ -182,7 +182,7 @@ int unlink(const char *name)
     *link = file->next;
     for (int number = FIRST_DESCRIPTOR; number < DESCRIPTOR_COUNT; number++)
         if (descriptors[number].is_open && descriptors[number].own == file)
-            return 0; /* it stays readable, and goes with the game */
+            return 0; /* still open, so it lasts until the next reset */
     free(file->name);
     free(file->bytes);
     free(file);

@@ -1,10 +1,10 @@
 /*
  * The game's allocator. NetHack reads some memory after freeing it and some before writing
- * it, so freed bytes stay as they were and new ones are zero: each read has one answer.
+ * it, so freed bytes are left intact and new ones are zeroed, which makes those reads repeatable.
  */
 #include "game.h"
 
-enum { GRAIN = 16, SMALL_LIMIT = 1024, SMALL_CLASSES = SMALL_LIMIT / GRAIN, STEPS = 4 };
+enum { ALIGN = 16, SMALL_LIMIT = 1024, SMALL_CLASSES = SMALL_LIMIT / ALIGN, STEPS = 4 };
 enum { CLASS_COUNT = SMALL_CLASSES + 14 * STEPS };
 static const uint32_t IN_USE = UINT32_MAX;
 
@@ -21,8 +21,8 @@ static char *scratch_next, *scratch_end;
 static size_t size_class(size_t *size)
 {
     if (*size <= SMALL_LIMIT) {
-        *size = (*size + GRAIN - 1) & ~(size_t) (GRAIN - 1);
-        return *size / GRAIN - 1;
+        *size = (*size + ALIGN - 1) & ~(size_t) (ALIGN - 1);
+        return *size / ALIGN - 1;
     }
     int doubling = 63 - __builtin_clzl(*size - 1);
     size_t step = ((size_t) 1 << doubling) / STEPS;
@@ -35,7 +35,7 @@ static size_t size_class(size_t *size)
 void *reserve(size_t size)
 {
     struct state *state = game_state();
-    size = (size + GRAIN - 1) & ~(size_t) (GRAIN - 1);
+    size = (size + ALIGN - 1) & ~(size_t) (ALIGN - 1);
     if (size > HEAP_END - state->used)
         return NULL;
     state->used += size;
@@ -46,7 +46,7 @@ void *reserve(size_t size)
 void mark_heap_start(void)
 {
     heap_start = game_state()->used;
-    game_state()->used += GRAIN - sizeof(struct header); /* so that payloads are aligned */
+    game_state()->used += ALIGN - sizeof(struct header); /* so that payloads are aligned */
 }
 
 size_t heap_offset(const void *pointer)
@@ -55,16 +55,16 @@ size_t heap_offset(const void *pointer)
     return offset < BLOCK_SIZE ? offset : 0;
 }
 
-/* Serves allocations from `scratch` and ignores frees, until this file's globals are put back. */
+/* Serves allocations from `scratch` and ignores frees, until this file's globals are restored. */
 void divert_heap(char *scratch, size_t size)
 {
-    scratch_next = scratch + GRAIN - sizeof(struct header);
+    scratch_next = scratch + ALIGN - sizeof(struct header);
     scratch_end = scratch + size;
 }
 
 void *malloc(size_t wanted_size)
 {
-    if (wanted_size >= BLOCK_SIZE - GRAIN)
+    if (wanted_size >= BLOCK_SIZE - ALIGN)
         return NULL;
     size_t size = wanted_size + sizeof(struct header);
     uint32_t *first_free = &free_chunks[size_class(&size)];
@@ -95,7 +95,7 @@ void free(void *pointer)
     if (!pointer || scratch_next)
         return;
     struct header *chunk = (struct header *) pointer - 1;
-    if (!heap_offset(pointer) || chunk->next != IN_USE || chunk->size - GRAIN >= BLOCK_SIZE - GRAIN)
+    if (!heap_offset(pointer) || chunk->next != IN_USE || chunk->size - ALIGN >= BLOCK_SIZE - ALIGN)
         crash(NLECTL_FAULT, "free of memory that is not allocated");
     size_t size = chunk->size;
     uint32_t *first_free = &free_chunks[size_class(&size)];

@@ -1,4 +1,4 @@
-/* Copying, parsing and sorting, wherever C leaves libraries room to differ. */
+/* Copying, parsing and sorting, wherever C libraries are allowed to differ. */
 #include "game.h"
 
 /* NetHack copies between overlapping strings, which macOS's strcpy aborts on. */
@@ -74,8 +74,8 @@ static void merge_sort(char *items, size_t count, size_t size, comparison compar
 }
 
 /*
- * A top-down merge sort, as under nle's wheel. It must be stable, and must compare the same
- * pairs in the same order: sorting objects names them, which can draw random numbers.
+ * A top-down merge sort, like glibc's qsort under nle. It must be stable, and must compare the
+ * same pairs in the same order: sorting objects names them, which can draw random numbers.
  */
 void qsort(void *items, size_t count, size_t size, comparison compare)
 {

@@ -1,7 +1,7 @@
-/* A machine whose clock, user and environment are always the same. */
+/* System calls with constant results: a fixed clock, user and environment. */
 #include "game.h"
 
-/* The parity promise's clock. NetHack seeds shopkeepers' names and some rooms with it. */
+/* The time in docs/parity.md. NetHack seeds shopkeepers' names and some rooms with it. */
 static const time_t NOW = 1700000000;
 
 time_t time(time_t *result)
@@ -28,7 +28,7 @@ char *strerror(int error) { return error == ENOSPC ? "The game's memory is full"
 uid_t getuid(void) { return 0; }
 unsigned sleep(unsigned seconds) { return (void) seconds, 0; }
 
-/* Nobody else can see a game's files, so permissions and locks always hold. */
+/* Nobody else can see a game's files, so chmod and locking have nothing to do. */
 int chmod(const char *name, mode_t mode) { return access(name, (int) mode); }
 int fcntl(int descriptor, int command, ...) { return (void) descriptor, (void) command, 0; }
 

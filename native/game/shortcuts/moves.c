@@ -1,11 +1,11 @@
-/* Where a monster may step: some forty tests for each square, of which plain ground needs few. */
+/* A fast path for monster moves. NetHack makes about 40 tests per square, and floor needs few. */
 #include "game.h"
 #include "hack.h"
 #include "mfndpos.h"
 
 extern int n_regions; /* region.c */
-int stock_mfndpos(struct monst *monster, coord *squares, long *notes, long may);
-boolean stock_should_displace(struct monst *monster, coord *squares, long *notes, int count,
+int stock_mfndpos(struct monst *monster, coord *squares, long *square_flags, long allowed);
+boolean stock_should_displace(struct monst *monster, coord *squares, long *square_flags, int count,
                               int goal_x, int goal_y);
 
 /* One bit for each of the nine squares around a monster, column by column. */
@@ -16,9 +16,9 @@ enum { CENTRE = 4, CORNERS = 0505, NEIGHBOURS = 0757 };
 
 static const uint64_t UNUSUAL_TERRAIN = ((1ull << DOOR) - (1ull << POOL)) | 1ull << ALTAR;
 
-static bool is_plain_mover(const struct monst *monster, long may)
+static bool is_plain_mover(const struct monst *monster, long allowed)
 {
-    return !(may & (ALLOW_WALL | ALLOW_DIG | NOTONL)) && !monster->mconf
+    return !(allowed & (ALLOW_WALL | ALLOW_DIG | NOTONL)) && !monster->mconf
            && monster->data->mlet != S_EEL && monster->mux == u.ux && monster->muy == u.uy
            && isok(monster->mx - 1, monster->my - 1) && isok(monster->mx + 1, monster->my + 1)
            && !n_regions && !level.flags.has_temple && !Displaced && !Is_rogue_level(&u.uz);
@@ -41,10 +41,10 @@ static bool has_obstacle(int x, int y)
     return false;
 }
 
-/* The squares where another monster is merely in the way, or -1 if any may be more than that. */
-static int blockers(const struct monst *monster, long may)
+/* The squares blocked by other monsters, or -1 if any might be attacked or displaced. */
+static int blockers(const struct monst *monster, long allowed)
 {
-    if (may & (ALLOW_M | ALLOW_MDISP) || is_displacer(monster->data)
+    if (allowed & (ALLOW_M | ALLOW_MDISP) || is_displacer(monster->data)
         || monster->data == &mons[PM_PURPLE_WORM])
         return -1;
     int taken = 0;
@@ -59,15 +59,15 @@ static int blockers(const struct monst *monster, long may)
 }
 
 /* The states of a door that keep a monster out. */
-static int barriers(struct monst *monster, long may)
+static int blocking_door_states(struct monst *monster, long allowed)
 {
-    if (may & BUSTDOOR || amorphous(monster->data) || can_fog(monster))
+    if (allowed & BUSTDOOR || amorphous(monster->data) || can_fog(monster))
         return 0;
-    return (may & OPENDOOR ? 0 : D_CLOSED) | (may & UNLOCKDOOR ? 0 : D_LOCKED);
+    return (allowed & OPENDOOR ? 0 : D_CLOSED) | (allowed & UNLOCKDOOR ? 0 : D_LOCKED);
 }
 
-/* The squares that a monster can step on, or -1 if any needs a closer look. */
-static int open_squares(struct monst *monster, long may)
+/* The squares that a monster can step on, or -1 if any needs NetHack's full tests. */
+static int open_squares(struct monst *monster, long allowed)
 {
     int x = monster->mx, y = monster->my;
     uint64_t kinds = 0;
@@ -80,18 +80,18 @@ static int open_squares(struct monst *monster, long may)
         piles |= (level.objects[x + DX(i)][y + DY(i)] != NULL) << i;
         others |= i == CENTRE ? 0 : (uintptr_t) level.monsters[x + DX(i)][y + DY(i)];
     }
-    int blocked = others ? blockers(monster, may) : 0;
+    int blocked = others ? blockers(monster, allowed) : 0;
     if (blocked < 0 || kinds & UNUSUAL_TERRAIN || has_trap_near(x, y))
         return -1;
     for (; piles; piles &= piles - 1)
         if (has_obstacle(x + DX(__builtin_ctz(piles)), y + DY(__builtin_ctz(piles))))
             return -1;
     if (kinds >> DOOR & 1) {
-        int barring = barriers(monster, may);
+        int blocking = blocking_door_states(monster, allowed);
         EACH_SQUARE(i) {
             const struct rm *square = &levl[x + DX(i)][y + DY(i)];
             int state = IS_DOOR(square->typ) * square->doormask;
-            blocked |= ((state & barring) != 0) << i;
+            blocked |= ((state & blocking) != 0) << i;
             doorways |= ((state & ~D_BROKEN) != 0) << i;
         }
     }
@@ -105,16 +105,16 @@ static int open_squares(struct monst *monster, long may)
     return must_squeeze && cant_squeeze_thru(monster) ? -1 : (int) open;
 }
 
-/* Safe because NetHack's own runs wherever a test that is left out here could come out true. */
-int mfndpos(struct monst *monster, coord *squares, long *notes, long may)
+/* Safe because it falls back to NetHack's mfndpos whenever an omitted test could be true. */
+int mfndpos(struct monst *monster, coord *squares, long *square_flags, long allowed)
 {
-    int open = is_plain_mover(monster, may) ? open_squares(monster, may) : -1;
+    int open = is_plain_mover(monster, allowed) ? open_squares(monster, allowed) : -1;
     int x = monster->mx, y = monster->my, right = u.ux - x, down = u.uy - y;
     unsigned hero = distmin(x, y, u.ux, u.uy) == 1 ? 1 << (CENTRE + 3 * right + down) : 0;
     if (open < 0 || (hero && engr_at(u.ux, u.uy)))
-        return stock_mfndpos(monster, squares, notes, may);
+        return stock_mfndpos(monster, squares, square_flags, allowed);
 
-    open &= may & ALLOW_U ? ~0u : ~hero;
+    open &= allowed & ALLOW_U ? ~0u : ~hero;
     long in_line = monster->mcansee && (!Invis || perceives(monster->data)) ? NOTONL : 0;
     int count = 0;
     EACH_SQUARE(i) {
@@ -123,19 +123,19 @@ int mfndpos(struct monst *monster, coord *squares, long *notes, long may)
         if (i == CENTRE)
             continue;
         squares[count] = (coord) {x + DX(i), y + DY(i)};
-        notes[count] = (hero >> i & 1) * ALLOW_U | lines_up * in_line;
+        square_flags[count] = (hero >> i & 1) * ALLOW_U | lines_up * in_line;
         count += open >> i & 1;
     }
     return count;
 }
 
-/* Safe because it takes a square with a monster to displace for the answer to be yes. */
-boolean should_displace(struct monst *monster, coord *squares, long *notes, int count, int goal_x,
-                        int goal_y)
+/* Safe because the result can be true only if some square has a monster to displace. */
+boolean should_displace(struct monst *monster, coord *squares, long *square_flags, int count,
+                        int goal_x, int goal_y)
 {
     long any = 0;
     EACH_SQUARE(i)
-        any |= notes[i];
+        any |= square_flags[i];
     return any & ALLOW_MDISP
-           && stock_should_displace(monster, squares, notes, count, goal_x, goal_y);
+           && stock_should_displace(monster, squares, square_flags, count, goal_x, goal_y);
 }

@@ -1,4 +1,4 @@
-/* Words that NetHack works out again and again: plurals, and the names of options. */
+/* Fast paths for string work that NetHack repeats: making plurals and matching option names. */
 #include "game.h"
 #include "hack.h"
 
@@ -6,16 +6,16 @@ char *nextobuf(void);
 char *stock_makeplural(const char *word);
 boolean stock_match_optname(const char *given, const char *name, int least_length, int has_value);
 
-enum { KEPT_PLURALS = 16, WORD_SIZE = 32 };
+enum { CACHED_PLURALS = 16, WORD_SIZE = 32 };
 
-/* Safe because a plural follows from its word alone, and either way it takes the next buffer. */
+/* Safe to cache because a plural depends only on its word, and a hit also uses up a buffer. */
 char *makeplural(const char *word)
 {
-    static struct { char one[WORD_SIZE], many[WORD_SIZE]; } kept[KEPT_PLURALS];
+    static struct { char one[WORD_SIZE], many[WORD_SIZE]; } kept[CACHED_PLURALS];
     size_t length = word ? strlen(word) : 0;
     if (length < 2 || length >= WORD_SIZE || *word == ' ')
         return stock_makeplural(word);
-    size_t slot = (length + 3 * (uint8_t) word[0] + (uint8_t) word[length - 2]) % KEPT_PLURALS;
+    size_t slot = (length + 3 * (uint8_t) word[0] + (uint8_t) word[length - 2]) % CACHED_PLURALS;
     if (!strcmp(kept[slot].one, word))
         return strcpy(nextobuf(), kept[slot].many);
 
@@ -28,7 +28,7 @@ char *makeplural(const char *word)
     return plural;
 }
 
-/* Safe because a match of at least one letter needs the first ones to agree, but for case. */
+/* Safe because a match of at least one letter needs equal first letters, ignoring case. */
 boolean match_optname(const char *given, const char *name, int least_length, int has_value)
 {
     bool may_match = least_length < 1 || (*given | 0x20) == (*name | 0x20);

@@ -1,4 +1,4 @@
-/* The tty port's cursor moves and messages, which it formats and sends a byte at a time. */
+/* Fast paths for cursor moves and messages, which the tty port sends a byte at a time. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
@@ -13,7 +13,7 @@ static void record_number(int number)
     record_byte('0' + number % 10);
 }
 
-/* Safe because this feeds a recording the same sequence, which only moves a terminal's cursor. */
+/* Safe because a recording gets the same escape sequence, whose only effect is the cursor move. */
 void cmov(int x, int y)
 {
     if (x < 0 || x >= TERMINAL_COLUMNS || y < 0 || y >= TERMINAL_ROWS) {

@@ -1,4 +1,4 @@
-/* What a pet can get at, and what it can aim at. */
+/* Fast paths for a pet's searches: whether it can reach a square, and what it can target. */
 #include "game.h"
 #include "hack.h"
 
@@ -22,33 +22,33 @@ static bool can_cross(struct monst *pet, int x, int y)
     return (square->typ >= DOOR && !OBJ_AT(x, y)) || could_reach_item(pet, x, y);
 }
 
-static bool finds_way(struct search *search, int across, int down);
+static bool has_path(struct search *search, int across, int down);
 
-/* Squares are counted from the goal. */
-static inline bool finds_way_through(struct search *search, int across, int down, int distance)
+/* `across` and `down` are offsets from the goal. */
+static inline bool has_path_through(struct search *search, int across, int down, int distance)
 {
     int x = search->goal_x + across, y = search->goal_y + down;
     if (across * across + down * down >= distance
         || search->tried[REACH + down] >> (REACH + across) & 1)
         return false;
     search->tried[REACH + down] |= 1 << (REACH + across);
-    return isok(x, y) && can_cross(search->pet, x, y) && finds_way(search, across, down);
+    return isok(x, y) && can_cross(search->pet, x, y) && has_path(search, across, down);
 }
 
-static bool finds_way(struct search *search, int across, int down)
+static bool has_path(struct search *search, int across, int down)
 {
     int distance = across * across + down * down;
     int dx = across > 0 ? -1 : 1, dy = down > 0 ? -1 : 1;
     /* Every step that can lead closer, the likeliest first. */
-    return !distance || finds_way_through(search, across + dx, down + dy, distance)
-           || finds_way_through(search, across + dx, down, distance)
-           || finds_way_through(search, across, down + dy, distance)
-           || finds_way_through(search, across + dx, down - dy, distance)
-           || finds_way_through(search, across - dx, down + dy, distance);
+    return !distance || has_path_through(search, across + dx, down + dy, distance)
+           || has_path_through(search, across + dx, down, distance)
+           || has_path_through(search, across, down + dy, distance)
+           || has_path_through(search, across + dx, down - dy, distance)
+           || has_path_through(search, across - dx, down + dy, distance);
 }
 
 /*
- * Safe because NetHack's search changes nothing, and asks only whether some way keeps getting
+ * Safe because NetHack's search changes nothing, and asks only whether some path keeps getting
  * closer. So the order does not matter, and a square that failed once would fail again.
  */
 boolean can_reach_location(struct monst *pet, int x, int y, int goal_x, int goal_y)
@@ -56,7 +56,7 @@ boolean can_reach_location(struct monst *pet, int x, int y, int goal_x, int goal
     if (passes_walls(pet->data) || tunnels(pet->data) || !isok(x, y)
         || dist2(x, y, goal_x, goal_y) > (REACH + 1) * (REACH + 1))
         return stock_can_reach_location(pet, x, y, goal_x, goal_y);
-    return finds_way(&(struct search) {pet, goal_x, goal_y, {0}}, x - goal_x, y - goal_y);
+    return has_path(&(struct search) {pet, goal_x, goal_y, {0}}, x - goal_x, y - goal_y);
 }
 
 /* Safe because along a row, column or diagonal, the line of sight is the squares passed so far. */

@@ -1,7 +1,7 @@
 /*
- * The status lines, which NetHack formats and compares, field by field, after every command.
+ * A fast path for the status lines, whose every field NetHack reformats after each command.
  *
- * Safe because `struct inputs` holds all that any field but the time is made from. NetHack keeps
+ * Safe because `struct inputs` holds the inputs of every field except the time. NetHack keeps
  * the last two sets of fields; once both were made from these inputs, it would find no change.
  */
 #include "game.h"
@@ -15,7 +15,7 @@ static struct inputs {
     char name[PL_NSIZ];
 } last;
 static int runs_on_last;
-static bool has_had_highlights; /* they fade with time, and so change a field by themselves */
+static bool has_had_highlights; /* highlights expire, which changes a field with no new input */
 
 bool status_is_as_before(bool is_redrawn)
 {
@@ -28,7 +28,7 @@ bool status_is_as_before(bool is_redrawn)
                     iflags.in_dumplog, iflags.invis_goldsym},
         .female = flags.female,
     };
-    read_status(now.stats); /* first, as weighing the pack can change whether the hero flies */
+    read_status(now.stats); /* first, as weighing the inventory can change Flying */
     bool conditions[SIZE(now.conditions)] = {
         Stoned, Slimed, Strangled, Sick && u.usick_type & SICK_VOMITABLE,
         Sick && u.usick_type & SICK_NONVOMITABLE, Blind, Deaf, Stunned, Confusion, Hallucination,
@@ -45,7 +45,7 @@ bool status_is_as_before(bool is_redrawn)
     return runs_on_last == 2 || (runs_on_last++, false);
 }
 
-/* What is left of a run that status_is_as_before has cut short. */
+/* The remaining work of a status update that status_is_as_before has skipped. */
 void finish_status(bool time_has_changed)
 {
     if (!time_has_changed && !context.botlx)
@@ -53,7 +53,7 @@ void finish_status(bool time_has_changed)
     int64_t *shown = game_frame()->blstats, condition = shown[NLE_BL_CONDITION];
     memcpy(shown, last.stats, sizeof last.stats);
     shown[NLE_BL_CONDITION] = condition;
-    note_place_and_time();
+    note_position_and_time();
     if (wanted(WANT_TERMINAL))
         tty_status_update(context.botlx ? BL_RESET : BL_FLUSH, NULL, 0, 0, NO_COLOR, NULL);
 }

@@ -1,8 +1,8 @@
-/* What the hero sees after each move, and what the #overview remembers of it. */
+/* A fast path for the hero's field of view, and for what #overview records of it. */
 #include "game.h"
 #include "hack.h"
 
-/* As vision.c, display.c and dungeon.c have them. */
+/* These match the definitions in vision.c, display.c and dungeon.c. */
 extern char viz_clear[ROWNO][COLNO], *viz_rmin, *viz_rmax;
 extern unsigned char seenv_matrix[3][3];
 void stock_vision_recalc(int mode);
@@ -14,7 +14,7 @@ int cmap_to_type(int symbol);
 
 enum { SHUT_DOWN = 2 }; /* the mode in which a level is left or redrawn */
 
-static bool has_plain_sight(void)
+static bool has_normal_vision(void)
 {
     return !in_mklev && iflags.vision_inited && !program_state.panicking && !u.uswallow && !Blind
            && !Underwater && !u.utrap && u.xray_range < 0 && u.nv_range == 1
@@ -26,15 +26,15 @@ static int terrain_of(const struct rm *square)
     return square->typ == DRAWBRIDGE_UP ? db_under_typ(square->drawbridgemask) : square->typ;
 }
 
-/* A wall or a shut door shows only if the square on the hero's side of it is lit too. */
-static bool shows_its_face(int x, int y, int dx, int dy)
+/* A wall or a closed door is visible only if the square on the hero's side of it is lit too. */
+static bool is_lit_from_hero_side(int x, int y, int dx, int dy)
 {
     int kind = levl[x][y].typ;
     return !(IS_WALL(kind) || kind == SDOOR || IS_DOOR(kind)) || viz_clear[y][x]
            || levl[x + dx][y + dy].lit || viz_array[y + dy][x + dx] & TEMP_LIT;
 }
 
-/* For squares of a row that all lie the same way from the hero, who is towards (dx, dy). */
+/* Updates part of a row. From each of its squares, the hero is in the direction (dx, dy). */
 static inline __attribute__((always_inline)) void
 update_span(int y, int first, int last, int dx, int dy, const char *before)
 {
@@ -44,7 +44,7 @@ update_span(int y, int first, int last, int dx, int dy, const char *before)
         struct rm *square = &levl[x][y];
         int is = now[x], was = before[x];
         bool is_lit = square->lit | (is & TEMP_LIT), is_new = (was ^ is) & COULD_SEE;
-        if (is & IN_SIGHT || (is & COULD_SEE && is_lit && shows_its_face(x, y, dx, dy))) {
+        if (is & IN_SIGHT || (is & COULD_SEE && is_lit && is_lit_from_hero_side(x, y, dx, dy))) {
             now[x] = is | IN_SIGHT;
             if ((~was & IN_SIGHT) | (angle & ~square->seenv)) {
                 square->seenv |= angle;
@@ -80,16 +80,16 @@ static void remember_mimics(void)
     }
 }
 
-/* Whether recalc_mapseen might set or clear one of the marks that it does not work out anew. */
-static bool has_lasting_news(const mapseen *notes)
+/* Whether recalc_mapseen might set or clear a persistent flag: one that it does not recompute. */
+static bool may_change_overview(const mapseen *overview)
 {
-    if (notes->flags.unreachable || notes->flags.forgot || notes->flags.bigroom
-        || notes->final_resting_place || level.bonesinfo || Is_bigroom(&u.uz) || Is_knox(&u.uz)
+    if (overview->flags.unreachable || overview->flags.forgot || overview->flags.bigroom
+        || overview->final_resting_place || level.bonesinfo || Is_bigroom(&u.uz) || Is_knox(&u.uz)
         || Is_stronghold(&u.uz))
         return true;
     for (int i = 0; i < SIZE(u.urooms); i++) {
         int room = u.urooms[i] - ROOMOFFSET;
-        if (u.urooms[i] && (!notes->msrooms[room].seen || notes->msrooms[room].untended
+        if (u.urooms[i] && (!overview->msrooms[room].seen || overview->msrooms[room].untended
                             || rooms[room].rtype >= SHOPBASE || rooms[room].rtype == TEMPLE))
             return true;
     }
@@ -97,14 +97,14 @@ static bool has_lasting_news(const mapseen *notes)
 }
 
 /*
- * Safe because, for a hero with plain sight, the same squares are marked and redrawn in the same
+ * Safe because, for a hero with normal vision, the same squares are marked and redrawn in the same
  * order. And recalc_mapseen's counts are read only by the overview, which calls it first; it runs
  * in full as the hero leaves a level. Until then only the remembered terrain matters.
  */
 void vision_recalc(int mode)
 {
-    const mapseen *notes = mode != SHUT_DOWN && has_plain_sight() ? find_mapseen(&u.uz) : NULL;
-    if (!notes) {
+    const mapseen *overview = mode != SHUT_DOWN && has_normal_vision() ? find_mapseen(&u.uz) : NULL;
+    if (!overview) {
         stock_vision_recalc(mode);
         return;
     }
@@ -129,6 +129,6 @@ void vision_recalc(int mode)
 
     lastseentyp[u.ux][u.uy] = terrain_of(&levl[u.ux][u.uy]);
     remember_mimics();
-    if (has_lasting_news(notes))
+    if (may_change_overview(overview))
         recalc_mapseen();
 }

@@ -100,7 +100,7 @@ int rename(const char *, const char *) OURS(rename);
 
 /* ---- streams.c ---- */
 
-/* A stream is its descriptor in disguise: files are memory, so there is nothing to buffer. */
+/* A FILE pointer just encodes a descriptor: files are in memory, so there is nothing to buffer. */
 typedef struct stream FILE;
 #define STREAM(descriptor) ((FILE *) (uintptr_t) ((descriptor) + 1))
 #define stdin STREAM(0)
@@ -124,7 +124,7 @@ char *fgets(char *, int, FILE *) OURS(fgets);
 int fputs(const char *, FILE *) OURS(fputs);
 int fputc(int, FILE *) OURS(fputc);
 
-/* The standard streams lead nowhere: the terminal is terminal.c. */
+/* The standard streams are unused: terminal output goes to terminal.c. */
 static inline int getchar(void) { return EOF; }
 static inline int putchar(int c) { return c; }
 static inline int puts(const char *text) { return text != NULL; }
@@ -141,7 +141,7 @@ int fprintf(FILE *, const char *, ...) OURS(fprintf) FORMATS(__printf__, 2, 3);
 int sscanf(const char *, const char *, ...) OURS(sscanf) FORMATS(__scanf__, 2, 3);
 int fscanf(FILE *, const char *, ...) OURS(fscanf) FORMATS(__scanf__, 2, 3);
 
-/* ---- system.c: a machine that is always the same ---- */
+/* ---- system.c: a fixed clock, user and environment ---- */
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1

@@ -1,7 +1,7 @@
 /*
  * POSIX patterns, for MSGTYPE, MENUCOLOR and autopickup exceptions. The matcher is musl's,
- * compiled from the toolchain's copy so that it allocates inside the block. This is the
- * world that it expects, with each byte as one character.
+ * compiled from the toolchain's copy so that it allocates inside the block. These are the
+ * declarations that it needs, with each byte as one character.
  */
 #ifndef REGEX_H
 #define REGEX_H
