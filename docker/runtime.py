@@ -7,11 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from nlectl.artifacts.targets import TARGETS
 from nlectl.builder.cache import ensure_built
 from nlectl.builder.container import image, pins
 from nlectl.builder.container.engine import NO_DOCKER
 from nlectl.builder.container.runner import docker_runner
-from nlectl.builder.targets import TARGETS
 from nlectl.errors import NlectlError
 from nlectl.progress import Progress, progress_bar
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from cffi import FFI
 
-from nlectl.builder import native
-from nlectl.builder.artifact import Artifact, open_artifact
-from nlectl.builder.cache import ensure_built, find_built
-from nlectl.builder.targets import host_target
+from nlectl.artifacts import native
+from nlectl.artifacts.lookup import find_built
+from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.targets import host_target
 from nlectl.errors import BuildError
 from nlectl.progress import progress_bar
 
@@ -62,5 +62,7 @@ def load(artifact: Artifact) -> Library:
 
 
 def _build() -> Artifact:
+    from nlectl.builder.cache import ensure_built  # slow to import, and seldom needed
+
     with progress_bar() as progress:
         return ensure_built(host_target(), progress=progress)

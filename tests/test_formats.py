@@ -10,7 +10,7 @@ from running import run, run_json
 from ttyrecs import sample
 
 import nlectl
-from nlectl.builder.line_table import LineTable
+from nlectl.artifacts.line_table import LineTable
 from nlectl.recordings import iter_records
 
 FORMATS = DATA / "formats"

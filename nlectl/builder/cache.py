@@ -1,61 +1,32 @@
-"""The cache of built libraries. An entry appears whole, by one rename, or not at all."""
+"""Adds a built library to the cache. An entry appears whole, by one rename, or not at all."""
 
-import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 
-import platformdirs
+from filelock import FileLock, Timeout
 
-from nlectl.builder import native, sources
-from nlectl.builder.artifact import Artifact, open_artifact
+from nlectl.artifacts import recipe
+from nlectl.artifacts.lookup import cache_folder, entry_folder, open_entry
+from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.profiles import RELEASE, Profile
+from nlectl.artifacts.targets import Target
+from nlectl.builder.compiler import CODE_HASH
+from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch_source
 from nlectl.builder.export import put_in_place
-from nlectl.builder.profiles import RELEASE, Profile
-from nlectl.builder.runner import Job, LocalRunner, Log, Runner
-from nlectl.builder.targets import Target
-from nlectl.builder.toolchain import PACKAGES, is_disk_full
+from nlectl.builder.job import Job, Runner
+from nlectl.builder.object_cache import ObjectCache
+from nlectl.builder.runner import LocalRunner
+from nlectl.builder.toolchain import Log, is_disk_full
 from nlectl.builder.verify import build_twice
 from nlectl.errors import BuildError
 from nlectl.progress import Progress, silently
 
 LOCAL = LocalRunner()
+ENTRIES_KEPT = 64
 _ELSEWHERE = "Free some space there, or set NLECTL_CACHE_DIR to a folder that you can write to."
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("NLECTL_CACHE_DIR") or platformdirs.user_cache_dir("nlectl")
-    return Path(chosen).expanduser().absolute()
-
-
-def downloads_folder() -> Path:
-    return cache_folder() / "sources"
-
-
-def entry_folder(target: Target, profile: Profile = RELEASE, runner: Runner = LOCAL) -> Path:
-    return cache_folder() / "builds" / f"{_entry_prefix(target, profile)}-{runner.cache_suffix}"
-
-
-def _entry_prefix(target: Target, profile: Profile) -> str:
-    """Made from every input: the tools, our C, and the build's code, which pins the source."""
-    key = hashlib.sha256(repr([version(name) for name in PACKAGES]).encode())
-    code = Path(__file__).parent
-    modules = {path.relative_to(code).as_posix(): path for path in sorted(code.rglob("*.py"))}
-    for name, path in (native.files() | modules).items():
-        key.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    return f"{target.name}-{profile.name}-{key.hexdigest()[:16]}"
-
-
-def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
-    """A whole build in the cache, from any runner: they all make the same library."""
-    with suppress(OSError):
-        for entry in sorted((cache_folder() / "builds").glob(f"{_entry_prefix(target, profile)}*")):
-            if not entry.suffix and (artifact := _open_entry(entry)):
-                return artifact
-    return None
 
 
 def ensure_built(
@@ -71,20 +42,27 @@ def ensure_built(
 ) -> Artifact:
     """This runner's build, which is made unless it is cached. `verify` always makes it twice."""
     if source:
-        sources.PACKAGE.check(source)
-    entry = entry_folder(target, profile, runner)
+        SOURCE_PACKAGE.check(source)
+    entry = entry_folder(target, profile, runner.cache_suffix)
     may_reuse = not force and not verify
-    if may_reuse and (artifact := _open_entry(entry)):
+    if may_reuse and (artifact := open_entry(entry)):
         return artifact
     with writing_to_cache(), _locked(entry, progress):
-        if may_reuse and (artifact := _open_entry(entry)):
+        if may_reuse and (artifact := open_entry(entry)):
             return artifact
         progress("Fetching the source", 0, 1)
-        archive = source.absolute() if source else sources.fetch(downloads_folder())
+        archive = source.absolute() if source else fetch_source(downloads_folder())
         progress("Fetching the source", 1, 1)
         with _scratch(entry) as scratch, _logging(entry.with_suffix(".log"), log) as write:
-            job = Job(archive, target, profile, scratch, str(entry), progress, write)
-            put_in_place(build_twice(runner, job) if verify else runner.run(job), entry)
+            objects = ObjectCache(None if verify else cache_folder() / "objects", may_reuse)
+            job = Job(archive, target, profile, scratch, str(entry), progress, write, objects)
+            try:
+                built = build_twice(runner, job) if verify else runner.run(job)
+            finally:
+                objects.trim()
+            _check_inputs_unchanged(entry, entry_folder(target, profile, runner.cache_suffix))
+            put_in_place(built, entry)
+        _delete_least_used(entry.parent)
         return open_artifact(entry)
 
 
@@ -97,17 +75,27 @@ def writing_to_cache() -> Iterator[None]:
         raise BuildError(message, _ELSEWHERE) from error
 
 
-def _open_entry(entry: Path) -> Artifact | None:
-    try:
-        return open_artifact(entry)
-    except BuildError:
-        return None
+def _check_inputs_unchanged(entry: Path, entry_now: Path) -> None:
+    """Or the entry's name would not describe what was built."""
+    if entry_now != entry or recipe.code_hash() != CODE_HASH:
+        raise BuildError("nlectl's own files changed while it was running", "Run it again.")
+
+
+def _delete_least_used(builds: Path) -> None:
+    last_used = {}
+    for entry in builds.iterdir():
+        with suppress(OSError):  # another build may be deleting it too
+            if not entry.suffix:
+                last_used[entry] = entry.stat().st_mtime_ns
+    for entry in sorted(last_used, key=last_used.__getitem__)[:-ENTRIES_KEPT]:
+        shutil.rmtree(entry, ignore_errors=True)
+        for suffix in (".log", ".lock"):
+            with suppress(OSError):
+                entry.with_suffix(suffix).unlink()
 
 
 @contextmanager
 def _locked(entry: Path, progress: Progress) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
     entry.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(entry.with_suffix(".lock"))
     try:

@@ -10,9 +10,10 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
 from elftools.elf.sections import SymbolTableSection
 
-from nlectl.builder import mach_o, native
-from nlectl.builder.artifact import PROGRAMS, files_in
-from nlectl.builder.targets import Target
+from nlectl.artifacts import native
+from nlectl.artifacts.manifest import PROGRAMS, files_in
+from nlectl.artifacts.targets import Target
+from nlectl.builder import mach_o
 from nlectl.builder.toolchain import BUILD_DATE
 from nlectl.errors import BuildError
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from nlectl.artifacts.lookup import cache_folder
+from nlectl.builder import sources
 from nlectl.errors import BuildError
 from nlectl.files import read_limited
 
@@ -32,6 +34,24 @@ class Pin:
                 f"The build needs {self.name} exactly as it was published. Download it again.",
             )
         return path
+
+
+SOURCE_PACKAGE = Pin(sources.FILE_NAME, sources.SHA256)
+
+
+def downloads_folder() -> Path:
+    return cache_folder() / "sources"
+
+
+def fetch_source(folder: Path) -> Path:
+    try:
+        return from_package_index(SOURCE_PACKAGE, folder)
+    except BuildError as error:
+        name = SOURCE_PACKAGE.name
+        error.add_hint(
+            f"Or copy {name} from another machine, and run `nlectl build --source FILE`."
+        )
+        raise
 
 
 def from_package_index(pin: Pin, folder: Path) -> Path:

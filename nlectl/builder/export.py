@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nlectl.builder.artifact import MANIFEST, Artifact, files_in, open_artifact, read_manifest
+from nlectl.artifacts.manifest import MANIFEST, Artifact, files_in, open_artifact, read_manifest
 from nlectl.errors import BuildError
 
 

@@ -1,9 +1,10 @@
 """Builds NetHack's own tools, and with them its generated headers and its data archive."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from nlectl.builder.targets import Target
-from nlectl.builder.toolchain import Toolchain
+from nlectl.artifacts.targets import Target
+from nlectl.builder.compiler import Compiler
 
 #: The configuration that nle builds NetHack with.
 CONFIGURATION = (
@@ -15,11 +16,13 @@ CONFIGURATION = (
     '-DDEFAULT_WINDOW_SYS="rl"',
     '-DHACKDIR="."',
 )
-_TOOL_FLAGS = (
+#: For the programs that the build makes, which do too little work to be worth optimising.
+PROGRAM_FLAGS = ("-O0", "-g0", "-s", "-fno-sanitize=undefined")
+_TOOL_FLAGS = (*PROGRAM_FLAGS, "-std=gnu11", "-fsigned-char", "-fno-strict-aliasing")
+_TOOL_PREPROCESSOR_FLAGS = (
     *CONFIGURATION,
     *("-DDLB", "-DREPRODUCIBLE_BUILD", "-Inethack/include", "-Inethack/sys/share"),
-    *("-include", "native/tools/as_linux.h", "-std=gnu11", "-w", "-O0", "-g0", "-s"),
-    *("-fno-sanitize=undefined", "-fsigned-char", "-fno-strict-aliasing"),
+    *("-include", "native/tools/as_linux.h"),
 )
 _TOOLS = {
     "makedefs": "util/makedefs src/monst src/objects",
@@ -36,35 +39,49 @@ _TEXTS = (
 DATA = "nethack/dat"
 
 
-def build_tool(toolchain: Toolchain, name: str, target: Target) -> Path:
-    path = Path("tools", target.name, name)
-    if (toolchain.folder / path).exists():
-        return toolchain.folder / path
-    (toolchain.folder / path).parent.mkdir(parents=True, exist_ok=True)
-    sources = [f"nethack/{source}.c" for source in _TOOLS[name].split()]
-    toolchain.cc("-target", target.zig_triple, *_TOOL_FLAGS, *sources, "-o", str(path))
-    return toolchain.folder / path
+def build_tools(compiler: Compiler, stage: str, names: Sequence[str], target: Target) -> list[Path]:
+    """Build those of these tools that this build has not yet made for the target."""
+    folder, for_target = f"tools/{target.name}", ("-target", target.zig_triple)
+    flags = (*for_target, *_TOOL_FLAGS)
+    missing = [name for name in names if not (compiler.folder / folder / name).exists()]
+    sources = sorted({source for name in missing for source in _TOOLS[name].split()})
+
+    def compile_source(source: str) -> str:
+        name = f"tool_{Path(source).name}"
+        text = compiler.preprocess(
+            "cc", (*flags, *_TOOL_PREPROCESSOR_FLAGS), f"nethack/{source}.c", name
+        )
+        return compiler.compile("cc", flags, text, f"{folder}/{name}.o")
+
+    compiler.scan_sources()
+    objects = dict(
+        zip(sources, compiler.toolchain.each(stage, compile_source, sources), strict=True)
+    )
+    for name in missing:
+        parts = [objects[source] for source in _TOOLS[name].split()]
+        compiler.link((*for_target, *PROGRAM_FLAGS), parts, f"{folder}/{name}")
+    return [compiler.folder / folder / name for name in names]
 
 
-def build_game_data(toolchain: Toolchain, machine: Target) -> None:
-    """Leaves date.h, onames.h, pm.h, tile.c and nhdat in the source tree."""
+def build_game_data(compiler: Compiler, machine: Target) -> None:
+    """Leaves date.h, onames.h, pm.h, tile.c and nhdat in the source tree.
 
-    def run(tool: str, *arguments: str) -> None:
-        path = toolchain.folder / "tools" / machine.name / tool
-        toolchain.run(str(path), *arguments, subfolder=DATA)
+    The tools run in every build, as all of them together take a fraction of a second.
+    """
+
+    def run(tool: Path, *arguments: str) -> None:
+        compiler.toolchain.run(str(tool), *arguments, subfolder=DATA)
 
     def in_data(pattern: str) -> list[str]:
-        return sorted(path.name for path in (toolchain.folder / DATA).glob(pattern))
+        return sorted(path.name for path in (compiler.folder / DATA).glob(pattern))
 
-    def make_headers(name: str) -> None:
-        build_tool(toolchain, name, machine)
-        for option in "vopsdrqhe":  # one at a time: they share a temporary file
-            run(name, f"-{option}")
-
-    toolchain.each("Generating headers", make_headers, ["makedefs"])
-    others = [name for name in _TOOLS if name != "makedefs"]
-    toolchain.each("Building data tools", lambda name: build_tool(toolchain, name, machine), others)
-    run("tilemap")
-    run("dgn_comp", "dungeon.pdf")
-    run("lev_comp", *in_data("*.des"))
-    run("dlb", "cf", "nhdat", *_TEXTS.split(), *in_data("*.lev"))
+    (makedefs,) = build_tools(compiler, "Generating headers", ["makedefs"], machine)
+    for option in "vopsdrqhe":  # one at a time: they share a temporary file
+        run(makedefs, f"-{option}")
+    tilemap, dgn_comp, lev_comp, dlb = build_tools(
+        compiler, "Building data tools", ["tilemap", "dgn_comp", "lev_comp", "dlb"], machine
+    )
+    run(tilemap)
+    run(dgn_comp, "dungeon.pdf")
+    run(lev_comp, *in_data("*.des"))
+    run(dlb, "cf", "nhdat", *_TEXTS.split(), *in_data("*.lev"))

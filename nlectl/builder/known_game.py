@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from nlectl.builder.targets import Target, host_target
-from nlectl.builder.toolchain import Toolchain
+from nlectl.artifacts.targets import Target, host_target
+from nlectl.builder.compiler import WARNINGS, Compiler
+from nlectl.builder.game_data import PROGRAM_FLAGS
 from nlectl.errors import BuildError
 
 OPTIONS = ("role:val", "race:hum", "align:law", "gender:fem", "nolegacy")
@@ -19,11 +20,11 @@ def can_play(target: Target) -> bool:
     return target.runs_on(host_target())
 
 
-def play(toolchain: Toolchain, artifact: Path, target: Target) -> None:
-    toolchain.cc(
-        *("-target", host_target().zig_triple, "-Wall", "-Wextra", "-Werror", "-O0", "-g0", "-s"),
-        *("-fno-sanitize=undefined", "-Inative", "native/tools/known_game.c", "-o", "known_game"),
-    )
+def play(compiler: Compiler, artifact: Path, target: Target) -> None:
+    toolchain, flags = compiler.toolchain, ("-target", host_target().zig_triple, *PROGRAM_FLAGS)
+    source = "native/tools/known_game.c"
+    text = compiler.preprocess("cc", (*flags, "-Inative"), source, "known_game", WARNINGS)
+    compiler.link(flags, [compiler.compile("cc", flags, text, "known_game.o")], "known_game")
     found = toolchain.run(
         str(toolchain.folder / "known_game"),
         *(str(artifact / target.library_name), str(artifact / "nhdat"), str(SEED), KEYS.decode()),

@@ -6,7 +6,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlectl.builder import line_table, native
+from nlectl.artifacts import line_table, native
+from nlectl.artifacts.profiles import Profile
+from nlectl.artifacts.targets import Target
+from nlectl.builder import debug_lines
+from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.game_data import CONFIGURATION
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.debug_locations import locate_globals
@@ -15,13 +19,9 @@ from nlectl.builder.passes.ir import Module
 from nlectl.builder.passes.linkage import check_self_contained, relink
 from nlectl.builder.passes.loop_budget import add_loop_budget
 from nlectl.builder.passes.per_game import layout_source, make_per_game
-from nlectl.builder.passes.placement import place_globals
+from nlectl.builder.passes.placement import Placement, place_globals
 from nlectl.builder.passes.shortcuts import apply_edits
-from nlectl.builder.profiles import Profile
-from nlectl.builder.targets import Target
-from nlectl.builder.toolchain import BUILD_DATE, Toolchain, zig_folder
-
-WARNINGS = ("-Wall", "-Wextra", "-Werror")
+from nlectl.builder.toolchain import BUILD_DATE, zig_folder
 
 #: For all code in the library.
 COMMON_FLAGS = (
@@ -53,6 +53,7 @@ _HEADER_NAMES = (
 )
 _COMPILER_HEADERS = ("limits.h", "std[abdi]*.h", "__std*.h")
 _NOT_COMPILED = {"nle.c", "nlernd.c", "dlb.c"}  # native/game/ does their jobs
+_SAMPLES = "native/samples.txt"  # from bench/sampling.py
 
 
 @dataclass(frozen=True)
@@ -63,50 +64,36 @@ class _Unit:
     is_ours: bool = False
 
 
-def build_library(toolchain: Toolchain, target: Target, profile: Profile) -> Path:
-    folder = toolchain.folder
+def build_library(compiler: Compiler, target: Target, profile: Profile) -> Path:
+    folder, each = compiler.folder, compiler.toolchain.each
     _lay_out_headers(folder)
     (folder / "objects").mkdir()
-    block = native.block_layout()
-    flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags, "-w")
-    if profile.takes_shortcuts:
-        flags += ("-fprofile-sample-use=native/samples.txt",)  # from bench/sampling.py
+    compiler.scan_sources()
+    game = _GameCompiler(compiler, target, profile)
 
-    copies = _inline_copies(toolchain) if profile.takes_shortcuts else None
-
-    def translate(unit: _Unit) -> Module:
-        module = _emit_ir(toolchain, unit, (*flags, *profile.checks), copies)
-        return add_loop_budget(relink(module, profile.takes_shortcuts), block)
-
-    modules = toolchain.each("Translating NetHack", translate, _game_units(folder, profile))
+    units = _game_units(folder, profile)
+    modules = each("Translating NetHack", game.translate, units)
     check_self_contained(modules)
-    placement = place_globals(modules, block["GLOBALS_START"])
+    ours = {unit.name for unit in units if unit.is_ours}
+    placement = place_globals(modules, ours, native.block_layout()["GLOBALS_START"])
     layout = layout_source((module.name for module in modules), placement)
     (folder / "objects/layout.c").write_text(layout, "utf-8")
 
-    def compile_module(module: Module) -> str:
-        ir = make_per_game(module, placement, block)
-        if profile.describes_variables:
-            offsets = placement.offsets_seen_from(module)
-            ir = locate_globals(ir, offsets, block["BLOCK_SIZE"], target.processor)
-        return _optimise(toolchain, module.name, ir, flags)
-
-    objects = toolchain.each("Compiling", compile_module, modules)
-    tables = _emit_ir(toolchain, _Unit("tables", "native/tables.c", is_ours=True), flags)
-    objects.append(_optimise(toolchain, tables.name, tables.text, flags))
+    objects = each("Compiling", lambda module: game.compile(module, placement), modules)
+    objects.append(game.compile_tables())
     host_paths = (*folder.glob("native/host/*.c"), *folder.glob("native/ttyrec/*.c"))
     host = sorted(str(path.relative_to(folder)) for path in host_paths)
-    objects += toolchain.each(
+    objects += each(
         "Compiling the engine",
-        lambda source: _compile_host(toolchain, source, target, profile),
+        lambda source: _compile_host(compiler, source, target, profile),
         [*host, "objects/layout.c"],
     )
-    toolchain.each("Linking", lambda files: _link(toolchain, files, target), [objects])
+    each("Linking", lambda files: _link(compiler, files, target), [objects])
     library = folder / target.library_name
     (folder / line_table.FILE_NAME).write_bytes(
-        line_table.from_mach_o(library, [folder / name for name in objects])
+        debug_lines.from_mach_o(library, [folder / name for name in objects])
         if target.system == "Darwin"
-        else line_table.from_elf(library)
+        else debug_lines.from_elf(library)
     )
     return library
 
@@ -145,61 +132,118 @@ def _game_units(folder: Path, profile: Profile) -> list[_Unit]:
     ]
 
 
-def _inline_copies(toolchain: Toolchain) -> bytes:
-    folder, path = toolchain.folder, "objects/inline_copies"
-    source = copies_source(lambda name: (folder / name).read_text("latin-1"))
-    (folder / f"{path}.c").write_text(source, "latin-1")
-    toolchain.clang(*_PREPROCESSOR_FLAGS, "-w", "-E", f"{path}.c", "-o", f"{path}.i")
-    return (folder / f"{path}.i").read_bytes()
+class _GameCompiler:
+    """Takes the code that runs in a game's block through objects/NAME.i and NAME.ll to NAME.o."""
+
+    def __init__(self, compiler: Compiler, target: Target, profile: Profile) -> None:
+        self._compiler = compiler
+        self._folder = compiler.folder
+        self._target = target
+        self._profile = profile
+        self._block = native.block_layout()
+        self._flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags)
+        self._samples: list[str] = []
+        self._copies: bytes | None = None
+        if profile.takes_shortcuts:
+            self._flags += (f"-fprofile-sample-use={_SAMPLES}",)
+            self._samples = [_SAMPLES]
+            self._copies = self._inline_copies()
+
+    def translate(self, unit: _Unit) -> Module:
+        source, ir = self._rewrite_source(unit), f"objects/{unit.name}.ll"
+
+        def step() -> None:
+            self._emit_ir(source, ir, self._profile.checks)
+            module = relink(self._read(unit.name), self._profile.takes_shortcuts)
+            (self._folder / ir).write_text(add_loop_budget(module, self._block).text, "utf-8")
+
+        settings = self._flags, self._profile, self._block
+        self._compiler.run_passes(step, [source, *self._samples], settings, [ir])
+        return self._read(unit.name)
+
+    def compile(self, module: Module, placement: Placement) -> str:
+        # The only part of the whole program's layout that this object depends on.
+        offsets = placement.offsets_used_by(module)
+        final, result = f"objects/{module.name}.final.ll", f"objects/{module.name}.o"
+
+        def step() -> None:
+            ir = make_per_game(module, offsets, self._block)
+            if self._profile.describes_variables:
+                ir = locate_globals(ir, offsets, self._block["BLOCK_SIZE"], self._target.processor)
+            (self._folder / final).write_text(ir, "utf-8")
+            # Cached in its own right, so an edit to a pass optimises only the IR that it changes.
+            self._compiler.compile("clang", self._flags, final, result, self._samples)
+
+        reads = [f"objects/{module.name}.ll", *self._samples]
+        settings = self._flags, self._profile, self._block, offsets
+        self._compiler.run_passes(step, reads, settings, [result])
+        return result
+
+    def compile_tables(self) -> str:
+        """native/tables.c reads NetHack's headers, but runs outside any game."""
+        source = self._rewrite_source(_Unit("tables", "native/tables.c", is_ours=True))
+        ir, samples = "objects/tables.ll", self._samples
+        self._compiler.run_passes(
+            lambda: self._emit_ir(source, ir), [source, *samples], self._flags, [ir]
+        )
+        return self._compiler.compile("clang", self._flags, ir, "objects/tables.o", samples)
+
+    def _inline_copies(self) -> bytes:
+        path = "objects/inline_copies.c"
+        source = copies_source(lambda name: (self._folder / name).read_text("latin-1"))
+        (self._folder / path).write_text(source, "latin-1")
+        return self._preprocess(_Unit("inline_copies", path))
+
+    def _preprocess(self, unit: _Unit) -> bytes:
+        flags, warnings = (*_PREPROCESSOR_FLAGS, *unit.flags), WARNINGS if unit.is_ours else ()
+        path = self._compiler.preprocess("clang", flags, unit.path, unit.name, warnings)
+        return (self._folder / path).read_bytes()
+
+    def _rewrite_source(self, unit: _Unit) -> str:
+        """Preprocess a file and run the passes over C. The result is the same for every target."""
+        text, result = self._preprocess(unit), f"objects/{unit.name}.i"
+        path, is_nethacks = self._folder / result, unit.path.startswith("nethack/")
+        if self._copies is not None and is_nethacks:
+            text = apply_edits(text, unit.name)
+        if self._copies is not None and (is_nethacks or "/shortcuts/" in unit.path):
+            text = add_copies(text, unit.name, self._copies)
+        path.write_bytes(text)
+        if is_nethacks:
+            self._compiler.run_passes(
+                lambda: path.write_bytes(fix_argument_order(text, unit.path)),
+                reads=[result],
+                settings="argument order",
+                writes=[result],
+            )
+        return result
+
+    def _emit_ir(self, source: str, result: str, checks: tuple[str, ...] = ()) -> None:
+        self._compiler.toolchain.zig(
+            "clang",
+            *(*self._flags, "-w", *checks, *GAME_FLAGS),
+            *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", result),
+        )
+
+    def _read(self, name: str) -> Module:
+        return Module(name, (self._folder / f"objects/{name}.ll").read_text("utf-8"))
 
 
-def _emit_ir(
-    toolchain: Toolchain, unit: _Unit, flags: tuple[str, ...], copies: bytes | None = None
-) -> Module:
-    source, ir = f"objects/{unit.name}.i", f"objects/{unit.name}.ll"
-    if unit.is_ours:
-        toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, *WARNINGS, "-fsyntax-only", unit.path)
-    toolchain.clang(*_PREPROCESSOR_FLAGS, *unit.flags, "-w", "-E", unit.path, "-o", source)
-    path = toolchain.folder / source
-    if unit.path.startswith("nethack/"):
-        text = path.read_bytes()
-        if copies is not None:
-            text = add_copies(apply_edits(text, unit.name), unit.name, copies)
-        path.write_bytes(fix_argument_order(text, unit.path))
-    elif copies is not None and "/shortcuts/" in unit.path:
-        path.write_bytes(add_copies(path.read_bytes(), unit.name, copies))
-    toolchain.clang(
-        *(*flags, *GAME_FLAGS),
-        *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", ir),
-    )
-    return Module(unit.name, (toolchain.folder / ir).read_text("utf-8"))
-
-
-def _optimise(toolchain: Toolchain, name: str, ir: str, flags: tuple[str, ...]) -> str:
-    source, result = f"objects/{name}.final.ll", f"objects/{name}.o"
-    (toolchain.folder / source).write_text(ir, "utf-8")
-    toolchain.clang(*flags, "-c", source, "-o", result)
-    return result
-
-
-def _compile_host(toolchain: Toolchain, source: str, target: Target, profile: Profile) -> str:
-    result = f"objects/host_{Path(source).stem}.o"
-    toolchain.cc(
-        *("-target", target.zig_triple, *COMMON_FLAGS, *profile.flags, *WARNINGS),
+def _compile_host(compiler: Compiler, source: str, target: Target, profile: Profile) -> str:
+    name = f"{Path(source).parent.name}_{Path(source).stem}"
+    flags = (
+        *("-target", target.zig_triple, *COMMON_FLAGS, *profile.flags),
         *("-fno-sanitize=undefined", f"-ffile-prefix-map={zig_folder().resolve()}=zig"),
-        *("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"', "-Inative"),
-        *("-c", source, "-o", result),
     )
-    return result
+    macros = ("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"')
+    text = compiler.preprocess("cc", (*flags, *macros, "-Inative"), source, name, WARNINGS)
+    return compiler.compile("cc", flags, text, f"objects/{name}.o")
 
 
-def _link(toolchain: Toolchain, objects: list[str], target: Target) -> None:
+def _link(compiler: Compiler, objects: list[str], target: Target) -> None:
     # A dylib's debugging information is the objects' paths and times, even with -g0. Its line
     # table is made from the objects instead, and for that it must keep all their functions.
     for name in objects:
-        os.utime(toolchain.folder / name, (BUILD_DATE, BUILD_DATE))
-    flags = ("-g0", "-Wl,--no-gc-sections") if target.system == "Darwin" else ("-g",)
-    toolchain.cc(
-        *("-target", target.zig_triple, "-O2", *flags, "-fno-sanitize=undefined", "-shared"),
-        *(*objects, "-o", target.library_name),
-    )
+        os.utime(compiler.folder / name, (BUILD_DATE, BUILD_DATE))
+    debugging = ("-g0", "-Wl,--no-gc-sections") if target.system == "Darwin" else ("-g",)
+    flags = ("-target", target.zig_triple, "-O2", *debugging, "-fno-sanitize=undefined", "-shared")
+    compiler.link(flags, objects, target.library_name)

@@ -1,18 +1,20 @@
 """One whole build, from the source package to a checked artifact. Every runner follows it."""
 
-import hashlib
 import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from nlectl.builder import known_game, line_table, native, sources
-from nlectl.builder.artifact import PROGRAMS, write_manifest
+from nlectl.artifacts import line_table, native
+from nlectl.artifacts.manifest import PROGRAMS, write_manifest
+from nlectl.artifacts.profiles import Profile
+from nlectl.artifacts.recipe import PACKAGES, hash_files
+from nlectl.artifacts.targets import Target, host_target
+from nlectl.builder import known_game, sources
 from nlectl.builder.checks import check_artifact
-from nlectl.builder.game_data import DATA, build_game_data, build_tool
+from nlectl.builder.compiler import Compiler
+from nlectl.builder.game_data import DATA, build_game_data, build_tools
 from nlectl.builder.library import COMMON_FLAGS, GAME_FLAGS, build_library
-from nlectl.builder.profiles import Profile
-from nlectl.builder.targets import Target, host_target
-from nlectl.builder.toolchain import PACKAGES, Toolchain, zig_folder
+from nlectl.builder.toolchain import zig_folder
 
 ARTIFACT_FOLDER = "artifact"
 
@@ -20,16 +22,14 @@ _TILE_FILES = ("monsters.txt", "objects.txt", "other.txt")
 _SOURCES = ("native/**/*.[ch]", "nethack/include/*.h", "nethack/src/*.c", "nethack/win/tty/*.c")
 
 
-def build(archive: Path, target: Target, profile: Profile, toolchain: Toolchain) -> Path:
-    """Work in the toolchain's empty folder, and return the artifact's folder inside it."""
-    work = toolchain.folder
+def build(archive: Path, target: Target, profile: Profile, compiler: Compiler) -> Path:
+    """Work in the compiler's empty folder, and return the artifact's folder inside it."""
+    work = compiler.folder
     sources.unpack(archive, work / "nethack")
     _copy({f"native/{name}": path for name, path in native.files().items()}, work)
-    build_game_data(toolchain, host_target())
-    library = build_library(toolchain, target, profile)
-    programs = toolchain.each(
-        "Building lev_comp and dlb", lambda name: build_tool(toolchain, name, target), PROGRAMS
-    )
+    build_game_data(compiler, host_target())
+    library = build_library(compiler, target, profile)
+    programs = build_tools(compiler, "Building lev_comp and dlb", PROGRAMS, target)
 
     contents = {
         **{path.name: path for path in (library, work / line_table.FILE_NAME, *programs)},
@@ -50,15 +50,15 @@ def build(archive: Path, target: Target, profile: Profile, toolchain: Toolchain)
     def check(folder: Path) -> None:
         check_artifact(folder, target, private_paths=(work, zig_folder()))
         if known_game.can_play(target):
-            known_game.play(toolchain, folder, target)
+            known_game.play(compiler, folder, target)
 
-    toolchain.each("Checking", check, [folder])
+    compiler.toolchain.each("Checking", check, [folder])
     write_manifest(
         folder,
         {
             "target": target.name,
             "profile": profile.name,
-            "source": {"file": sources.PACKAGE.name, "sha256": sources.PACKAGE.sha256},
+            "source": {"file": sources.FILE_NAME, "sha256": sources.SHA256},
             "toolchain": {name: version(name) for name in PACKAGES},
             "base_image": None,
             "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *GAME_FLAGS],
@@ -72,10 +72,7 @@ def build(archive: Path, target: Target, profile: Profile, toolchain: Toolchain)
 
 def _preprocessed_hash(work: Path) -> str:
     """Of all the game's code as the compiler saw it, which no target may change."""
-    digest = hashlib.sha256()
-    for path in sorted(work.glob("objects/*.i")):
-        digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+    return hash_files({path.name: path for path in sorted(work.glob("objects/*.i"))})
 
 
 def _copy(files: dict[str, Path], folder: Path) -> None:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nlectl.builder import sources
-from nlectl.builder.artifact import Artifact
-from nlectl.builder.cache import LOCAL, ensure_built, find_built
+from nlectl.artifacts.lookup import find_built
+from nlectl.artifacts.manifest import Artifact
+from nlectl.artifacts.profiles import RELEASE, Profile
+from nlectl.artifacts.targets import TARGETS, Target, host_target
+from nlectl.builder.cache import LOCAL, ensure_built
+from nlectl.builder.downloads import SOURCE_PACKAGE
 from nlectl.builder.export import check_destination, export
-from nlectl.builder.profiles import RELEASE, Profile
-from nlectl.builder.runner import Log, Runner
-from nlectl.builder.targets import TARGETS, Target, host_target
+from nlectl.builder.job import Runner
+from nlectl.builder.toolchain import Log
 from nlectl.errors import BuildError, SettingsError
 from nlectl.progress import Progress
 
@@ -31,13 +33,13 @@ class Request:
     verify: bool = False
 
 
-def fulfil(request: Request, progress: Progress, log: Log, note: Note) -> Iterator[Artifact]:
+def build_targets(request: Request, progress: Progress, log: Log, note: Note) -> Iterator[Artifact]:
     """Build each target. Whatever can be refused is refused before the first build."""
     if request.base_image is not None and (request.docker is False or not request.base_image):
         raise SettingsError("--base-image takes an image's name, and cannot go with --no-docker")
     targets = _targets(request.targets)
     if request.source:
-        sources.PACKAGE.check(request.source)
+        SOURCE_PACKAGE.check(request.source)
     if request.output:
         for target in targets:
             check_destination(request.output / target.name)

@@ -3,24 +3,10 @@
 import tarfile
 from pathlib import Path, PurePosixPath
 
-from nlectl.builder.downloads import Pin, from_package_index
-from nlectl.errors import BuildError
-
-PACKAGE = Pin(
-    "nle-1.3.0.tar.gz", "598871072652861541a1c1e56caf51851f311b062d7830d9ebf452119e53205d"
-)
+FILE_NAME = "nle-1.3.0.tar.gz"
+SHA256 = "598871072652861541a1c1e56caf51851f311b062d7830d9ebf452119e53205d"
 
 _USED = ("LICENSE", "dat", "include", "src", "sys/share", "util", "win/share", "win/tty")
-
-
-def fetch(folder: Path) -> Path:
-    try:
-        return from_package_index(PACKAGE, folder)
-    except BuildError as error:
-        error.add_hint(
-            f"Or copy {PACKAGE.name} from another machine, and run `nlectl build --source FILE`."
-        )
-        raise
 
 
 def unpack(archive: Path, folder: Path) -> None:

@@ -11,19 +11,23 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from nlectl.builder.runner import Log
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+#: Called with each line of a build's log.
+Log = Callable[[str], None]
+#: "cc" brings each target's libc and the linker. "clang" is the bare compiler, for code that sees
+#: no libc but ours.
+Driver = Literal["cc", "clang"]
 
 #: The date that the game reports as its build date: the same as its clock.
 BUILD_DATE = 1_700_000_000
-#: The Python packages that decide a library's bytes.
-PACKAGES = ("ziglang", "tree-sitter", "tree-sitter-c")
+ENVIRONMENT = {"LC_ALL": "C", "TZ": "UTC", "SOURCE_DATE_EPOCH": str(BUILD_DATE)}
+_ZIG_CACHE = "zig-cache/compiling"
 _LINES_SHOWN = 20
 _NEARLY_FULL = 1 << 20
 
@@ -50,29 +54,21 @@ class Toolchain:
         self._jobs = jobs
         self._progress = progress
         self._zig = str(zig_folder() / "zig")
-        self._environment = {
-            "LC_ALL": "C",
-            "TZ": "UTC",
-            "SOURCE_DATE_EPOCH": str(BUILD_DATE),
-            "TMPDIR": str(folder),
-            "ZIG_GLOBAL_CACHE_DIR": str(folder / "zig-cache"),
-            "ZIG_LOCAL_CACHE_DIR": str(folder / "zig-cache"),
-        }
 
-    def cc(self, *arguments: str) -> None:
-        """zig's driver, which brings each target's libc and the linker."""
-        self.run(self._zig, "cc", *arguments)
+    def zig(self, driver: Driver, *arguments: str, zig_cache: str = _ZIG_CACHE) -> None:
+        self.run(self._zig, driver, *arguments, zig_cache=zig_cache)
 
-    def clang(self, *arguments: str) -> None:
-        """The bare compiler, for code that sees no libc but ours."""
-        self.run(self._zig, "clang", *arguments)
-
-    def run(self, *command: str, subfolder: str = ".") -> str:
+    def run(self, *command: str, subfolder: str = ".", zig_cache: str = _ZIG_CACHE) -> str:
         """Run a program, and return what it printed."""
+        folders = {
+            "TMPDIR": str(self.folder),
+            "ZIG_GLOBAL_CACHE_DIR": str(self.folder / zig_cache),
+            "ZIG_LOCAL_CACHE_DIR": str(self.folder / zig_cache),
+        }
         done = subprocess.run(
             command,
             cwd=self.folder / subfolder,
-            env=self._environment,
+            env=ENVIRONMENT | folders,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from nlectl.builder.artifact import MANIFEST, files_in
-from nlectl.builder.runner import UNUSUAL, Job, Runner
+from nlectl.artifacts.manifest import MANIFEST, files_in
+from nlectl.builder.job import VARIED_ENVIRONMENT, Job, Runner
 from nlectl.errors import BuildError
 
 _SHOWN = 16  # bytes, from the first that differs
@@ -16,7 +16,7 @@ def build_twice(runner: Runner, job: Job) -> Path:
         job.progress(f"{stage}, again", done, total)
 
     first = runner.run(job)
-    second = runner.run(replace(job, circumstances=UNUSUAL, progress=progress))
+    second = runner.run(replace(job, environment=VARIED_ENVIRONMENT, progress=progress))
     if found := list(differences(first, second)):
         raise BuildError(
             "\n  ".join([f"two builds for {job.target.name} differ:", *found]),

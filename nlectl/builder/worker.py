@@ -10,9 +10,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from nlectl.builder.profiles import PROFILES
-from nlectl.builder.runner import Job
-from nlectl.builder.targets import TARGETS
+from nlectl.artifacts.profiles import PROFILES
+from nlectl.artifacts.targets import TARGETS
+from nlectl.builder import plan
+from nlectl.builder.compiler import Compiler
+from nlectl.builder.job import Job
+from nlectl.builder.object_cache import ObjectCache
+from nlectl.builder.toolchain import Toolchain
 from nlectl.errors import BuildError
 from nlectl.machine import usable_cores
 
@@ -22,7 +26,7 @@ _printing = threading.Lock()
 
 def arguments(job: Job, archive: str, folder: str) -> list[str]:
     """The worker's command line. The paths are as it will see them."""
-    umask, extra_jobs = job.circumstances.umask, job.circumstances.extra_jobs
+    umask, extra_jobs = job.environment.umask, job.environment.extra_jobs
     return [archive, folder, job.target.name, job.profile.name, str(umask), str(extra_jobs)]
 
 
@@ -65,15 +69,13 @@ def _report(*fields: object) -> None:
 
 
 def _main(archive: str, folder: str, target: str, profile: str, umask: str, more: str) -> None:
-    from nlectl.builder import plan
-    from nlectl.builder.toolchain import Toolchain
-
     os.umask(int(umask))
     log, progress = partial(_report, "log"), partial(_report, "progress")
     try:
         Path(folder).mkdir()
         toolchain = Toolchain(Path(folder), log, usable_cores() + int(more), progress)
-        plan.build(Path(archive), TARGETS[target], PROFILES[profile], toolchain)
+        compiler = Compiler(toolchain, ObjectCache())
+        plan.build(Path(archive), TARGETS[target], PROFILES[profile], compiler)
     except BuildError as error:
         _report("error", error.message, error.hint)
     except OSError as error:

@@ -40,7 +40,7 @@ def command(
         ),
     ] = "release",
     verify: Annotated[
-        bool, Option("--verify", help="Build twice, in other circumstances, and compare.")
+        bool, Option("--verify", help="Build twice, in different environments, and compare.")
     ] = False,
     force: Annotated[bool, Option("--force", help="Build even if it is cached.")] = False,
     verbose: Annotated[bool, Option("--verbose", help="Print the whole log as it comes.")] = False,
@@ -50,8 +50,8 @@ def command(
 
     Example: nlectl build --target bionic --target macos-arm64 --output dist
     """
-    from nlectl.builder.profiles import PROFILES
-    from nlectl.builder.request import Request, fulfil
+    from nlectl.artifacts.profiles import PROFILES
+    from nlectl.builder.request import Request, build_targets
     from nlectl.progress import progress_bar
 
     request = Request(
@@ -59,7 +59,9 @@ def command(
     )
     log_tail: deque[str] = deque(maxlen=_LOG_LINES_SHOWN)
     with progress_bar(log_tail) as progress:
-        artifacts = list(fulfil(request, progress, _tell if verbose else log_tail.append, _tell))
+        artifacts = list(
+            build_targets(request, progress, _tell if verbose else log_tail.append, _tell)
+        )
     if as_json:
         print_json({"artifacts": [{"folder": str(a.folder), **a.manifest} for a in artifacts]})
     else:

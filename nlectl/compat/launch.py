@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from nlectl.builder.cache import cache_folder
+from nlectl.artifacts.lookup import cache_folder
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.loader import library
 

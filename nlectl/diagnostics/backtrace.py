@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from nlectl.builder import line_table
+from nlectl.artifacts import line_table
 from nlectl.loader import library
 
 

@@ -84,8 +84,8 @@ def _merge(found: dict[str, Facts], names: list[str]) -> Facts:
 
 def _library_folder() -> Path | None:
     """Where the library should be, if anything is there."""
-    from nlectl.builder.cache import entry_folder, find_built
-    from nlectl.builder.targets import host_target
+    from nlectl.artifacts.lookup import entry_folder, find_built
+    from nlectl.artifacts.targets import host_target
 
     if chosen := os.environ.get("NLECTL_LIBRARY"):
         return Path(chosen).absolute()
@@ -95,7 +95,7 @@ def _library_folder() -> Path | None:
 
 
 def _library() -> Facts:
-    from nlectl.builder.artifact import open_artifact
+    from nlectl.artifacts.manifest import open_artifact
 
     folder = _library_folder()
     if not folder:

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nlectl.artifacts.profiles import PROFILES
+from nlectl.artifacts.targets import host_target
 from nlectl.builder.cache import ensure_built
-from nlectl.builder.profiles import PROFILES
-from nlectl.builder.targets import host_target
 from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.machine import find_python

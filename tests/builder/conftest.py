@@ -3,17 +3,84 @@ import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
-from nlectl.builder import cache, sources
-from nlectl.builder.profiles import PROFILES
-from nlectl.builder.targets import TARGETS, host_target
+import nlectl
+from nlectl.artifacts import native
+from nlectl.artifacts.profiles import PROFILES
+from nlectl.artifacts.targets import TARGETS, host_target
+from nlectl.builder import cache, downloads
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One temporary folder for all of this run's xdist workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def made_once(shared_folder):
+    """Has the first worker that asks fill a folder, while any other waits for it."""
+
+    def get(name, fill):
+        folder, done = shared_folder / name, shared_folder / f"{name}.done"
+        with FileLock(shared_folder / f"{name}.lock"):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                done.touch()
+        return folder
+
+    return get
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A copy of nlectl to edit. A Python that starts in this folder imports it."""
+    folder = tmp_path / "checkout"
+    unwanted = shutil.ignore_patterns("__pycache__", "native", "docker")
+    shutil.copytree(Path(nlectl.__file__).parent, folder / "nlectl", ignore=unwanted)
+    for name in ("native", "docker"):
+        shutil.copytree(native.FOLDER.with_name(name), folder / name)
+    return folder
+
+
+@pytest.fixture
+def edited_checkout(checkout):
+    """It has new variables in two groups of the game's globals, and a new string in the host."""
+    with (checkout / "native/game/rng.c").open("a") as file:
+        file.write(
+            "static int new_count;\nstatic char new_table[5000];\n"
+            "char *new_function(void) { return &new_table[new_count++]; }\n"
+        )
+    with (checkout / "native/host/game.c").open("a") as file:
+        file.write('__attribute__((used, retain)) static const char new_text[] = "an edit";\n')
+    return checkout
+
+
+@pytest.fixture(scope="session")
+def cache_of_objects(source_package):
+    """Makes a folder a cache without builds, which has the usual one's downloads and objects."""
+    usual = source_package.parents[1]
+
+    def make(folder):
+        folder.mkdir(exist_ok=True)
+        for name in ("sources", "objects"):
+            (usual / name).mkdir(exist_ok=True)
+            (folder / name).symlink_to(usual / name)
+        return folder
+
+    return make
 
 
 @pytest.fixture(scope="session")
 def source_package():
-    return sources.fetch(cache.downloads_folder())
+    return downloads.fetch_source(downloads.downloads_folder())
 
 
 @pytest.fixture(scope="session")
@@ -35,11 +102,12 @@ def debug():
 def python():
     """Runs Python in a new process. A variable that is None is unset there."""
 
-    def run(*arguments, under=(), **variables):
+    def run(*arguments, under=(), cwd=None, **variables):
         environment = os.environ | {"NLECTL_LIBRARY": None} | variables
         return subprocess.run(
             [*under, sys.executable, *map(str, arguments)],
             env={name: str(value) for name, value in environment.items() if value is not None},
+            cwd=cwd,
             capture_output=True,
             text=True,
             timeout=1800,

@@ -12,7 +12,7 @@ import pytest
 from corpus import DATA, GAMES
 
 import nlectl
-from nlectl.builder import native
+from nlectl.artifacts import native
 from nlectl.builder.container import image, pins
 from nlectl.progress import silently
 

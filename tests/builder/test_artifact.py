@@ -9,9 +9,15 @@ import subprocess
 import pytest
 from corpus import DATA
 
-from nlectl.builder import native
-from nlectl.builder.artifact import MANIFEST, files_in, open_artifact, read_manifest, write_manifest
-from nlectl.builder.runner import UNUSUAL, USUAL, Job
+from nlectl.artifacts import native
+from nlectl.artifacts.manifest import (
+    MANIFEST,
+    files_in,
+    open_artifact,
+    read_manifest,
+    write_manifest,
+)
+from nlectl.builder.job import DEFAULT_ENVIRONMENT, VARIED_ENVIRONMENT, Job
 from nlectl.builder.verify import build_twice, differences
 from nlectl.errors import BuildError
 from nlectl.gamedata.nhdat import read_archive
@@ -146,18 +152,18 @@ def test_bad_usage_exits_2(build, arguments, cause):
 def test_verify_says_which_file_differs_and_where(host_artifact, tmp_path):
     class LeakyRunner:
         def run(self, job):
-            folder = job.scratch / job.circumstances.folder_name
+            folder = job.scratch / job.environment.folder_name
             folder.mkdir()
             (folder / "same").write_text("same")
-            (folder / "leaky").write_text(f"built by {job.circumstances.user}")
-            (folder / str(job.circumstances.umask)).touch()
+            (folder / "leaky").write_text(f"built by {job.environment.user}")
+            (folder / str(job.environment.umask)).touch()
             return folder
 
     job = Job(tmp_path, host_artifact.target, None, tmp_path, "", silently, print)
     with pytest.raises(BuildError) as caught:
         build_twice(LeakyRunner(), job)
     assert caught.value.message.splitlines()[1:] == [
-        f"  {USUAL.umask} is only in the first",
-        f"  {UNUSUAL.umask} is only in the second",
+        f"  {DEFAULT_ENVIRONMENT.umask} is only in the first",
+        f"  {VARIED_ENVIRONMENT.umask} is only in the second",
         "  leaky from byte 9 on: b'1000' of 13 bytes, then b'4321' of 13",
     ]

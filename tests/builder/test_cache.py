@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,16 +10,23 @@ import time
 
 import pytest
 
-from nlectl.builder import cache, native
-from nlectl.builder.artifact import open_artifact
-from nlectl.builder.profiles import PROFILES
-from nlectl.builder.targets import TARGETS, host_target
+from nlectl.artifacts import lookup, native, recipe
+from nlectl.artifacts.manifest import open_artifact
+from nlectl.artifacts.profiles import PROFILES
+from nlectl.artifacts.targets import TARGETS, host_target
+from nlectl.builder import cache
+from nlectl.builder.object_cache import ObjectCache
 from nlectl.errors import BuildError
 
+PRINT_ENTRY = """
+from nlectl.artifacts import lookup, targets
+print(lookup.entry_folder(targets.host_target()))
+"""
 # The real cache around a runner that copies a finished artifact once it is told to.
 HELD_BUILD = """
 import pathlib, shutil, sys, time
-from nlectl.builder import cache, targets
+from nlectl.artifacts import targets
+from nlectl.builder import cache
 
 artifact, source, go = map(pathlib.Path, sys.argv[1:])
 
@@ -48,7 +56,7 @@ def empty_cache(host_artifact, source_package, tmp_path, monkeypatch):
 
 @pytest.fixture
 def warm_cache(host_artifact, empty_cache):
-    return shutil.copytree(host_artifact.folder, cache.entry_folder(host_target()))
+    return shutil.copytree(host_artifact.folder, lookup.entry_folder(host_target()))
 
 
 @pytest.fixture
@@ -87,17 +95,17 @@ def test_json_holds_the_folder_and_the_manifest(build, warm_cache):
 
 def test_a_container_build_serves_other_commands(warm_cache):
     moved = warm_cache.rename(str(warm_cache).removesuffix("local") + "docker-0123")
-    assert cache.find_built(host_target()).folder == moved
+    assert lookup.find_built(host_target()).folder == moved
 
 
 def test_a_damaged_entry_is_not_used(warm_cache):
     (warm_cache / "nhdat").write_bytes(b"")
-    assert cache.find_built(host_target()) is None
+    assert lookup.find_built(host_target()) is None
 
 
 def test_the_key_covers_our_c_the_target_and_the_profile(own_native):
     def entries():
-        return {cache.entry_folder(t, p) for t in TARGETS.values() for p in PROFILES.values()}
+        return {lookup.entry_folder(t, p) for t in TARGETS.values() for p in PROFILES.values()}
 
     before = entries()
     (own_native / ".block.h.swp").touch()
@@ -107,16 +115,88 @@ def test_the_key_covers_our_c_the_target_and_the_profile(own_native):
     assert len(before | entries()) == 2 * len(TARGETS) * len(PROFILES)
 
 
+def test_the_key_covers_the_code_that_decides_the_bytes_and_no_other(python, checkout):
+    def entry_after_editing(*names):
+        for name in names:
+            with (checkout / "nlectl" / name).open("a") as file:
+                file.write("# an edit\n")
+        return python("-c", PRINT_ENTRY, cwd=checkout).stdout
+
+    unedited = f"{lookup.entry_folder(host_target())}\n"
+    assert entry_after_editing("builder/downloads.py", "builder/container/image.py") == unedited
+    assert entry_after_editing("builder/passes/ir.py") not in ("", unedited)
+
+
+def test_the_key_covers_every_module_that_the_plan_imports(python):
+    done = python("-c", "import sys, nlectl.builder.plan; print(*sys.modules)")
+    imported = {n for n in done.stdout.split() if re.match(r"nlectl\.(artifacts|builder)\.", n)}
+    paths = (name.removesuffix(".py").removesuffix("/__init__") for name in recipe.modules())
+    assert imported == {f"nlectl.{path.replace('/', '.')}" for path in paths}
+
+
+def test_loading_a_built_library_imports_no_builder(python, host_artifact):
+    program = (
+        "import sys, nlectl; nlectl.Game().reset(); nlectl.symbolize([1]); print(*sys.modules)"
+    )
+    imported = python("-c", program).stdout.split()
+    assert "nlectl.artifacts.lookup" in imported
+    assert "nlectl.builder" not in imported
+
+
+class CopyingRunner:
+    def __init__(self, artifact, cache_suffix, meanwhile=lambda: None):
+        self.artifact, self.cache_suffix, self.meanwhile = artifact, cache_suffix, meanwhile
+        self.jobs = []
+
+    def run(self, job):
+        self.jobs.append(job)
+        self.meanwhile()
+        return shutil.copytree(self.artifact.folder, job.scratch / job.environment.folder_name)
+
+
+@pytest.mark.parametrize("flag", ["", "force", "verify"])
+def test_force_and_verify_use_no_cached_object(
+    host_artifact, source_package, empty_cache, tmp_path, flag
+):
+    (tmp_path / "made.o").touch()
+    ObjectCache(empty_cache / "objects").store("key", tmp_path, ["made.o"])
+    runner, flags = CopyingRunner(host_artifact, "local"), {flag: True} if flag else {}
+    cache.ensure_built(host_target(), runner=runner, source=source_package, **flags)
+    assert {job.object_cache.restore("key", tmp_path) for job in runner.jobs} == {not flag}
+
+
+def test_a_build_whose_inputs_change_meanwhile_is_not_kept(
+    host_artifact, source_package, own_native
+):
+    entry = lookup.entry_folder(host_target())
+    runner = CopyingRunner(host_artifact, "local", (own_native / "host/new.c").touch)
+    with pytest.raises(BuildError, match="changed while it was running"):
+        cache.ensure_built(host_target(), runner=runner, source=source_package)
+    assert not entry.exists()
+
+
+def test_the_least_recently_used_builds_are_deleted(
+    host_artifact, source_package, empty_cache, monkeypatch
+):
+    monkeypatch.setattr(cache, "ENTRIES_KEPT", 2)
+    for suffix in "abac":
+        for path in empty_cache.glob("builds/*"):  # a minute passes
+            os.utime(path, (path.stat().st_mtime - 60,) * 2)
+        runner = CopyingRunner(host_artifact, suffix)
+        cache.ensure_built(host_target(), runner=runner, source=source_package)
+    assert {path.stem[-1] for path in empty_cache.glob("builds/*")} == {"a", "c"}
+
+
 def test_two_builds_at_once_build_once(held_build, tmp_path):
     first = held_build()
     assert first.stdout.readline() == "building\n"
     second = held_build()
     assert second.stdout.readline() == "waiting\n"
-    assert cache.find_built(host_target()) is None
+    assert lookup.find_built(host_target()) is None
     (tmp_path / "go").touch()
     assert first.stdout.read() == second.stdout.read()
     assert (first.wait(), second.wait()) == (0, 0)
-    assert cache.find_built(host_target())
+    assert lookup.find_built(host_target())
 
 
 def test_a_killed_build_leaves_no_entry_and_the_next_cleans_up(held_build, empty_cache, tmp_path):
@@ -124,12 +204,12 @@ def test_a_killed_build_leaves_no_entry_and_the_next_cleans_up(held_build, empty
     assert killed.stdout.readline() == "building\n"
     killed.kill()
     killed.wait()
-    assert cache.find_built(host_target()) is None
+    assert lookup.find_built(host_target()) is None
     assert list(empty_cache.glob("builds/*.work-*"))
 
     (tmp_path / "go").touch()
     assert held_build().wait() == 0
-    assert cache.find_built(host_target())
+    assert lookup.find_built(host_target())
     assert not list(empty_cache.glob("builds/*.work-*"))
 
 
@@ -149,11 +229,11 @@ def test_a_compiler_error_shows_its_lines_and_names_the_log(own_native, source_p
     (own_native / "tools/as_linux.h").write_text("int broken = ;\n")
     with pytest.raises(BuildError) as caught:
         cache.ensure_built(host_target(), source=source_package)
-    log = cache.entry_folder(host_target()).with_suffix(".log")
+    log = lookup.entry_folder(host_target()).with_suffix(".log")
     assert "as_linux.h:1:14: error: expected expression" in caught.value.message
     assert str(log) in caught.value.hint
     assert "int broken = ;" in log.read_text()
-    assert cache.find_built(host_target()) is None
+    assert lookup.find_built(host_target()) is None
 
 
 def test_a_read_only_cache_is_explained(build, empty_cache, bound_by_permissions):

@@ -8,16 +8,19 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 from corpus import DATA
+from filelock import FileLock
 
-from nlectl.builder import cache, native, request
-from nlectl.builder.artifact import MANIFEST, open_artifact
+from nlectl.artifacts import native
+from nlectl.artifacts.manifest import MANIFEST, open_artifact
+from nlectl.artifacts.targets import TARGETS, host_target
+from nlectl.builder import cache, request
 from nlectl.builder.container import image, pins
 from nlectl.builder.container.runner import DockerRunner, docker_runner
-from nlectl.builder.targets import TARGETS, host_target
 from nlectl.builder.verify import differences
 from nlectl.errors import BuildError
 from nlectl.progress import silently
@@ -34,21 +37,19 @@ def host():
 
 
 @pytest.fixture
-def runner(host):
-    """Also checks that the test leaves no container behind."""
-    runner = docker_runner(host_target(), BASE, silently)
-    before = runner.client.containers.list(all=True)
-    yield runner
-    assert runner.client.containers.list(all=True) == before
-    runner.client.close()
+def runner(host, shared_folder):
+    """Also checks that the test leaves no container behind, so only one such test runs at once."""
+    with FileLock(shared_folder / "docker.lock"):
+        runner = docker_runner(host_target(), BASE, silently)
+        before = runner.client.containers.list(all=True)
+        yield runner
+        assert runner.client.containers.list(all=True) == before
+        runner.client.close()
 
 
 @pytest.fixture(scope="module")
-def own_cache(source_package, tmp_path_factory):
-    """A cache without builds, which shares the usual one's downloads."""
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "sources").symlink_to(source_package.parent)
-    return folder
+def own_cache(cache_of_objects, tmp_path_factory):
+    return cache_of_objects(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(autouse=True)
@@ -61,8 +62,15 @@ def differing(first, second):
 
 
 def test_two_containers_build_the_same_bytes_as_this_machine(
-    build, host, runner, host_artifact, tmp_path
+    build, host, debug, runner, edited_checkout, tmp_path
 ):
+    """This machine builds the edit from cached objects, and the containers from none.
+
+    The debug profile is the quickest to compile. `test_every_target_is_reproducible` has release.
+    """
+    build = partial(build, "--profile", "debug", cwd=edited_checkout)
+    here = Path(build("--no-docker").stdout.strip())
+    assert differing(here, debug.folder)
     arguments = ("--target", host_target().name, *ON_BASE, "--output", tmp_path, "--json")
     done = build(*arguments, "--verify", "--verbose", DOCKER_HOST=host)
     assert done.returncode == 0, done.stderr
@@ -70,7 +78,7 @@ def test_two_containers_build_the_same_bytes_as_this_machine(
     assert done.stderr.count("$ makedefs -v\n") == 2
     assert done.stderr.count("COPY python") <= 1
     built = open_artifact(Path(json.loads(done.stdout)["artifacts"][0]["folder"]))
-    assert differing(built.folder, host_artifact.folder) == []
+    assert differing(built.folder, here) == []
     base = {"name": runner.base.name, "id": runner.base.id, "pinned": not BASE}
     assert built.manifest["base_image"] == base
     assert built.manifest["played_known_game"] == (sys.platform == "linux")
@@ -91,9 +99,12 @@ def test_every_target_is_reproducible(build, host, runner, built_here):
     assert differing(Path(done.stdout.strip()), built_here.folder) == []
 
 
-def test_verify_works_without_docker(slow, build):
-    done = build("--no-docker", "--profile", "debug", "--verify")
+def test_verify_works_without_docker(slow, build, debug, edited_checkout, tmp_path):
+    build = partial(build, "--no-docker", "--profile", "debug", cwd=edited_checkout)
+    from_cached_objects = Path(build("--output", tmp_path).stdout.strip())
+    done = build("--verify")
     assert done.returncode == 0, done.stderr
+    assert list(differences(Path(done.stdout.strip()), from_cached_objects)) == []
     assert "Compiling, again" in done.stderr
 
 
@@ -177,7 +188,7 @@ def test_a_plain_build_takes_docker_only_if_the_base_is_there(
     monkeypatch.setattr(
         request, "ensure_built", lambda *_, runner, **__: runners.append(runner) or host_artifact
     )
-    list(request.fulfil(request.Request(force=True), silently, print, notes.append))
+    list(request.build_targets(request.Request(force=True), silently, print, notes.append))
     assert isinstance(runners[0], DockerRunner) == has_base
     assert len(notes) == (not has_base)
 

@@ -8,8 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from nlectl.builder import sources
-from nlectl.builder.downloads import Pin, from_conda_forge, from_package_index
+from nlectl.builder.downloads import SOURCE_PACKAGE, Pin, from_conda_forge, from_package_index
 from nlectl.errors import BuildError
 
 CONTENT = b"the published bytes"
@@ -86,10 +85,10 @@ def test_a_file_is_downloaded_again_only_if_it_is_damaged(server, monkeypatch, t
 
 def test_a_download_with_the_wrong_hash_is_not_kept(build, server, tmp_path):
     (server[0] / "simple/nle").mkdir()
-    (server[0] / "simple/nle" / sources.PACKAGE.name).write_bytes(CONTENT)
+    (server[0] / "simple/nle" / SOURCE_PACKAGE.name).write_bytes(CONTENT)
     done = build("--no-docker", PIP_INDEX_URL=f"{server[1]}/simple")
     assert done.returncode == 1
-    assert f"wrong hash: its SHA-256 is {WHEEL.sha256}, not {sources.PACKAGE.sha256}" in done.stderr
+    assert f"wrong hash: its SHA-256 is {WHEEL.sha256}, not {SOURCE_PACKAGE.sha256}" in done.stderr
     assert not list((tmp_path / "cache/sources").iterdir())
 
 

@@ -6,14 +6,14 @@ import re
 
 import pytest
 
-from nlectl.builder import native
+from nlectl.artifacts import native
+from nlectl.artifacts.targets import host_target
 from nlectl.builder.passes import inlining, linkage, shortcuts
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.ir import Module
 from nlectl.builder.passes.loop_budget import add_loop_budget
 from nlectl.builder.passes.per_game import make_per_game
 from nlectl.builder.passes.placement import UNDONE_GLOBALS, UNDONE_MODULES, place_globals
-from nlectl.builder.targets import host_target
 from nlectl.builder.toolchain import Toolchain
 from nlectl.errors import BuildError
 from nlectl.progress import silently
@@ -30,7 +30,8 @@ def toolchain(tmp_path_factory):
 def to_module(toolchain):
     def translate(source, name="sample"):
         (toolchain.folder / "sample.c").write_text(source)
-        toolchain.clang(
+        toolchain.zig(
+            "clang",
             *("-target", host_target().llvm_triple, "-O2", "-fwrapv", "-fvisibility=hidden"),
             *("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "sample.c"),
         )
@@ -65,7 +66,7 @@ def test_arguments_are_evaluated_from_right_to_left(toolchain):
     def draws(name, text):
         (toolchain.folder / f"{name}.c").write_bytes(text)
         flags = ("-target", host_target().zig_triple, "-shared", "-nostdlib", "-O1", "-w")
-        toolchain.cc(*flags, f"{name}.c", "-o", f"{name}.so")
+        toolchain.zig("cc", *flags, f"{name}.c", "-o", f"{name}.so")
         library = ctypes.CDLL(str(toolchain.folder / f"{name}.so"))
         library.run()
         return list((ctypes.c_int * len(order)).in_dll(library, "drawn"))
@@ -108,10 +109,10 @@ def test_sizes_are_the_compilers(to_module):
     assert [module.size_of(module.globals[f"v{i}"]) for i in range(300)] == sizes
 
 
-def placed(*modules):
+def placed(*modules, ours=()):
     needed = "".join(f"@{name} = hidden global i8 0, align 1\n" for name in UNDONE_GLOBALS)
     others = [Module("decl", needed), *(Module(name, "") for name in UNDONE_MODULES)]
-    return place_globals([*modules, *others], BLOCK["GLOBALS_START"])
+    return place_globals([*modules, *others], ours, BLOCK["GLOBALS_START"])
 
 
 def test_what_can_change_or_points_at_it_belongs_to_a_game(to_module):
@@ -123,19 +124,37 @@ def test_what_can_change_or_points_at_it_belongs_to_a_game(to_module):
         int run(void) { return count++ + hidden++ + limit; }
         """
     )
-    second = to_module("static long hidden[9]; long other(int i) { return hidden[i]++; }", "second")
+    second = to_module(
+        "extern int count; static long hidden[9]; long other(void) { return hidden[count]++; }",
+        "second",
+    )
     placement = placed(first, second)
-    mine, theirs = placement.offsets_seen_from(first), placement.offsets_seen_from(second)
-    assert mine.keys() - UNDONE_GLOBALS == {"count", "hidden", "pointer", "far"}
+    mine, theirs = placement.offsets_used_by(first), placement.offsets_used_by(second)
+    assert mine.keys() == {"count", "hidden", "pointer", "far"}
     assert mine["count"] == theirs["count"]
     assert mine["hidden"] not in range(theirs["hidden"], theirs["hidden"] + 72)
 
-    rewritten = make_per_game(first, placement, BLOCK)
+    rewritten = make_per_game(first, mine, BLOCK)
     body = re.search(r"(?ms)^define .*?^\}", rewritten)[0]
     assert not re.search("@count|@hidden", body)
     assert f"ptr %block, i64 {mine['count']}" in body
     assert f"inttoptr (i64 {BLOCK['TEMPLATE_BASE'] + mine['count']} to ptr)" in rewritten
     assert 'c"@count\\00"' in rewritten
+
+
+@pytest.mark.parametrize("name", ["game_rng", "game_libc_heap"])
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_new_variable_of_ours_moves_none_that_nethack_uses(to_module, name, size):
+    nethack = to_module(
+        "extern int shared; int small; char urole[99], large[999]; int f(void) { return shared; }"
+    )
+
+    def offsets(more):
+        source = f"{more} int shared; static char old[40]; char *g(void) {{ return old; }}"
+        return placed(nethack, to_module(source, name), ours=[name]).offsets_used_by(nethack)
+
+    assert len(offsets("")) == 4
+    assert offsets(f"static char new[{size}]; char *h(void) {{ return new; }}") == offsets("")
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from corpus import DATA
 
 import nlectl
-from nlectl.builder import cache
+from nlectl.builder.verify import differences
 from nlectl.diagnostics.backtrace import symbolize
 from nlectl.diagnostics.undefined import is_checked, undefined_behaviour
 
@@ -29,27 +30,47 @@ for case in GAMES.values():
 
 
 @pytest.fixture(scope="module")
-def ubsan(build, host_artifact, source_package, tmp_path_factory):
-    """A plain build as on a bare machine: no Docker, no index, and nothing at all on PATH."""
-    folder = tmp_path_factory.mktemp("bare machine é")
-    (folder / "builds").symlink_to(cache.cache_folder() / "builds")  # so other tests need no build
-    done = build(
-        *("--profile", "ubsan", "--force", "--source", source_package),
-        PATH=folder,
-        NLECTL_CACHE_DIR=folder,
-        PIP_NO_INDEX=1,
-    )
-    assert done.returncode == 0, done.stderr
-    return done
+def bare_machine(build, made_once, cache_of_objects, source_package):
+    """A plain build from no cached object, with no Docker, no index, and nothing at all on PATH."""
+
+    def fill(folder):
+        (cache_of_objects(folder) / "sources").unlink()
+        done = build(
+            *("--profile", "ubsan", "--force", "--source", source_package),
+            PATH=folder,
+            NLECTL_CACHE_DIR=folder,
+            PIP_NO_INDEX=1,
+        )
+        assert done.returncode == 0, done.stderr
+        (folder / "artifact").symlink_to(done.stdout.strip())
+        (folder / "stderr").write_text(done.stderr)
+
+    return made_once("bare machine é", fill)
 
 
-def test_without_an_engine_a_plain_build_is_local_and_says_so(ubsan):
-    (line,) = [line for line in ubsan.stderr.splitlines() if "Docker" in line]
+@pytest.fixture
+def ubsan(bare_machine):
+    return bare_machine / "artifact"
+
+
+def test_without_an_engine_a_plain_build_is_local_and_says_so(bare_machine):
+    lines = (bare_machine / "stderr").read_text().splitlines()
+    (line,) = [line for line in lines if "Docker" in line]
     assert line.startswith("Building the same bytes without Docker (no Docker engine answers")
 
 
+def test_cached_objects_give_the_same_bytes_as_a_clean_build(
+    build, ubsan, cache_of_objects, tmp_path
+):
+    arguments = ("--no-docker", "--profile", "ubsan", "--verbose")
+    done = build(*arguments, NLECTL_CACHE_DIR=cache_of_objects(tmp_path))
+    assert done.returncode == 0, done.stderr
+    assert "$ zig clang" not in done.stderr
+    assert list(differences(Path(done.stdout.strip()), ubsan)) == []
+
+
 def test_ubsan_plays_nles_games_and_reports_file_and_line(python, ubsan):
-    done = python("-c", PARITY, NLECTL_LIBRARY=ubsan.stdout.strip())
+    done = python("-c", PARITY, NLECTL_LIBRARY=ubsan)
     assert done.returncode == 0, done.stderr
     assert "nethack/src/zap.c:4246: index out of bounds, in dobuzz" in done.stdout.splitlines()
 
@@ -58,7 +79,7 @@ def test_the_known_undefined_behaviour_does_what_it_records(python, ubsan):
     paths = sorted((DATA.parents[1] / "docs/crashes").glob("undefined-*.json"))
     assert paths
     for path in paths:
-        done = python("-m", "nlectl", "repro", path, NLECTL_LIBRARY=ubsan.stdout.strip())
+        done = python("-m", "nlectl", "repro", path, NLECTL_LIBRARY=ubsan)
         assert f"{nlectl.load_reproducer(path)['signature']}, after" in done.stdout
 
 

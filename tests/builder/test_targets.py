@@ -12,13 +12,17 @@ from pathlib import Path
 
 import pytest
 
-from nlectl.builder import known_game, native, plan
-from nlectl.builder.artifact import open_artifact
+from nlectl.artifacts import native
+from nlectl.artifacts.line_table import LineTable
+from nlectl.artifacts.lookup import cache_folder
+from nlectl.artifacts.manifest import open_artifact
+from nlectl.artifacts.profiles import RELEASE
+from nlectl.artifacts.targets import TARGETS, host_target
+from nlectl.builder import known_game, plan
 from nlectl.builder.checks import check_artifact, read_binary
-from nlectl.builder.line_table import LineTable
+from nlectl.builder.compiler import Compiler
 from nlectl.builder.mach_o import MachO
-from nlectl.builder.profiles import RELEASE
-from nlectl.builder.targets import TARGETS, host_target
+from nlectl.builder.object_cache import ObjectCache
 from nlectl.builder.toolchain import BUILD_DATE, Toolchain
 from nlectl.errors import BuildError
 from nlectl.machine import usable_cores
@@ -28,12 +32,15 @@ MAC, ARM = TARGETS["macos-arm64"], TARGETS["linux-arm64"]
 
 
 @pytest.fixture(scope="module")
-def mac_work(source_package, tmp_path_factory):
+def mac_work(source_package, made_once):
     """The folder with the macOS artifact and all that led to it."""
-    folder = tmp_path_factory.mktemp(MAC.name)
-    toolchain = Toolchain(folder, lambda line: None, usable_cores(), silently)
-    plan.build(source_package, MAC, RELEASE, toolchain)
-    return folder
+
+    def fill(folder):
+        toolchain = Toolchain(folder, lambda line: None, usable_cores(), silently)
+        objects = ObjectCache(cache_folder() / "objects")
+        plan.build(source_package, MAC, RELEASE, Compiler(toolchain, objects))
+
+    return made_once(MAC.name, fill)
 
 
 @pytest.fixture
@@ -56,7 +63,7 @@ def test_on_macos_each_function_is_declared_as_it_is_defined(mac_work):
     """Apple passes variadic arguments on the stack, and packs it, so a mismatch is fatal there."""
     signature = re.compile(r'(?m)^(?:define|declare) (?!internal).*?@"?(?:\\01)?(\w+)"?\((.*)\)')
     shapes = defaultdict(set)
-    for path in mac_work.glob("objects/*.final.ll"):
+    for path in mac_work.glob("objects/*.ll"):
         for name, parameters in signature.findall(path.read_text()):
             types = re.findall(r"(?:^|, )(\S+?)(?= |,|$)", re.sub(r"\(.*?\)", "", parameters))
             shapes[name].add(() if types == ["..."] else tuple(types))
@@ -145,10 +152,12 @@ def test_the_known_game_is_nles():
 def test_a_library_that_plays_another_game_is_refused(host_artifact, tmp_path, monkeypatch):
     shutil.copytree(native.FOLDER, tmp_path / "native")
     monkeypatch.setattr(known_game, "SEED", known_game.SEED + 1)
+    compiler = Compiler(
+        Toolchain(tmp_path, print, 1, silently), ObjectCache(cache_folder() / "objects")
+    )
+    compiler.scan_sources()
     with pytest.raises(BuildError, match="plays another game"):
-        known_game.play(
-            Toolchain(tmp_path, print, 1, silently), host_artifact.folder, host_target()
-        )
+        known_game.play(compiler, host_artifact.folder, host_target())
 
 
 def _llvm_frames(binary, addresses):

@@ -8,9 +8,7 @@ from xml.etree import ElementTree
 
 from compat.running import HERE, WHOLE, nlectl_run
 
-from nlectl.builder import sources
-from nlectl.builder.cache import downloads_folder
-from nlectl.builder.downloads import Pin, from_package_index
+from nlectl.builder.downloads import SOURCE_PACKAGE, Pin, downloads_folder, from_package_index
 
 MINIHACK = Pin(
     "minihack-1.0.2.tar.gz", "dd219af762f2adc859f523edf7b5a22a90015c2f561f68a9a4f8268d76afcd44"
@@ -42,7 +40,7 @@ def run_suite(pin, modules, chosen, folder):
 def test_nles_suite(tmp_path):
     modules = ["test_envs", "test_nethack", "test_system", "test_tiles"]
     chosen = "" if WHOLE else "not (TestGymEnv and (Stair or Oracle or Gold or Eat or Scout))"
-    counts, failures = run_suite(sources.PACKAGE, modules, chosen, tmp_path)
+    counts, failures = run_suite(SOURCE_PACKAGE, modules, chosen, tmp_path)
     assert failures == {}
     assert counts == {"passed": 183 if WHOLE else 87, "skipped": 6}
 

@@ -16,7 +16,7 @@ from corpus import DATA
 from markdown_it import MarkdownIt
 from running import path_with, run, run_json
 
-from nlectl.builder.artifact import write_manifest
+from nlectl.artifacts.manifest import write_manifest
 from nlectl.loader import library
 from nlectl.report import advice, probe, system
 from nlectl.report.redact import redacted

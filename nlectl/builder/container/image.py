@@ -13,10 +13,10 @@ from typing import IO
 import docker
 
 from nlectl.builder import downloads
-from nlectl.builder.cache import downloads_folder
 from nlectl.builder.container import pins
 from nlectl.builder.container.engine import Base, failing_as, raise_reported
-from nlectl.builder.runner import Job, Log
+from nlectl.builder.job import Job
+from nlectl.builder.toolchain import Log
 from nlectl.progress import Progress
 
 _DOCKERFILE = pins.FOLDER / "build.Dockerfile"
@@ -113,5 +113,5 @@ def _fetched(
 ) -> Iterator[Path]:
     for done, pin in enumerate(wanted):
         progress(stage, done, len(wanted))
-        yield fetch(pin, downloads_folder())
+        yield fetch(pin, downloads.downloads_folder())
     progress(stage, len(wanted), len(wanted))

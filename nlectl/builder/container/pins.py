@@ -4,7 +4,7 @@ import json
 from functools import cache
 from typing import Any
 
-from nlectl.builder import native
+from nlectl.artifacts import native
 from nlectl.builder.downloads import Pin
 from nlectl.errors import BuildError
 

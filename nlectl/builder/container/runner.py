@@ -11,18 +11,26 @@ from pathlib import Path, PurePosixPath
 
 import docker
 
-from nlectl.builder import native, sources, worker
-from nlectl.builder.artifact import open_artifact, write_manifest
+from nlectl.artifacts import native
+from nlectl.artifacts.manifest import open_artifact, write_manifest
+from nlectl.artifacts.targets import Target
+from nlectl.builder import sources, worker
 from nlectl.builder.container import engine, image, pins
+from nlectl.builder.job import Job
 from nlectl.builder.plan import ARTIFACT_FOLDER
-from nlectl.builder.runner import Job
-from nlectl.builder.targets import Target
 from nlectl.builder.toolchain import is_disk_full
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
 _PACKAGE = Path(worker.__file__).parents[1]
-_MODULES = ("errors.py", "files.py", "machine.py", "progress.py", "build/**/*.py")
+_MODULES = (
+    "errors.py",
+    "files.py",
+    "machine.py",
+    "progress.py",
+    "artifacts/*.py",
+    "builder/**/*.py",
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class DockerRunner:
         return f"docker-{_digest(image.build_image_tag(self.base), self.base.name)}"
 
     def run(self, job: Job) -> Path:
-        folder = job.scratch / job.circumstances.folder_name / ARTIFACT_FOLDER
+        folder = job.scratch / job.environment.folder_name / ARTIFACT_FOLDER
         with _suggesting_no_docker(), engine.failing_as("the build in Docker failed"):
             _unpack(self._run_container(job), folder.parent)
         base = {"name": self.base.name, "id": self.base.id, "pinned": self.is_pinned}
@@ -44,15 +52,15 @@ class DockerRunner:
         return folder
 
     def _run_container(self, job: Job) -> bytes:
-        how = job.circumstances
-        work = f"/var/tmp/{how.folder_name}"
+        environment = job.environment
+        work = f"/var/tmp/{environment.folder_name}"
         with engine.temporary_container(
             self.client,
             image.ensure_build_image(self.client, self.base, job),
             name=f"nlectl-{job.target.name}-{_digest(socket.gethostname(), job.key)}",
-            command=worker.arguments(job, f"/inputs/{sources.PACKAGE.name}", work),
-            user=f"{how.user}:{how.user}",
-            environment=how.environment,
+            command=worker.arguments(job, f"/inputs/{sources.FILE_NAME}", work),
+            user=f"{environment.user}:{environment.user}",
+            environment=environment.variables,
         ) as container:
             with image.tar_of(_inputs(job), job.scratch) as inputs:
                 container.put_archive("/", inputs)
@@ -85,7 +93,7 @@ def _inputs(job: Job) -> dict[str, Path]:
     """All that a build sees beside its image. nlectl/__init__.py stays out, with all it imports."""
     modules = sorted(path for pattern in _MODULES for path in _PACKAGE.glob(pattern))
     return {
-        f"inputs/{sources.PACKAGE.name}": job.archive,
+        f"inputs/{sources.FILE_NAME}": job.archive,
         **{f"inputs/nlectl/{path.relative_to(_PACKAGE)}": path for path in modules},
         **{f"inputs/nlectl/native/{name}": path for name, path in native.files().items()},
     }

@@ -50,16 +50,29 @@ class Module:
                 is_constant=line["kind"] == "constant",
                 definition=line["rest"],
             )
-            for line in _GLOBAL.finditer(self.text)
+            for line in self._variable_lines
             if not line["qualities"].startswith(("external", "appending"))
         }
 
+    @cached_property
+    def variable_names(self) -> set[str]:
+        """The variables that this module defines or declares, which are all that it can use."""
+        return {line["name"] for line in self._variable_lines}
+
     def functions(self, keyword: str) -> set[str]:
         """The functions that this module "define"s, or only "declare"s."""
-        return {name for found, name in _FUNCTION.findall(self.text) if found == keyword}
+        return {name for found, name in self._function_lines if found == keyword}
 
     def size_of(self, variable: Global) -> int:
         return self._measure(variable.definition, 0)[0]
+
+    @cached_property
+    def _variable_lines(self) -> list[re.Match[str]]:
+        return list(_GLOBAL.finditer(self.text))
+
+    @cached_property
+    def _function_lines(self) -> list[tuple[str, str]]:
+        return _FUNCTION.findall(self.text)
 
     @cached_property
     def _named_types(self) -> dict[str, str]:

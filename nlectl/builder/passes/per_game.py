@@ -34,9 +34,7 @@ def find_block(name: str, block: Mapping[str, int]) -> str:
     )
 
 
-def make_per_game(module: Module, placement: Placement, block: Mapping[str, int]) -> str:
-    offsets = placement.offsets_seen_from(module)
-
+def make_per_game(module: Module, offsets: Mapping[str, int], block: Mapping[str, int]) -> str:
     def template_pointer(reference: re.Match[str]) -> str:
         if reference["name"] not in offsets:
             return reference[0]

@@ -1,6 +1,6 @@
 """Decides where each mutable global lies in a game's block."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from nlectl.builder.passes.ir import Global, Module, aligned
@@ -39,36 +39,45 @@ class Placement:
     hot: range
     end: int
 
-    def offsets_seen_from(self, module: Module) -> dict[str, int]:
-        shadowed = {name for name, variable in module.globals.items() if variable.is_local}
-        return {
-            name: offset
-            for (owner, name), offset in self.offsets.items()
-            if owner == module.name or (not owner and name not in shadowed)
-        }
+    def offsets_used_by(self, module: Module) -> dict[str, int]:
+        keys = (_key(module, name) for name in sorted(module.variable_names))
+        return {key[1]: self.offsets[key] for key in keys if key in self.offsets}
 
 
-def place_globals(modules: Sequence[Module], start: int) -> Placement:
+def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) -> Placement:
+    """`ours` names the modules of native/game/. Their variables lie apart from NetHack's, in
+    padded groups, so that a new one seldom moves any of NetHack's, which would recompile it.
+    """
     missing = UNDONE_MODULES - {module.name for module in modules}
     missing |= UNDONE_GLOBALS - {name for module in modules for name in module.globals}
     if missing:
         raise BuildError(f"the game's source no longer has {', '.join(sorted(missing))}")
 
     variables = _per_game_variables(modules)
-    undone = [
-        (module, variable)
-        for module, variable in variables
-        if module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
-    ]
+    nethacks = [pair for pair in variables if pair[0].name not in ours]
+    # NetHack uses some of our external variables, so no static one comes before those.
+    own = sorted((p for p in variables if p[0].name in ours), key=lambda p: p[1].is_local)
     offsets: dict[Key, int] = {}
-    undone_hot = [pair for pair in undone if _is_hot(*pair)]
-    hot_start = _place((pair for pair in undone if not _is_hot(*pair)), start, offsets)
-    undo_end = _place(sorted(undone_hot, key=_size, reverse=True), hot_start, offsets)
-    by_size = sorted(variables, key=_size)
-    hot_end = _place((pair for pair in by_size if _is_hot(*pair)), undo_end, offsets)
-    warm_end = _place((pair for pair in by_size if pair[1].name in WARM), hot_end, offsets)
-    end = _place(by_size, warm_end, offsets)
+
+    def place(group: Iterable[tuple[Module, Global]], at: int, multiple: int = 16) -> int:
+        return at + aligned(_place(group, at, offsets) - at, multiple)
+
+    undone, own_undone = ([p for p in group if _is_undone(*p)] for group in (nethacks, own))
+    by_size = sorted(nethacks, key=_size)
+    end = place((pair for pair in undone if not _is_hot(*pair)), start)
+    hot_start = place((pair for pair in own_undone if not _is_hot(*pair)), end, multiple=256)
+    end = place(own_undone, hot_start, multiple=64)
+    undo_end = place(sorted(undone, key=_size, reverse=True), end)
+    own_start = place((pair for pair in by_size if _is_hot(*pair)), undo_end)
+    hot_end = place((pair for pair in own if _is_hot(*pair)), own_start)
+    end = own_start + aligned(hot_end - own_start, 1024)
+    end = place((pair for pair in by_size if pair[1].name in WARM), end)
+    end = place([*by_size, *own], end)
     return Placement(offsets, undo_end - start, range(hot_start, hot_end), end)
+
+
+def _is_undone(module: Module, variable: Global) -> bool:
+    return module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
 
 
 _UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}

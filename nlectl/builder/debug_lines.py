@@ -1,57 +1,26 @@
-"""An artifact's table from addresses to source lines: how it is made, stored and read.
-
-The file is one line of JSON (format, names and the number of rows), then little-endian 32-bit
-numbers: the addresses in order, the place from each address on, and the places. A place is its
-function's and its file's indices among the names, its line, and the place that it was inlined
-at. Place 0 is nowhere.
-"""
+"""Makes an artifact's line table (see `artifacts.line_table`) from the compiler's DWARF."""
 
 import json
 import struct
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from elftools.elf.elffile import ELFFile
+
+from nlectl.artifacts.line_table import FORMAT
 from nlectl.builder import dwarf
+from nlectl.builder.mach_o import MachO
 from nlectl.errors import BuildError
 
-FILE_NAME = "lines"
-FORMAT = 1
 _SECTIONS = ("info", "abbrev", "line", "str", "ranges")
 
 #: An address, and the scope, file and line from there on. No scope means no code of ours.
 _Row = tuple[int, dwarf.Scope | None, str, int]
 
 
-@dataclass(frozen=True)
-class LineTable:
-    names: list[str]
-    addresses: Sequence[int]
-    place_at: Sequence[int]
-    places: Sequence[int]
-
-    @classmethod
-    def read(cls, path: Path) -> "LineTable":
-        first_line, _, rest = path.read_bytes().partition(b"\n")
-        header = json.loads(first_line)
-        if header["format"] != FORMAT:
-            raise BuildError(f"{path} has format {header['format']!r}", "Upgrade nlectl.")
-        rows, numbers = header["rows"], memoryview(rest).cast("I")
-        return cls(header["names"], numbers[:rows], numbers[rows : 2 * rows], numbers[2 * rows :])
-
-    def look_up(self, address: int) -> Iterator[tuple[str, str, int]]:
-        """The function, file and line at an address, then those that it was inlined into."""
-        place = self.place_at[bisect_right(self.addresses, max(address, 0)) - 1]
-        while place:
-            function, file, line, place = self.places[4 * place : 4 * place + 4]
-            yield self.names[function], self.names[file], line
-
-
 def from_elf(library: Path) -> bytes:
-    from elftools.elf.elffile import ELFFile
-
     with library.open("rb") as file:
         found = {section.name: section for section in ELFFile(file).iter_sections()}
         sections = {
@@ -64,8 +33,6 @@ def from_elf(library: Path) -> bytes:
 
 def from_mach_o(library: Path, objects: Sequence[Path]) -> bytes:
     """A dylib holds no DWARF, so each function's lines move from its object to its symbol."""
-    from nlectl.builder.mach_o import MachO
-
     linked = defaultdict(list)
     for address, name in MachO(library.read_bytes()).functions():
         linked[name].append(address)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nlectl.builder.targets import TARGETS, Target
+from nlectl.artifacts.targets import TARGETS, Target
 from nlectl.errors import BuildError
 from nlectl.files import read_limited
 

@@ -1,0 +1,1 @@
+"""Describes, finds and reads built libraries. `nlectl.builder` makes them."""

@@ -1,0 +1,54 @@
+"""Finds a built library in the cache, where each entry is named after all its inputs."""
+
+import hashlib
+import os
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+
+from nlectl.artifacts import native, recipe
+from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.profiles import RELEASE, Profile
+from nlectl.artifacts.targets import Target
+from nlectl.errors import BuildError
+
+#: Ends the name of an entry that was built without Docker.
+LOCAL_SUFFIX = "local"
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("NLECTL_CACHE_DIR") or platformdirs.user_cache_dir("nlectl")
+    return Path(chosen).expanduser().absolute()
+
+
+def entry_folder(target: Target, profile: Profile = RELEASE, suffix: str = LOCAL_SUFFIX) -> Path:
+    return cache_folder() / "builds" / f"{_entry_prefix(target, profile)}-{suffix}"
+
+
+def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
+    """A whole build in the cache, from any runner: they all make the same library."""
+    with suppress(OSError):
+        for entry in sorted((cache_folder() / "builds").glob(f"{_entry_prefix(target, profile)}*")):
+            if not entry.suffix and (artifact := open_entry(entry)):
+                return artifact
+    return None
+
+
+def open_entry(entry: Path) -> Artifact | None:
+    """The entry's artifact, unless it is missing or damaged."""
+    try:
+        artifact = open_artifact(entry)
+    except BuildError:
+        return None
+    with suppress(OSError):  # a read-only cache still serves
+        os.utime(entry)  # the entries that were used last are kept
+    return artifact
+
+
+def _entry_prefix(target: Target, profile: Profile) -> str:
+    """Made from every input: the tools, our C, and the build's code, which pins the source."""
+    tools = [version(name) for name in recipe.PACKAGES]
+    inputs = repr((tools, recipe.code_hash(), recipe.hash_files(native.files())))
+    return f"{target.name}-{profile.name}-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}"

@@ -1,0 +1,35 @@
+"""The Python packages and modules that decide an artifact's bytes. None is imported here."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+PACKAGES = ("ziglang", "tree-sitter", "tree-sitter-c")
+
+_ROOT = Path(__file__).parents[1]
+#: builder/plan.py and what it imports from these two packages. A test keeps the list whole.
+_MODULES = {
+    "artifacts": "line_table manifest native profiles recipe targets",
+    "builder": "checks compiler debug_lines dwarf game_data known_game library mach_o "
+    "object_cache passes/* plan sources toolchain",
+}
+
+
+def modules() -> dict[str, Path]:
+    """Each by its name from the nlectl package, in order."""
+    patterns = (
+        f"{package}/{name}.py" for package, names in _MODULES.items() for name in names.split()
+    )
+    paths = sorted(path for pattern in patterns for path in _ROOT.glob(pattern))
+    return {path.relative_to(_ROOT).as_posix(): path for path in paths}
+
+
+def code_hash() -> str:
+    return hash_files(modules())
+
+
+def hash_files(files: Mapping[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in files.items():
+        digest.update(name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
