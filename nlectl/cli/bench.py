@@ -40,11 +40,11 @@ def command(
     from nlectl.bench import runner
     from nlectl.bench.plot import check_can_plot, save_plot
     from nlectl.bench.speed import Size
-    from nlectl.compat.real_nle import forget_stand_in
+    from nlectl.compat.real_nle import disable_stand_in
     from nlectl.loader import library
     from nlectl.progress import progress_bar
 
-    forget_stand_in()
+    disable_stand_in()
     if plot:
         check_can_plot(plot)
     library()  # built first, if need be, under its own progress bar

@@ -27,13 +27,13 @@ def command(
 
     Example: nlectl env-report --attach nlectl-findings/panic-in-mklev.json
     """
-    from nlectl.compat.real_nle import forget_stand_in
+    from nlectl.compat.real_nle import disable_stand_in
     from nlectl.files import write_atomically
     from nlectl.machine import find_python
     from nlectl.report.collect import collect
     from nlectl.report.markdown import to_markdown
 
-    forget_stand_in()
+    disable_stand_in()
     report = collect(find_python(python) if python else sys.executable, attach)
     text = json.dumps(report, indent=1) + "\n" if as_json else to_markdown(report)
     if output:

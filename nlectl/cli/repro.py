@@ -55,9 +55,9 @@ def command(
     if play:
         if minimize or against or python or profile or debugger or as_json:
             raise SettingsError("--play takes over the terminal, so it goes with no other flag")
-        from nlectl.play.session import take_over
+        from nlectl.play.session import play_from_reproducer
 
-        take_over(load_reproducer(file))
+        play_from_reproducer(load_reproducer(file))
         return
     target, reproducer = choose_target(against, python, profile), load_reproducer(file)
     written: dict[str, Path] = {}

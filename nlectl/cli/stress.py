@@ -59,13 +59,13 @@ def command(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Reset and teleport over and over, hunting crashes. Exits with 3 on a finding.
+    """Reset and teleport repeatedly, to find crashes. Exits with 3 on a finding.
 
     Example: nlectl stress --levels 10-12
     """
     from nlectl.portable.navigation.level_names import parse_levels
 
-    places = (None,) if levels is None else parse_levels(levels)
+    chosen_levels = (None,) if levels is None else parse_levels(levels)
 
     from nlectl.engine.settings import DEFAULT_STACK_SIZE, check_settings
     from nlectl.machine import usable_cores
@@ -91,7 +91,7 @@ def command(
         **game_settings(character, des),
     )
     per_level = trials or (None if seconds else _DEFAULT_TRIALS)
-    plan = Plan(settings, places, per_level, keys, seed, part, target)
+    plan = Plan(settings, chosen_levels, per_level, keys, seed, part, target)
     results = Results(plan, output)
     runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
 

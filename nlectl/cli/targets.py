@@ -17,19 +17,21 @@ AgainstFlag = Annotated[
 ]
 PythonFlag = Annotated[
     str | None,
-    typer.Option(metavar="PATH", help="The Python that has nle, 3.7 or later. It needs no nlectl."),
+    typer.Option(
+        metavar="PATH", help="A Python (3.7 or later) with nle. nlectl need not be installed in it."
+    ),
 ]
 ProfileFlag = Annotated[
     ProfileName | None,
     typer.Option(
         case_sensitive=False,
-        help="The kind of library to play on. ubsan also finds undefined behaviour.",
+        help="The build profile to play on. ubsan also finds undefined behaviour.",
     ),
 ]
 
 
 def choose_target(against: str | None, python: str | None, profile: str | None) -> "Target":
-    from nlectl.compat.real_nle import forget_stand_in
+    from nlectl.compat.real_nle import disable_stand_in
     from nlectl.progress import progress_bar
     from nlectl.stress.process import Target
 
@@ -37,8 +39,8 @@ def choose_target(against: str | None, python: str | None, profile: str | None) 
         raise SettingsError("--python says where nle is installed", "Add --against nle.")
     if profile and against:
         raise SettingsError("--profile names a build of nlectl's, so it cannot go with --against")
-    forget_stand_in()
+    disable_stand_in()
     target = Target(against or "nlectl", python, profile)
     with progress_bar() as progress:
-        target.library_folder(progress)  # builds it now, where that can be seen
+        target.library_folder(progress)  # build it now, with a progress bar
     return target

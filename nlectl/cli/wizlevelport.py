@@ -56,9 +56,9 @@ def command(
 
         save_png(to_picture(screen["tty_chars"], screen["tty_colors"]), png)
     if play:
-        from nlectl.play.session import take_over
+        from nlectl.play.session import play_from_reproducer
 
-        take_over(game.reproducer())
+        play_from_reproducer(game.reproducer())
         return
     if not as_json:
         print(for_stdout(screen["tty_chars"], screen["tty_colors"]))

@@ -1,10 +1,10 @@
-"""For the commands that look at the real nle, when a program under `nlectl run` starts them."""
+"""Lets a command find the real nle even when a program under `nlectl run` has started it."""
 
 import os
 import sys
 
 
-def forget_stand_in() -> None:
+def disable_stand_in() -> None:
     """From here on, this process and its children find the nle that is installed."""
     folders = {entry for entry in sys.path if os.path.islink(f"{entry}/nle.dist-info")}  # noqa: PTH114
     if not folders:

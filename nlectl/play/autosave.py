@@ -13,7 +13,7 @@ from nlectl.recordings.recorder import Recorder
 from nlectl.screen.ansi import for_stdout
 from nlectl.screen.terminal import Terminal
 
-_SAVE_INTERVAL = 0.05  # among keys that come faster than anyone types
+_SAVE_INTERVAL = 0.05  # seconds between saves while keys come faster than anyone types
 
 
 class Autosave:

@@ -1,13 +1,13 @@
-"""What the keys that are not characters mean to NetHack."""
+"""Translates arrows and other special keys into NetHack's keys."""
 
 import re
 
 from nlectl.engine.game import Game
 from nlectl.screen.keyboard import Key
 
-_PLACES = "up right down left page-up page-down end home".split()
-_BY_LETTER = dict(zip(_PLACES, "kljhunby", strict=True))
-_BY_DIGIT = dict(zip(_PLACES, "86249317", strict=True))
+_DIRECTION_KEYS = "up right down left page-up page-down end home".split()
+_BY_LETTER = dict(zip(_DIRECTION_KEYS, "kljhunby", strict=True))
+_BY_DIGIT = dict(zip(_DIRECTION_KEYS, "86249317", strict=True))
 _MOVES = {**_BY_LETTER, **{f"shift-{k}": v.upper() for k, v in _BY_LETTER.items()}, "center": "s"}
 _NUMBER_PAD_MOVES = {**_BY_DIGIT, "center": "s"}
 _MENU_MOVES = {"page-down": ">", "page-up": "<", "home": "^", "end": "|"}
@@ -17,7 +17,7 @@ _DELETE = 0x7F  # what Backspace sends; NetHack would erase the whole line
 
 
 def to_game_key(key: Key, game: Game) -> int | None:
-    """None for a key with no meaning now, lest an arrow type a letter or pick an item."""
+    """None if the key means nothing now, so that an arrow never types a letter or picks an item."""
     if isinstance(key, int):
         return ord("\b") if key == _DELETE else key
     wants_key, wants_line, wants_space = game.observation["misc"].tolist()

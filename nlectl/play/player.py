@@ -15,7 +15,7 @@ ROWS, COLUMNS = 24, 80
 
 # nle's NetHack answers its save command with this, and saves nothing.
 _ASKED_TO_SAVE = b"only one way to save yourself"
-_RANDOM_PACE = 20  # keys in a second
+_RANDOM_RATE = 20  # keys in a second
 _SLOWEST, _FASTEST = 0.5, 1 << 20
 _REDRAW_INTERVAL = 1 / 60
 
@@ -50,24 +50,24 @@ class Player:
             self.after_key()
 
     def play_at_random(self, random_key: Callable[[], int]) -> None:
-        playable, pace, paused = self.playable, float(_RANDOM_PACE), False
+        playable, rate, paused = self.playable, float(_RANDOM_RATE), False
         due = time.monotonic()
         while not playable.is_over:
-            state = "paused" if paused else f"{pace:g}/s"
+            state = "paused" if paused else f"{rate:g}/s"
             fits = self._show(f"{playable.status()}  {state}  space + - q")
             wait = 1 if paused or not fits else max(due - time.monotonic(), 0)
             key = self.terminal.read_key(wait)
             if key in (ord("q"), ord("S")):
                 return
             paused ^= key == ord(" ")
-            pace *= 2 if key == ord("+") else 0.5 if key == ord("-") else 1
-            pace = min(max(pace, _SLOWEST), _FASTEST)
+            rate *= 2 if key == ord("+") else 0.5 if key == ord("-") else 1
+            rate = min(max(rate, _SLOWEST), _FASTEST)
             now = time.monotonic()
             due = max(due, now - _REDRAW_INTERVAL)
             while fits and not paused and due <= now and not playable.is_over:
                 playable.press(random_key())
                 self.after_key()
-                due += 1 / pace
+                due += 1 / rate
                 if time.monotonic() > now + _REDRAW_INTERVAL:
                     break
 

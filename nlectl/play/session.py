@@ -31,11 +31,11 @@ def check_terminal() -> None:
     if not sys.stdout.isatty():
         raise NlectlError("playing needs a terminal", "Only `play --random` runs without one.")
     columns, rows = os.get_terminal_size(sys.stdout.fileno())
-    if rows and (complaint := too_small(rows, columns)):
-        raise NlectlError(complaint, "Enlarge the window, or make its font smaller.")
+    if rows and (problem := too_small(rows, columns)):
+        raise NlectlError(problem, "Enlarge the window, or make its font smaller.")
 
 
-def take_over(reproducer: Mapping[str, Any]) -> None:
+def play_from_reproducer(reproducer: Mapping[str, Any]) -> None:
     """Play on from a reproducer's end or, if it crashes, from just before the key that does."""
     settings, history = settings_from_json(reproducer), history_from_json(reproducer)
     note = ""
@@ -61,8 +61,8 @@ def play(
     note: str = "",
 ) -> None:
     """Prints how it ended. An agent with no terminal to show itself in plays at full speed."""
-    is_watched = sys.stdout.isatty() or not at_random
-    if is_watched:
+    uses_terminal = sys.stdout.isatty() or not at_random
+    if uses_terminal:
         check_terminal()
     playable = playable_for(document)
     render_as_real_terminal(playable.game)
@@ -78,10 +78,10 @@ def play(
         try:
             playable.begin()
             autosave.after_key()
-            if is_watched:
+            if uses_terminal:
                 with full_screen() as autosave.terminal:
                     _run(Player(playable, autosave.terminal, autosave.after_key), at_random)
-            while isinstance(playable, PlayableTask) and not (is_watched or playable.is_over):
+            while isinstance(playable, PlayableTask) and not (uses_terminal or playable.is_over):
                 playable.press(playable.random_key())
                 autosave.after_key()
         except GameCrashed as crash:

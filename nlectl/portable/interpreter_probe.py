@@ -1,4 +1,7 @@
-"""Run as a script, by any Python from 3.7 on: prints a fact about that interpreter as JSON."""
+"""Prints facts about the interpreter that runs it, as JSON, for `nlectl env-report`.
+
+Run as a script: interpreter_probe.py FUNCTION [ARGUMENT...]
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-RELEVANT = re.compile(
+_REPORTED_PACKAGES = re.compile(
     r"nle|nlectl|minihack|minigrid|gym|gymnasium|numpy|cffi|typer|docker|ziglang|ray|pip|"
     r"setuptools|pybind11|tree-sitter.*|.*torch.*|.*cuda.*|.*cudnn.*|mkl|magma.*|libstdcxx.*"
 )
@@ -37,10 +40,10 @@ def interpreter() -> dict[str, Any]:
 
 
 def imports(*names: str) -> dict[str, Any]:
-    """Says how far it has got before each import, since any of them may be the last."""
+    """Prints the outcomes so far before each import, since any import may crash the process."""
     outcomes: dict[str, Any] = {}
     for name in names:
-        _say(outcomes)
+        _print_json(outcomes)
         try:
             module = importlib.util.find_spec(name) and importlib.import_module(name)
             outcomes[name] = module and {"version": str(getattr(module, "__version__", "unknown"))}
@@ -63,19 +66,19 @@ def pytorch() -> dict[str, Any]:
 
 
 def _versions(folder: Path, pattern: str) -> dict[str, str]:
-    """From the names of files alone: Python 3.7 has no importlib.metadata, and conda is slow."""
+    """Read from file names: Python 3.7 has no importlib.metadata, and conda is slow."""
     with suppress(OSError):
         matches = filter(None, (re.fullmatch(pattern, path.name) for path in folder.iterdir()))
         found = sorted((match[1].lower().replace("_", "-"), match[2]) for match in matches)
-        return {name: version for name, version in found if RELEVANT.fullmatch(name)}
+        return {name: version for name, version in found if _REPORTED_PACKAGES.fullmatch(name)}
     return {}
 
 
-def _say(answer: Any) -> None:
-    print("\n" + json.dumps(answer), file=_answers, flush=True)
+def _print_json(result: Any) -> None:
+    print("\n" + json.dumps(result), file=_json_output, flush=True)
 
 
-def _offline(*arguments: Any, **named: Any) -> Any:
+def _refuse_network(*arguments: Any, **named: Any) -> Any:
     raise OSError("env-report uses no network")
 
 
@@ -83,8 +86,8 @@ if __name__ == "__main__":
     sys.path[:] = [
         entry for entry in sys.path if Path(entry).resolve() != Path(__file__).resolve().parent
     ]
-    _answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # whatever a package prints
-    socket.getaddrinfo = socket.socket.connect = _offline  # type: ignore[method-assign]
-    _say(globals()[sys.argv[1]](*sys.argv[2:]))
-    os._exit(0)  # a package's threads and exit hooks could hold it up
+    _json_output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # keeps what a package prints out of the JSON
+    socket.getaddrinfo = socket.socket.connect = _refuse_network  # type: ignore[method-assign]
+    _print_json(globals()[sys.argv[1]](*sys.argv[2:]))
+    os._exit(0)  # a package's threads and exit hooks could block a normal exit

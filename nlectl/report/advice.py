@@ -7,11 +7,13 @@ from typing import Any
 
 from nlectl.report.probe import Facts
 
-_ROOM_FOR_GAMES = 8 << 30  # of address space: Python and numpy, and 256 games of 16 MiB
+_MIN_ADDRESS_SPACE = 8 << 30  # for Python and numpy, and 256 games of 16 MiB
 
 
 @dataclass(frozen=True)
-class _Setup:
+class _Machine:
+    """The queries that the rules make of a report."""
+
     report: Facts
 
     def fact(self, *path: str) -> Any:
@@ -36,91 +38,91 @@ class _Setup:
         return isinstance(models, list) and bool(models)
 
 
-_RULES: tuple[tuple[Callable[[_Setup], object], str, str], ...] = (
+_RULES: tuple[tuple[Callable[[_Machine], object], str, str], ...] = (
     (
-        lambda setup: setup.fact("library", "state") == "not built",
+        lambda machine: machine.fact("library", "state") == "not built",
         "The library is not built, so the self-test did not run.",
         "Run `nlectl build`.",
     ),
     (
-        lambda setup: setup.fact("library", "state") == "damaged",
+        lambda machine: machine.fact("library", "state") == "damaged",
         "The built library is damaged or incomplete.",
         "Run `nlectl build --force`, and unset NLECTL_LIBRARY if it is set.",
     ),
     (
-        lambda setup: setup.fact("self_test", "error"),
+        lambda machine: machine.fact("self_test", "error"),
         "The engine does not run here.",
         "Unset NLECTL_LIBRARY if it is set, or else reinstall nlectl in a fresh environment.",
     ),
     (
-        lambda setup: setup.fact("self_test", "passed") is False,
-        "The self-test played another game than nle's, so seeds will not carry over.",
+        lambda machine: machine.fact("self_test", "passed") is False,
+        "The self-test played a different game from nle's, so seeds will not carry over.",
         "Run `nlectl build --force`. If that does not help, file this report.",
     ),
     (
-        lambda setup: setup.fact("system", "libc") == "musl",
+        lambda machine: machine.fact("system", "libc") == "musl",
         "This system's C library is musl, and the library is built for glibc.",
         "Use a glibc-based image, such as Debian's or Ubuntu's.",
     ),
     (
-        lambda setup: setup.fact("system", "rosetta"),
+        lambda machine: machine.fact("system", "rosetta"),
         "This is an x86-64 Python under Rosetta, and the Mac library is built for arm64.",
         "Install an arm64 Python.",
     ),
     (
-        lambda setup: setup.below("address_space", _ROOM_FOR_GAMES),
+        lambda machine: machine.below("address_space", _MIN_ADDRESS_SPACE),
         "The address space is limited to under 8 GiB, and each game reserves 16 MiB of it.",
         "Raise `ulimit -v`, or run fewer games in each process.",
     ),
     (
-        lambda setup: setup.fact("limits", "overcommit_memory") == "2",
+        lambda machine: machine.fact("limits", "overcommit_memory") == "2",
         "The kernel does not overcommit, so each game counts as 16 MiB in use.",
         "Set vm.overcommit_memory to 0, or run fewer games.",
     ),
     (
-        lambda setup: setup.has("nle", below=(0, 9)),
+        lambda machine: machine.has("nle", below=(0, 9)),
         "This nle gives the game 32 KiB of stack, which making a maze can overflow.",
         "Upgrade nle, or play on nlectl.",
     ),
     (
-        lambda setup: setup.has("nle", (0, 9), (1,)),
+        lambda machine: machine.has("nle", (0, 9), (1,)),
         'This nle\'s nle-ttyplay stops with "Illegal header" on its own recordings.',
         "Play them with `nlectl replay`.",
     ),
     (
-        lambda setup: setup.has("nle") and setup.fact("system", "passwd_entry") is False,
+        lambda machine: machine.has("nle") and machine.fact("system", "passwd_entry") is False,
         "This user has no passwd entry, so nle silently denies wizard mode.",
         "Add the entry, or play on nlectl.",
     ),
     (
-        lambda setup: (
-            setup.has("nle") and "ROGUEOPTS" in (setup.fact("system", "variables_set") or ())
+        lambda machine: (
+            machine.has("nle") and "ROGUEOPTS" in (machine.fact("system", "variables_set") or ())
         ),
         "ROGUEOPTS is set, which changes nle's games.",
         "Unset it.",
     ),
     (
-        lambda setup: setup.has("minihack", below=(1,)),
+        lambda machine: machine.has("minihack", below=(1,)),
         "This minihack's reward manager raises UnicodeDecodeError on some messages.",
         "Use `nlectl.RewardManager`, or keep Meta keys out of the action set.",
     ),
     (
-        lambda setup: "pkg_resources" in (setup.fact("imports", "minihack", "error") or ""),
+        lambda machine: "pkg_resources" in (machine.fact("imports", "minihack", "error") or ""),
         "minihack needs pkg_resources, which comes only with older versions of setuptools.",
         "Run `pip install 'setuptools<81'`.",
     ),
     (
-        lambda setup: setup.has("minihack") and setup.has("minigrid", (3, 3)),
+        lambda machine: machine.has("minihack") and machine.has("minigrid", (3, 3)),
         "minihack's LavaCrossing and SimpleCrossing tasks fail with this minigrid.",
         "Leave those tasks out, or install an older minigrid.",
     ),
     (
-        lambda setup: setup.has("gym") and setup.has("numpy", (2,)),
+        lambda machine: machine.has("gym") and machine.has("numpy", (2,)),
         "gym does not support numpy 2.",
         "Move to gymnasium, or run `pip install 'numpy<2'`.",
     ),
     (
-        lambda setup: setup.has_gpu() and setup.fact("pytorch", "cuda_available") is False,
+        lambda machine: machine.has_gpu() and machine.fact("pytorch", "cuda_available") is False,
         "There is a GPU, and PyTorch cannot use it.",
         "Install a PyTorch built for a CUDA version that this driver supports.",
     ),
@@ -128,8 +130,8 @@ _RULES: tuple[tuple[Callable[[_Setup], object], str, str], ...] = (
 
 
 def warnings(report: Facts) -> list[dict[str, str]]:
-    setup = _Setup(report)
-    found = [(problem, remedy) for applies, problem, remedy in _RULES if applies(setup)]
+    machine = _Machine(report)
+    found = [(problem, remedy) for applies, problem, remedy in _RULES if applies(machine)]
     imported = {**report["imports"], "torch": report["pytorch"]}
     found += [
         (f"{name} cannot be imported.", f"Run `pip install --force-reinstall {name}`.")

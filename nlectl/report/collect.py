@@ -17,10 +17,10 @@ from nlectl.report.probe import (
     IMPORT_SECONDS,
     Facts,
     ProbeFailed,
-    ask_engine,
-    ask_python,
     gather,
-    last_answer,
+    parse_last_line,
+    probe_engine,
+    probe_python,
 )
 from nlectl.report.redact import redacted
 
@@ -28,10 +28,10 @@ FORMAT = 1
 
 _IMPORTED = ("numpy", "gymnasium", "gym", "nle", "minihack")
 _PYTORCH_SECONDS = _REPLAY_SECONDS = 30
-_SPARE_SECONDS = 2  # a probe's own limit comes first, since it can end its program
+_GRACE_SECONDS = 2  # so that a probe's own timeout, which kills its program, fires first
 _ATTACHMENT_LIMIT = 64 << 20
-_LONGEST_PASTED = 30_000  # characters; GitHub takes 65,536 in an issue
-_DESCRIBING = ("kind", "signature", "detail", "backtrace")
+_MAX_PASTED_LENGTH = 30_000  # characters; GitHub takes 65,536 in an issue
+_CRASH_FIELDS = ("kind", "signature", "detail", "backtrace")
 
 #: Probes whose facts go into a section that several share.
 _SECTIONS = {
@@ -48,17 +48,17 @@ def collect(python: str = sys.executable, attachment: Path | None = None) -> Fac
         "self_test": (_self_test, IMPORT_SECONDS),
         "system": (system.machine, COMMAND_SECONDS),
         "limits": (system.limits, COMMAND_SECONDS),
-        "python": (partial(ask_python, python, "interpreter"), IMPORT_SECONDS),
+        "python": (partial(probe_python, python, "interpreter"), IMPORT_SECONDS),
         "imports": (partial(_imports, python), IMPORT_SECONDS * len(_IMPORTED)),
         "pytorch": (
-            partial(ask_python, python, "pytorch", seconds=_PYTORCH_SECONDS),
+            partial(probe_python, python, "pytorch", seconds=_PYTORCH_SECONDS),
             _PYTORCH_SECONDS,
         ),
         **{n: (probe, COMMAND_SECONDS) for part in _SECTIONS.values() for n, probe in part.items()},
     }
     if attachment:
         probes["replay"] = partial(_replay, attachment), _REPLAY_SECONDS
-    found = gather({n: (probe, limit + _SPARE_SECONDS) for n, (probe, limit) in probes.items()})
+    found = gather({n: (probe, limit + _GRACE_SECONDS) for n, (probe, limit) in probes.items()})
 
     report: Facts = {"format": FORMAT, "nlectl": version("nlectl")}
     replayed = found.pop("replay", {})
@@ -106,42 +106,42 @@ def _library() -> Facts:
         return {"state": "damaged", "cause": error.message}
 
 
-def _ask_built_engine(*arguments: str, seconds: float) -> Facts:
+def _probe_built_engine(*arguments: str, seconds: float) -> Facts:
     folder = _library_folder()
     if not folder or _library()["state"] != "built":
-        return {"skipped": "there is no sound library"}
-    answer: Facts = ask_engine(folder, *arguments, seconds=seconds)
+        return {"skipped": "the library is not built, or is damaged"}
+    answer: Facts = probe_engine(folder, *arguments, seconds=seconds)
     return answer
 
 
 def _self_test() -> Facts:
-    return _ask_built_engine("self_test", seconds=IMPORT_SECONDS)
+    return _probe_built_engine("self_test", seconds=IMPORT_SECONDS)
 
 
 def _replay(path: Path) -> Facts:
-    return _ask_built_engine("replay", str(path), seconds=_REPLAY_SECONDS)
+    return _probe_built_engine("replay", str(path), seconds=_REPLAY_SECONDS)
 
 
 def _imports(python: str) -> Facts:
-    """One process imports them all. Where it dies, the next carries on after the culprit."""
+    """One process imports them all. If an import kills it, a new one continues with the next."""
     outcomes: Facts = {}
     while left := [name for name in _IMPORTED if name not in outcomes]:
-        outcomes |= _import_until_death(python, left)
+        outcomes |= _import_until_crash(python, left)
     return outcomes
 
 
-def _import_until_death(python: str, names: list[str]) -> Facts:
+def _import_until_crash(python: str, names: list[str]) -> Facts:
     try:
-        return dict(ask_python(python, "imports", *names))
+        return dict(probe_python(python, "imports", *names))
     except ProbeFailed as failure:
         if not failure.output.strip():
             raise
-        survived = last_answer(failure.output)
-        return {**survived, names[len(survived)]: {"error": failure.message}}
+        finished = parse_last_line(failure.output)
+        return {**finished, names[len(finished)]: {"error": failure.message}}
 
 
 def _read_attachment(path: Path) -> Facts:
-    """Checked lightly here, since the engine that could check each field may be what is broken."""
+    """Only a basic check, since the engine, which checks every field, may be what is broken."""
     content = read_limited(path, _ATTACHMENT_LIMIT, FormatError)
     try:
         document = json.loads(content)
@@ -154,17 +154,17 @@ def _read_attachment(path: Path) -> Facts:
 
 
 def _attachment(reproducer: Facts, replayed: Facts) -> Facts:
-    trouble = replayed.get("error") or replayed.get("skipped")
+    problem = replayed.get("error") or replayed.get("skipped")
     crash = replayed if "kind" in replayed else reproducer
-    if trouble:
-        outcome = f"not replayed here: {trouble}"
+    if problem:
+        outcome = f"not replayed here: {problem}"
     else:
         outcome = "crashes on nlectl here" if replayed else "does not crash on nlectl here"
     # Its kind stays, since that tells `repro` to look for a leak or for nondeterminism.
-    game = {name: value for name, value in reproducer.items() if name not in _DESCRIBING[1:]}
+    game = {name: value for name, value in reproducer.items() if name not in _CRASH_FIELDS[1:]}
     return {
         "outcome": outcome
         + ("; the file records:" if crash is reproducer and "kind" in crash else ""),
-        **{name: crash[name] for name in _DESCRIBING[1:] if name in crash},
-        "reproducer": game if len(json.dumps(game)) <= _LONGEST_PASTED else None,
+        **{name: crash[name] for name in _CRASH_FIELDS[1:] if name in crash},
+        "reproducer": game if len(json.dumps(game)) <= _MAX_PASTED_LENGTH else None,
     }

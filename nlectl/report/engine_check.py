@@ -1,4 +1,7 @@
-"""Run as a script, so that a broken engine cannot take the report down: prints one JSON line."""
+"""Runs the self-test or replays a reproducer, and prints the result as a line of JSON.
+
+It is run as a script, so that a broken engine cannot crash `env-report` itself.
+"""
 
 import json
 import os
@@ -35,8 +38,8 @@ def replay(path: str) -> dict[str, Any]:
 
 if __name__ == "__main__":
     # This nlectl, but with the packages that the user's own programs would find.
-    if (home := str(Path(__file__).resolve().parents[2])) not in map(os.path.realpath, sys.path):
-        sys.path.insert(0, home)
+    if (root := str(Path(__file__).resolve().parents[2])) not in map(os.path.realpath, sys.path):
+        sys.path.insert(0, root)
     from nlectl.errors import NlectlError
 
     try:

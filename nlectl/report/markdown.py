@@ -1,4 +1,4 @@
-"""A report as Markdown. Whatever came from outside is inside a fence that it cannot close."""
+"""A report as Markdown. Untrusted text goes into a code fence that it cannot close."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _LONGEST_LINE = 600
 
 
 def to_markdown(report: Facts) -> str:
-    summary = [f"nlectl: {report['nlectl']}", f"self-test: {_verdict(report['self_test'])}"]
+    summary = [f"nlectl: {report['nlectl']}", f"self-test: {_self_test_text(report['self_test'])}"]
     report = {**report, "imports": {n: _import_text(o) for n, o in report["imports"].items()}}
     for name, title in _TITLES.items():
         summary += ["", title, *_lines(report[name], "  ")]
@@ -36,7 +36,7 @@ def to_markdown(report: Facts) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _verdict(test: Facts) -> str:
+def _self_test_text(test: Facts) -> str:
     if "passed" in test:
         return f"{'passed' if test['passed'] else 'FAILED'} (checksum {test['checksum']})"
     return f"FAILED: {test['error']}" if "error" in test else f"skipped: {test['skipped']}"

@@ -1,4 +1,4 @@
-"""Runs probes side by side. One that fails or takes too long gives a result too."""
+"""Runs probes in parallel. A probe that fails or times out gives an error as its result."""
 
 import json
 import os
@@ -48,7 +48,7 @@ def gather(probes: Mapping[str, tuple[Callable[[], Facts], float]]) -> dict[str,
         thread.start()
     for name, thread in threads.items():
         thread.join(max(0, began + probes[name][1] - time.monotonic()))
-    return {name: found.get(name, {"error": _too_slow(probes[name][1])}) for name in probes}
+    return {name: found.get(name, {"error": _timeout_message(probes[name][1])}) for name in probes}
 
 
 def describe(error: Exception) -> str:
@@ -56,7 +56,7 @@ def describe(error: Exception) -> str:
 
 
 def run(command: Sequence[str], seconds: float = COMMAND_SECONDS, **environment: str) -> str:
-    """What a program prints. Files rather than pipes, which its children could hold open."""
+    """Return a program's output. It goes to files, since its children could hold a pipe open."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
             command,
@@ -71,7 +71,7 @@ def run(command: Sequence[str], seconds: float = COMMAND_SECONDS, **environment:
         except subprocess.TimeoutExpired:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-            raise ProbeFailed(_too_slow(seconds), _read(output)) from None
+            raise ProbeFailed(_timeout_message(seconds), _read(output)) from None
         text = _read(output)
         if status < 0:
             raise ProbeFailed(f"crashed ({signal.strsignal(-status)})", text)
@@ -81,20 +81,22 @@ def run(command: Sequence[str], seconds: float = COMMAND_SECONDS, **environment:
     return text
 
 
-def ask_python(python: str, question: str, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
+def probe_python(
+    python: str, function: str, *arguments: str, seconds: float = IMPORT_SECONDS
+) -> Any:
     """Run one function of portable/interpreter_probe.py in `python`, and return its result."""
-    return last_answer(run([python, str(_INTERPRETER_PROBE), question, *arguments], seconds))
+    return parse_last_line(run([python, str(_INTERPRETER_PROBE), function, *arguments], seconds))
 
 
-def ask_engine(folder: Path, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
-    """The answer of engine_check.py. Naming the library means that nothing is ever built."""
+def probe_engine(folder: Path, *arguments: str, seconds: float = IMPORT_SECONDS) -> Any:
+    """Run one function of engine_check.py. NLECTL_LIBRARY is set, so that nothing is built."""
     script = Path(__file__).with_name("engine_check.py")
     command = [sys.executable, str(script), *arguments]
-    return last_answer(run(command, seconds, NLECTL_LIBRARY=str(folder)))
+    return parse_last_line(run(command, seconds, NLECTL_LIBRARY=str(folder)))
 
 
-def last_answer(text: str) -> Any:
-    """A script's own line is the last: a start-up hook may print before it."""
+def parse_last_line(text: str) -> Any:
+    """The JSON on a script's last line. A start-up hook may print other lines before it."""
     return json.loads(text.strip().rpartition("\n")[2])
 
 
@@ -102,5 +104,5 @@ def _read(file: Any) -> str:
     return os.pread(file.fileno(), _OUTPUT_LIMIT, 0).decode("utf-8", "replace")
 
 
-def _too_slow(seconds: float) -> str:
+def _timeout_message(seconds: float) -> str:
     return f"no answer in {seconds:g} s"

@@ -20,7 +20,7 @@ _KEPT = frozenset("keys data_files character kind state checksum remedy".split()
 
 
 def redacted(document: Any) -> Any:
-    rules = [(re.compile(pattern), stand_in) for pattern, stand_in in _rules()]
+    rules = [(re.compile(pattern), placeholder) for pattern, placeholder in _rules()]
 
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
@@ -28,8 +28,8 @@ def redacted(document: Any) -> Any:
         if isinstance(value, list):
             return list(map(clean, value))
         if isinstance(value, str):
-            for pattern, stand_in in rules:
-                value = pattern.sub(stand_in, value)
+            for pattern, placeholder in rules:
+                value = pattern.sub(placeholder, value)
         return value
 
     return clean(document)
@@ -54,6 +54,6 @@ def _rules() -> list[tuple[str, str]]:
     ]
 
 
-def _literally(texts: set[str], pattern: str, stand_in: str) -> list[tuple[str, str]]:
+def _literally(texts: set[str], pattern: str, placeholder: str) -> list[tuple[str, str]]:
     longest_first = sorted(filter(None, texts), key=len, reverse=True)
-    return [(pattern.format(re.escape(text)), stand_in) for text in longest_first]
+    return [(pattern.format(re.escape(text)), placeholder) for text in longest_first]

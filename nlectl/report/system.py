@@ -62,11 +62,11 @@ def limits() -> Facts:
 
 
 def gcc() -> Facts:
-    return {"gcc": _printed(["gcc", "--version"], r"(.+)")}
+    return {"gcc": _search_output(["gcc", "--version"], r"(.+)")}
 
 
 def cmake() -> Facts:
-    return {"cmake": _printed(["cmake", "--version"], r"version (.+)")}
+    return {"cmake": _search_output(["cmake", "--version"], r"version (.+)")}
 
 
 def gpus() -> Facts:
@@ -78,13 +78,13 @@ def gpus() -> Facts:
 
 
 def cuda() -> Facts:
-    return {"cuda_runtime": _printed(["nvcc", "--version"], r"release .+ V(.+)")}
+    return {"cuda_runtime": _search_output(["nvcc", "--version"], r"release .+ V(.+)")}
 
 
 def cudnn() -> Facts:
     """A system-wide one. PyTorch's own is in its section."""
     program = shutil.which("ldconfig") or "/sbin/ldconfig"
-    path = _printed([program, "-p"], r"=> (\S*/libcudnn\.so\S*)", whole_errors=False)
+    path = _search_output([program, "-p"], r"=> (\S*/libcudnn\.so\S*)", report_failure=False)
     return {"cudnn": path and Path(path).resolve().name}
 
 
@@ -121,8 +121,8 @@ def _mac() -> Facts:
     return {
         "os": f"macOS {platform.mac_ver()[0]}",
         "libc": "libSystem",
-        "cpu": _printed(["sysctl", "-n", "machdep.cpu.brand_string"], r"(.+)"),
-        "rosetta": _printed(["sysctl", "-in", "sysctl.proc_translated"], r"(\d)") == "1",
+        "cpu": _search_output(["sysctl", "-n", "machdep.cpu.brand_string"], r"(.+)"),
+        "rosetta": _search_output(["sysctl", "-in", "sysctl.proc_translated"], r"(\d)") == "1",
     }
 
 
@@ -140,14 +140,14 @@ def _has_passwd_entry() -> bool:
     return False
 
 
-def _printed(command: list[str], pattern: str, whole_errors: bool = True) -> str | None:
+def _search_output(command: list[str], pattern: str, report_failure: bool = True) -> str | None:
     """The part of a program's output that `pattern` captures; None without the program."""
     if not shutil.which(command[0]):
         return None
     try:
         match = re.search(pattern, run(command))
     except (ProbeFailed, OSError) as error:
-        return f"failed: {describe(error)}" if whole_errors else None
+        return f"failed: {describe(error)}" if report_failure else None
     return match[1].strip() if match else None
 
 

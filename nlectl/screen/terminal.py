@@ -1,4 +1,4 @@
-"""The user's terminal, taken over for a while and always given back."""
+"""The user's terminal in raw, full-screen mode. Its settings are restored on every exit."""
 
 import os
 import select
@@ -16,8 +16,8 @@ from nlectl.screen import keyboard
 from nlectl.screen.cells import GRAY, REVERSE, Screen
 from nlectl.screen.painter import Painter, fit
 
-_TAKE = "\033[?1049h\033[?7l"  # the alternate screen, with no wrapping
-_GIVE_BACK = "\033[0m\033[?25h\033[?7h\033[?1049l"
+_ENTER = "\033[?1049h\033[?7l"  # the alternate screen, with no wrapping
+_RESTORE = "\033[0m\033[?25h\033[?7h\033[?1049l"
 _INTERRUPT, _SUSPEND = 0x03, 0x1A
 _ESCAPE_DELAY = 0.03
 _LONGEST_WAIT = 0.2  # so that a change of size is soon seen
@@ -85,29 +85,33 @@ class Terminal:
         except OSError:
             _hang_up()
 
-    def take(self) -> None:
+    def enter(self) -> None:
+        """Switch to raw mode and the alternate screen."""
         tty.setraw(self._keys, termios.TCSANOW)
-        self._write(_TAKE)
+        self._write(_ENTER)
         self._painter = Painter()
 
-    def give_back(self) -> None:
+    def restore(self) -> None:
+        """Undo `enter`."""
         with suppress(OSError, termios.error):  # the terminal may be gone
             termios.tcsetattr(self._keys, termios.TCSANOW, self._modes)
-            os.write(self._output, _GIVE_BACK.encode())
+            os.write(self._output, _RESTORE.encode())
 
     def suspend(self, _number: int = 0, _frame: object = None) -> None:
-        self.give_back()
+        """Stop this process, with the terminal restored meanwhile. It also handles SIGTSTP."""
+        self.restore()
         handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
-        self.take()
+        self.enter()
 
 
 def _hang_up() -> NoReturn:
+    """A terminal that has gone away ends the program as Ctrl-C does."""
     raise KeyboardInterrupt
 
 
-def _open_keys(stack: ExitStack) -> int:
+def _open_keyboard(stack: ExitStack) -> int:
     """Standard input may be busy with a recording. The keys then come from where output goes."""
     if sys.stdin.isatty():
         return sys.stdin.fileno()
@@ -121,13 +125,13 @@ def full_screen() -> Iterator[Terminal]:
     """Signals that would end the process act as Ctrl-C meanwhile, so that clean-ups run."""
     with ExitStack() as stack:
         try:
-            terminal = Terminal(_open_keys(stack), sys.stdout.fileno())
+            terminal = Terminal(_open_keyboard(stack), sys.stdout.fileno())
         except (OSError, termios.error) as error:
             raise NlectlError("this needs a terminal, and its output is not one") from error
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGTSTP):
             handler = terminal.suspend if number == signal.SIGTSTP else signal.default_int_handler
             stack.callback(signal.signal, number, signal.signal(number, handler))
-        stack.callback(terminal.give_back)
+        stack.callback(terminal.restore)
         sys.stdout.flush()
-        terminal.take()
+        terminal.enter()
         yield terminal

@@ -1,1 +1,1 @@
-"""Hunts crashes, names them, and replays and shrinks their reproducers."""
+"""Fuzzes the game for crashes, groups them by signature, and replays and minimises reproducers."""

@@ -1,4 +1,4 @@
-"""Runs a plan on several runners at once, here or on a cluster."""
+"""Runs a campaign: hands a plan's batches of trials to several runners, local or on a cluster."""
 
 import itertools
 import threading
@@ -40,13 +40,13 @@ def run_campaign(
     began = time.monotonic()
     try:
         with runners as started:
-            _feed(results, started, duration, progress)
+            _run_batches(results, started, duration, progress)
     except KeyboardInterrupt:
         results.interrupted = True
     results.seconds = time.monotonic() - began
 
 
-def _feed(
+def _run_batches(
     results: Results, runners: Sequence[BatchRunner], duration: float | None, progress: Progress
 ) -> None:
     batches, lock, began = results.plan.batches(), threading.Lock(), time.monotonic()

@@ -9,7 +9,7 @@ from typing import Any
 from nlectl.errors import NlectlError
 from nlectl.stress.campaign import BatchRunner
 from nlectl.stress.plan import Batch, Plan
-from nlectl.stress.replay import MOST_KILLS
+from nlectl.stress.replay import MAX_KILLS
 from nlectl.stress.runner import BatchResult, Runner
 
 
@@ -19,7 +19,7 @@ class _Actor:
         self._runner: Runner | None = None
 
     def run(self, batch: Batch) -> BatchResult | NlectlError:
-        """Our errors come back as values, which Ray does not wrap in tracebacks."""
+        """An NlectlError is returned, since Ray would wrap a raised one in a traceback."""
         try:
             self._runner = self._runner or Runner(self._plan)
             return self._runner.run(batch)
@@ -30,7 +30,7 @@ class _Actor:
 class _RemoteRunner:
     def __init__(self, ray: Any, plan: Plan) -> None:
         self._ray = ray
-        options = {"num_cpus": 1, "max_restarts": -1, "max_task_retries": MOST_KILLS}
+        options = {"num_cpus": 1, "max_restarts": -1, "max_task_retries": MAX_KILLS}
         self._actor = ray.remote(**options)(_Actor).remote(plan)
 
     def run(self, batch: Batch) -> BatchResult:

@@ -1,4 +1,4 @@
-"""Replays a reproducer under gdb or lldb, and stops where it crashes."""
+"""Replays a reproducer under gdb or lldb, and breakpoints where it crashes."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ from nlectl.stress.triage import UNDEFINED, Crash
 
 _REPLAY = "import sys, nlectl; nlectl.Game.from_reproducer(sys.argv[1])"
 
-#: Where each engine reports a crash that raises no signal.
+#: The function through which each engine reports a crash that raises no signal.
 _BREAKPOINTS = {"nlectl": ("crash",), "nle": ("panic",)}
 
 
@@ -31,39 +31,41 @@ def debug(target: Target, reproducer: Mapping[str, Any], crash: Crash) -> None:
     debugger = next(filter(shutil.which, choices), None)
     if not debugger:
         raise NlectlError("--debugger needs gdb or lldb, and neither is on the PATH")
-    stops, environment = list(_BREAKPOINTS[target.engine]), dict(os.environ)
+    breakpoints, environment = list(_BREAKPOINTS[target.engine]), dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="nlectl-") as folder:
         path = Path(folder, "game")
         if target.engine == "nle":
             path.write_text(nle_script(reproducer, Outcome(crash, 0, True, None)), "utf-8")
             program = [_interpreter(target), str(path)]
-            stops += ["impossible"] if crash.kind == "impossible" else []
+            breakpoints += ["impossible"] if crash.kind == "impossible" else []
             if crash.kind == "hang":
                 print("Press Ctrl-C once nle hangs.", file=sys.stderr)
         else:
             save_reproducer(reproducer, path)
             program = [sys.executable, "-c", _REPLAY, str(path)]
             environment["NLECTL_LIBRARY"] = str(target.library_folder())
-        # Ctrl-C is the debugger's. A handler, unlike SIG_IGN, is not handed down to it.
+        # Leave Ctrl-C to the debugger. It would inherit SIG_IGN, but it does not inherit a handler.
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:
-            subprocess.run([*_arguments(debugger, stops), *program], env=environment, check=False)
+            subprocess.run(
+                [*_arguments(debugger, breakpoints), *program], env=environment, check=False
+            )
         finally:
             signal.signal(signal.SIGINT, before)
 
 
-def _arguments(debugger: str, stops: list[str]) -> list[str]:
+def _arguments(debugger: str, breakpoints: list[str]) -> list[str]:
     if debugger == "gdb":
-        commands = ["set breakpoint pending on", *(f"break {name}" for name in stops)]
+        commands = ["set breakpoint pending on", *(f"break {name}" for name in breakpoints)]
         commands += ["run", "backtrace 20"]
         return ["gdb", "-quiet", *(word for c in commands for word in ("-ex", c)), "--args"]
-    commands = [*(f"breakpoint set --name {name}" for name in stops), "run", "bt 20"]
+    commands = [*(f"breakpoint set --name {name}" for name in breakpoints), "run", "bt 20"]
     return ["lldb", *(word for c in commands for word in ("-o", c)), "--"]
 
 
 def _interpreter(target: Target) -> str:
-    """The program itself: a debugger cannot run a script that stands for it, as pyenv's do."""
+    """The real executable, since a debugger cannot run a wrapper script such as pyenv's shims."""
     if not target.python:
         return sys.executable
-    asking = [find_python(target.python), "-c", "import sys; print(sys.executable)"]
-    return subprocess.run(asking, capture_output=True, text=True, check=True).stdout.strip()
+    command = [find_python(target.python), "-c", "import sys; print(sys.executable)"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()

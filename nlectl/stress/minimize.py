@@ -9,7 +9,7 @@ from nlectl.progress import Progress, silently
 from nlectl.stress.process import Worker
 from nlectl.stress.replay import Outcome, replay
 
-_HURRIED = 0.03  # the share of the usual limit on a step that a try gets
+_QUICK_HANG_FACTOR = 0.03  # a lower hang limit, tried first because each try of a hang reaches it
 _LONGEST_COMMAND = 6  # keys; runs up to this long are tried at every position
 
 
@@ -21,15 +21,15 @@ def shrink(
     signature = outcome.crash.signature
     reproducer = {**reproducer, "signature": signature}
 
-    def keys_to_crash(steps: list[Any], patience: float) -> int | None:
-        tried = replay(worker, _with_steps(reproducer, steps), patience)
+    def keys_to_crash(steps: list[Any], hang_factor: float) -> int | None:
+        tried = replay(worker, _with_steps(reproducer, steps), hang_factor)
         return tried.key_count if tried.crash and tried.crash.signature == signature else None
 
-    steps = _cut(_steps(reproducer), outcome.key_count)
-    for patience in (_HURRIED, 1):
-        if keys_to_crash(steps, patience) is None:
+    steps = _truncate(_steps(reproducer), outcome.key_count)
+    for hang_factor in (_QUICK_HANG_FACTOR, 1):
+        if keys_to_crash(steps, hang_factor) is None:
             continue
-        fewest = _shrink(steps, partial(keys_to_crash, patience=patience), progress)
+        fewest = _shrink(steps, partial(keys_to_crash, hang_factor=hang_factor), progress)
         smaller = _with_steps(reproducer, fewest)
         final = replay(worker, smaller)
         if final.crash and final.crash.signature == signature:
@@ -55,7 +55,7 @@ def _shrink(
                 if key_count is None:
                     end -= 1 if length <= _LONGEST_COMMAND else length // 2
                 else:
-                    steps = _cut(tried, key_count)
+                    steps = _truncate(tried, key_count)
                     end = min(start, len(steps))
     return steps
 
@@ -75,8 +75,8 @@ def _steps(reproducer: Mapping[str, Any]) -> list[Any]:
     return steps
 
 
-def _cut(steps: list[Any], key_count: int) -> list[Any]:
-    """Without what follows that many keys."""
+def _truncate(steps: list[Any], key_count: int) -> list[Any]:
+    """The steps up to and including the first `key_count` keys."""
     ends = [0, *(index + 1 for index, step in enumerate(steps) if isinstance(step, int))]
     return steps[: ends[key_count]]
 

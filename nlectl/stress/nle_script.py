@@ -5,7 +5,7 @@ from typing import Any
 
 from nlectl.engine.settings import DEFAULT_OPTIONS
 from nlectl.portable.stress_worker.nle_arguments import game_arguments, seed_arguments
-from nlectl.stress.replay import Outcome, setup_of
+from nlectl.stress.replay import Outcome, settings_json
 
 _KEYS_PER_LINE = 20
 
@@ -18,7 +18,7 @@ import inspect
 from nle import nethack
 
 
-def known_to(function, **arguments):  # older versions of nle take fewer
+def supported_arguments(function, **arguments):  # older versions of nle take fewer
     return {{k: v for k, v in arguments.items() if k in inspect.signature(function).parameters}}
 
 
@@ -34,7 +34,7 @@ WIZKIT = {wizkit}
 
 def play():
     game.set_initial_seeds{seeds!r}
-    obs = game.reset(**known_to(game.reset, **WIZKIT))
+    obs = game.reset(**supported_arguments(game.reset, **WIZKIT))
     for count, key in enumerate(KEYS):
         if count in RESEEDS:
             game.set_current_seeds(*RESEEDS[count])
@@ -46,7 +46,7 @@ def play():
 
 faulthandler.enable()
 OBSERVED = ["glyphs", "blstats", "message", "program_state", "tty_chars"]
-game = nethack.Nethack(OBSERVED, **known_to(nethack.Nethack, **SETTINGS))
+game = nethack.Nethack(OBSERVED, **supported_arguments(nethack.Nethack, **SETTINGS))
 {ending}
 game.close()
 """
@@ -66,10 +66,11 @@ print("The two games were the same.")""",
 
 
 def nle_script(reproducer: Mapping[str, Any], outcome: Outcome) -> str:
-    setup, keys, crash = setup_of(reproducer), bytes.fromhex(reproducer["keys"]), outcome.crash
-    arguments = game_arguments(setup, DEFAULT_OPTIONS)
-    arguments["options"] = _listed(arguments["options"])
-    kit = {"wizkit_items": setup["wizkit"]} if "wizkit" in setup else {}
+    settings, crash = settings_json(reproducer), outcome.crash
+    keys = bytes.fromhex(reproducer["keys"])
+    arguments = game_arguments(settings, DEFAULT_OPTIONS)
+    arguments["options"] = _options_source(arguments["options"])
+    wizkit_items = {"wizkit_items": settings["wizkit"]} if "wizkit" in settings else {}
     lines = [keys[start : start + _KEYS_PER_LINE] for start in range(0, len(keys), _KEYS_PER_LINE)]
     return _SCRIPT.format(
         expected=ascii(f"{crash.signature} ({crash.detail})" if crash else "no crash")[1:-1],
@@ -79,15 +80,15 @@ def nle_script(reproducer: Mapping[str, Any], outcome: Outcome) -> str:
         ),
         keys="\n".join(f"    {line!r}" for line in lines or [b""]),
         reseeds={r["at"]: seed_arguments(r["seed"]) for r in reproducer.get("reseeds") or ()},
-        wizkit=ascii(kit and {"options": kit, **kit}),
+        wizkit=ascii(wizkit_items and {"options": wizkit_items, **wizkit_items}),
         seeds=seed_arguments(reproducer["seed"]),
-        strictness=_STRICTNESS if setup.get("strict") else "",
+        strictness=_STRICTNESS if settings.get("strict") else "",
         ending=_ENDINGS.get(crash.kind if crash else "", _PLAY_ONCE),
     )
 
 
-def _listed(options: list[str]) -> str:
-    """nle's own options go by their name."""
+def _options_source(options: list[str]) -> str:
+    """The options as Python source, in which nle's defaults appear as NETHACKOPTIONS."""
     count = len(DEFAULT_OPTIONS)
     if tuple(options[:count]) == DEFAULT_OPTIONS:
         return f"list(nethack.NETHACKOPTIONS) + {options[count:]!a}"

@@ -1,4 +1,4 @@
-"""A worker's games, on nlectl's own engine."""
+"""The stress worker's `Engine` for nlectl's own games. The worker imports it by name."""
 
 import dataclasses
 from typing import Any
@@ -10,19 +10,19 @@ from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import settings_from_json
 from nlectl.errors import GameCrashed
-from nlectl.portable.stress_worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.portable.stress_worker.engine import COMPARED_KEYS, SCREEN_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import Journal
 
 
 class NlectlEngine(Engine):
     def __init__(
-        self, journal: Journal, setup: dict[str, Any], patience: float, with_screen: bool
+        self, journal: Journal, settings: dict[str, Any], hang_factor: float, with_screen: bool
     ) -> None:
         super().__init__(journal)
-        settings = settings_from_json(setup)
-        budget = min(max(1, round(settings.hang_budget * patience)), 1 << 62)
-        self._settings = dataclasses.replace(settings, hang_budget=budget)
-        self._keys = (*COMPARED, *(SCREEN if with_screen else ()))
+        parsed = settings_from_json(settings)
+        budget = min(max(1, round(parsed.hang_budget * hang_factor)), 1 << 62)
+        self._settings = dataclasses.replace(parsed, hang_budget=budget)
+        self._keys = (*COMPARED_KEYS, *(SCREEN_KEYS if with_screen else ()))
         self._spare: Game | None = None
         self._use(Game.from_settings(self._settings, self._keys))
 
@@ -39,14 +39,14 @@ class NlectlEngine(Engine):
         try:
             self._game.reset(_seeds(seed))
         except GameCrashed as crash:
-            raise _described(crash) from crash
+            raise _with_backtrace(crash) from crash
         self._game.mark_stack()
 
     def _step(self, key: int) -> None:
         try:
             self._game.step(key)
         except GameCrashed as crash:
-            raise _described(crash) from crash
+            raise _with_backtrace(crash) from crash
 
     def reseed(self, seed: Any) -> None:
         self._game.reseed(_seeds(seed))
@@ -60,13 +60,13 @@ class NlectlEngine(Engine):
     def stack_peak(self) -> int:
         return self._game.stack_peak
 
-    def undefined(self) -> list[dict[str, Any]]:
+    def undefined_behaviour(self) -> list[dict[str, Any]]:
         return [
             Crashed("undefined", report.what, [[dataclasses.astuple(report.frame)]]).to_json()
             for report in (undefined_behaviour(self._game) if is_checked() else ())
         ]
 
-    def move(self) -> None:
+    def relocate(self) -> None:
         other = self._spare or Game.from_settings(self._settings, self._keys)
         self._spare = self._game
         self._use(other)
@@ -78,6 +78,6 @@ def _seeds(seed: Any) -> Seeds:
     return Seeds.of(seed)
 
 
-def _described(crash: GameCrashed) -> Crashed:
+def _with_backtrace(crash: GameCrashed) -> Crashed:
     frames = [(frame.function, frame.file, frame.line) for frame in symbolize(crash.addresses)]
     return Crashed(crash.kind, crash.detail, [frames])

@@ -1,4 +1,4 @@
-"""What a campaign plays. A trial depends on the plan, its level and its number, and no more."""
+"""What a campaign plays. A trial depends only on the plan, its level and its number."""
 
 import hashlib
 import itertools
@@ -13,11 +13,12 @@ from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.process import Target
 
 _KEYS_PER_BATCH = 5000  # a trial costs about as much as 100 keys
-_LEAK_CHECK_FROM = 1000  # trials; below that, the check would take longer than the campaign
+_LEAK_CHECK_MIN_TRIALS = 1000  # trials; below that, the check would take longer than the campaign
 
-#: They end the game, or break it on purpose.
-_LEFT_OUT = ("panic", "quit", "exploremode", "suspend", "shell")
-_WIZARD_FAVOURITES = ("wizwish",) * 8 + ("wizgenesis",) * 3
+#: Commands that end the game, or crash it on purpose.
+_EXCLUDED_COMMANDS = ("panic", "quit", "exploremode", "suspend", "shell")
+#: Repeated in the vocabulary, so that the policy often wishes for items and creates monsters.
+_FREQUENT_WIZARD_COMMANDS = ("wizwish",) * 8 + ("wizgenesis",) * 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Plan:
         return int.from_bytes(digest, "big")
 
     def trials_of(self, level_index: int) -> range:
-        """The numbers of this shard's trials. The shards take turns, from level to level too."""
+        """The numbers of this shard's trials. Trials are dealt round-robin across all levels."""
         first = (self.shard.index - level_index) % self.shard.count
         return range(first, self.trials or 1 << 62, self.shard.count)
 
@@ -67,8 +68,8 @@ class Plan:
         return self.trials and sum(map(len, map(self.trials_of, range(len(self.levels)))))
 
     def batches(self) -> Iterator[Batch]:
-        """Level after level and round again, so that a campaign cut short has covered them all."""
-        is_long = not self.trials or self.trials * len(self.levels) >= _LEAK_CHECK_FROM
+        """Cycles through the levels, so that a campaign that is cut short has covered them all."""
+        is_long = not self.trials or self.trials * len(self.levels) >= _LEAK_CHECK_MIN_TRIALS
         if is_long and self.shard.index == 0:
             yield Batch(self.levels[0], range(1), for_leaks=True)
         length = max(1, _KEYS_PER_BATCH // (100 + self.key_count))
@@ -91,18 +92,18 @@ def parse_duration(text: str) -> float:
     return float(match[1]) * units[match[2]]
 
 
-def policy_words(wizard: bool) -> dict[str, list[str]]:
-    """What the random player types, from the game's own tables."""
+def policy_vocabulary(wizard: bool) -> dict[str, list[str]]:
+    """What the random policy types, from the game's own tables."""
     keys = {
         command.name: chr(command.key) if command.key else f"#{command.name}\r"
         for command in tables.commands()
-        if command.name not in _LEFT_OUT and (wizard or not command.wizard_only)
+        if command.name not in _EXCLUDED_COMMANDS and (wizard or not command.wizard_only)
     }
     prefixes = {"!": "potion of ", "?": "scroll of ", "+": "spellbook of "}
     prefixes |= {"/": "wand of ", "=": "ring of "}
     classes = tables.object_classes()
     return {
-        "commands": [*keys.values(), *(keys[name] for name in _WIZARD_FAVOURITES if wizard)],
+        "commands": [*keys.values(), *(keys[name] for name in _FREQUENT_WIZARD_COMMANDS if wizard)],
         "monsters": [monster.name for monster in tables.monsters()],
         "objects": [
             prefixes.get(classes[item.object_class].symbol, "") + item.name

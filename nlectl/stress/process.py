@@ -1,4 +1,4 @@
-"""A worker process as its parent sees it: started on demand, watched, and replaced once dead."""
+"""The parent's side of a worker process: starts it, sends requests, and restarts it if it dies."""
 
 import json
 import os
@@ -21,20 +21,20 @@ from nlectl.machine import find_python
 from nlectl.portable import stress_worker
 from nlectl.portable.stress_worker.journal import Journal
 from nlectl.progress import Progress, silently
-from nlectl.stress.triage import describe_death
+from nlectl.stress.triage import crash_from_exit
 
 _SCRIPT = Path(stress_worker.__file__).with_name("start.py")
 _ENGINE_CLASSES = {
     "nlectl": "nlectl.stress.nlectl_engine:NlectlEngine",
     "nle": "nlectl.portable.stress_worker.nle_engine:NleEngine",
 }
-_STALL_SECONDS = 120  # with no key pressed; the workers find every hang that uses the CPU
-_SENT_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+_STALL_SECONDS = 120  # with no key pressed; a hang that uses the CPU is found by the worker
+_EXTERNAL_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
 @dataclass(frozen=True)
 class Target:
-    """What plays the games: "nlectl", or "nle" as this or another interpreter has it."""
+    """What plays the games: "nlectl", or the "nle" of this or another interpreter."""
 
     engine: str = "nlectl"
     python: str | None = None
@@ -46,7 +46,7 @@ class Target:
         return ensure_built(host_target(), PROFILES[self.profile], progress=progress).folder
 
     def flags(self) -> list[str]:
-        """The flags that choose it."""
+        """The command-line flags that select this target."""
         values = {"--against": self.engine == "nle" and "nle", "--python": self.python}
         values["--profile"] = self.profile
         return [word for flag, value in values.items() if value for word in (flag, value)]
@@ -59,12 +59,15 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    """One thread asks. Any thread may call `stop`."""
+    """Only one thread may send requests, but any thread may call `stop`.
 
-    def __init__(self, target: Target) -> None:
+    `vocabulary` is for the random policy, and is sent to each new process.
+    """
+
+    def __init__(self, target: Target, vocabulary: dict[str, list[str]] | None = None) -> None:
         self.target = target
         self.version: str | None = None
-        self.greeting: dict[str, Any] | None = None  # the first request to each new process
+        self._vocabulary = vocabulary
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
         self._files = ExitStack()
@@ -73,14 +76,14 @@ class Worker:
         self._journal_file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.journal = Journal(self._journal_file.fileno())
 
-    def ask(self, do: str, **arguments: Any) -> dict[str, Any]:
+    def request(self, method: str, **arguments: Any) -> dict[str, Any]:
         process = self._process or self._start()
         assert process.stdin
-        self._output.seek(self._output.truncate(0))  # the worker shares this position
-        with suppress(BrokenPipeError):  # the reply says why
-            process.stdin.write(json.dumps({"do": do, **arguments}).encode() + b"\n")
+        self._output.seek(self._output.truncate(0))  # the worker shares this file offset
+        with suppress(BrokenPipeError):  # reading the reply reports why the worker died
+            process.stdin.write(json.dumps({"method": method, **arguments}).encode() + b"\n")
             process.stdin.flush()
-        return self._reply(process)
+        return self._read_reply(process)
 
     def stop(self) -> None:
         self._stopped = True
@@ -117,18 +120,18 @@ class Worker:
         if self._stopped:
             process.kill()
         try:
-            self.version = self._reply(process)["version"]
-        except WorkerDied as death:
-            if death.was_killed:
+            self.version = self._read_reply(process)["version"]
+        except WorkerDied as died:
+            if died.was_killed:
                 raise
-            raise NlectlError(f"{python} cannot start {self.target.engine}: {death}") from death
-        if self.greeting:
-            self.ask(**self.greeting)
+            raise NlectlError(f"{python} cannot start {self.target.engine}: {died}") from died
+        if self._vocabulary:
+            self.request("set_vocabulary", vocabulary=self._vocabulary)
         return process
 
-    def _reply(self, process: "subprocess.Popen[bytes]") -> dict[str, Any]:
+    def _read_reply(self, process: "subprocess.Popen[bytes]") -> dict[str, Any]:
         assert process.stdout
-        stalled = not self._wait(process.stdout)
+        stalled = not self._wait_for_reply(process.stdout)
         reply: dict[str, Any] = {}
         with suppress(ValueError):
             reply = {} if stalled else dict(json.loads(process.stdout.readline()))
@@ -143,10 +146,10 @@ class Worker:
         if "error" in reply:
             raise self._error(reply["type"], reply["error"])
         status = -signal.SIGPROF if stalled else -reply.get("signal", -status)
-        crash = describe_death(status, reply.get("stacks", []), self._last_output())
-        raise WorkerDied(crash, -status in _SENT_FROM_OUTSIDE, reply.get("screen"))
+        crash = crash_from_exit(status, reply.get("stacks", []), self._last_output())
+        raise WorkerDied(crash, -status in _EXTERNAL_SIGNALS, reply.get("screen"))
 
-    def _wait(self, pipe: Any) -> bool:
+    def _wait_for_reply(self, pipe: Any) -> bool:
         with selectors.DefaultSelector() as selector:
             selector.register(pipe, selectors.EVENT_READ)
             while True:
@@ -177,7 +180,7 @@ class Worker:
         if error_type == "NoWizardMode" and self.target.engine == "nle":
             return NlectlError(
                 f"nle {self.version} denies wizard mode here, so it cannot teleport",
-                "It wants a user who has a passwd entry, and whom its build's WIZARD_NAME allows. "
+                "nle needs a user who has a passwd entry, and whom its build's WIZARD_NAME allows. "
                 "Without --levels, no wizard mode is needed.",
             )
         if error_type in ("ModuleNotFoundError", "ImportError") and self.target.engine == "nle":

@@ -1,4 +1,4 @@
-"""Replays reproducers in a worker, so that nle's crashes are survived as ours are."""
+"""Replays reproducers in a worker process, since a crash in nle ends the process that it is in."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -11,9 +11,9 @@ from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.portable.stress_worker.journal import KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
-from nlectl.stress.triage import Crash, fold, name_crash
+from nlectl.stress.triage import Crash, classify_crash, fold
 
-MOST_KILLS = 3
+MAX_KILLS = 3  # how often a worker may be killed from outside before we give up
 
 _GAME_FIELDS = ("seed", "reseeds", "keys")
 _NOT_IN_NLE = ("rc", "data_files")
@@ -38,43 +38,47 @@ class Outcome:
         }
 
 
-def setup_of(reproducer: Mapping[str, Any]) -> Reproducer:
-    """The fields that set the game up, in their one spelling."""
+def settings_json(reproducer: Mapping[str, Any]) -> Reproducer:
+    """The reproducer's settings without its seed and keys, in canonical form."""
     return to_json(settings_from_json(reproducer), None)
 
 
-def replay(worker: Worker, reproducer: Mapping[str, Any], patience: float = 1) -> Outcome:
-    """`patience` scales the limit past which a step is a hang."""
-    setup = setup_of(reproducer)
+def replay(worker: Worker, reproducer: Mapping[str, Any], hang_factor: float = 1) -> Outcome:
+    """`hang_factor` scales the limit past which a step is a hang."""
+    settings = settings_json(reproducer)
     if worker.target.engine == "nle":
-        for field in set(_NOT_IN_NLE) & set(setup):
+        for field in set(_NOT_IN_NLE) & set(settings):
             raise SettingsError(f'nle cannot play a reproducer that has the field "{field}"')
     game = {field: reproducer.get(field) for field in _GAME_FIELDS}
-    for _ in range(MOST_KILLS):
+    for _ in range(MAX_KILLS):
         try:
-            reply = worker.ask(
-                "replay", setup=setup, game=game, check=reproducer.get("kind"), patience=patience
+            reply = worker.request(
+                "replay",
+                settings=settings,
+                game=game,
+                check=reproducer.get("kind"),
+                hang_factor=hang_factor,
             )
-        except WorkerDied as death:
-            if death.was_killed:
+        except WorkerDied as died:
+            if died.was_killed:
                 continue
             key_count = worker.journal.counters[KEY_COUNT]
-            return Outcome(name_crash(**death.crash), key_count, True, _screen(death.screen))
+            return Outcome(classify_crash(**died.crash), key_count, True, _screen(died.screen))
         # There can be several, since a game goes on after undefined behaviour.
-        crashes = [name_crash(**crash) for crash in reply["crashes"]]
+        crashes = [classify_crash(**crash) for crash in reply["crashes"]]
         crash = min(crashes, key=lambda c: c.signature != reproducer.get("signature"), default=None)
         return Outcome(crash, reply["key_count"], reply["ended"], _screen(reply["screen"]))
-    raise keeps_being_killed()
+    raise too_many_kills_error()
 
 
-def keeps_being_killed() -> NlectlError:
+def too_many_kills_error() -> NlectlError:
     return NlectlError(
-        f"a worker was killed {MOST_KILLS} times in a row", "The machine may be out of memory."
+        f"a worker was killed {MAX_KILLS} times in a row", "The machine may be out of memory."
     )
 
 
 def annotated(reproducer: Mapping[str, Any], crash: Crash) -> Reproducer:
-    """The reproducer, with what it is known to do."""
+    """The reproducer, with the crash's kind, signature, detail and backtrace added."""
     return {
         **reproducer,
         "kind": crash.kind,

@@ -14,7 +14,7 @@ from nlectl.files import make_folder
 from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.plan import Plan
 from nlectl.stress.replay import annotated
-from nlectl.stress.runner import BatchResult, Sighting
+from nlectl.stress.runner import BatchResult, Occurrence
 from nlectl.stress.triage import fold
 
 COUNTS = ("trials", "reached", "absent", "missed", "crashed", "slow")
@@ -26,10 +26,10 @@ def label(level: Level | None) -> str:
 
 
 @dataclass
-class LevelTally:
+class LevelStats:
     counts: Counter[str] = field(default_factory=Counter)
     stack_peaks: Counter[int] = field(default_factory=Counter)
-    deepest: tuple[int, int] | None = None  # a stack's peak, and its game's seed
+    highest_peak: tuple[int, int] | None = None  # of stack use, with its game's seed
 
     def median_peak(self) -> int | None:
         left = self.stack_peaks.total() / 2
@@ -50,7 +50,7 @@ class LevelTally:
 class Finding:
     """Of all the crashes with one signature, only the best example is kept."""
 
-    example: Sighting
+    example: Occurrence
     path: Path
     levels: Counter[Level | None] = field(default_factory=Counter)
 
@@ -59,7 +59,7 @@ class Results:
     def __init__(self, plan: Plan, folder: Path) -> None:
         _check_writable(folder)
         self.plan, self._folder = plan, folder
-        self.levels = {level: LevelTally() for level in plan.levels}
+        self.levels = {level: LevelStats() for level in plan.levels}
         self._findings: dict[str, Finding] = {}
         self.trials = self.workers_killed = 0
         self.seconds = self.cpu_seconds = 0.0
@@ -77,30 +77,32 @@ class Results:
         return self.plan.settings.stack_size if self.plan.target.engine == "nlectl" else None
 
     def add(self, batch: BatchResult) -> None:
-        tally = self.levels[batch.level]
-        tally.counts += batch.counts
-        tally.stack_peaks.update(peak for peak, _ in batch.stack_peaks)
-        tally.deepest = max(filter(None, [tally.deepest, *batch.stack_peaks]), default=None)
+        stats = self.levels[batch.level]
+        stats.counts += batch.counts
+        stats.stack_peaks.update(peak for peak, _ in batch.stack_peaks)
+        stats.highest_peak = max(
+            filter(None, [stats.highest_peak, *batch.stack_peaks]), default=None
+        )
         self.trials += batch.counts["trials"]
         self.cpu_seconds += batch.cpu_seconds
         self.workers_killed += batch.workers_killed
         self.version = batch.version
-        for sighting in batch.sightings:
-            self._keep(sighting)
+        for occurrence in batch.occurrences:
+            self._add_occurrence(occurrence)
 
-    def _keep(self, sighting: Sighting) -> None:
-        signature = sighting.crash.signature
+    def _add_occurrence(self, occurrence: Occurrence) -> None:
+        signature = occurrence.crash.signature
         finding = self._findings.get(signature)
-        if finding is None or sighting.rank() < finding.example.rank():
-            finding = finding or Finding(sighting, self._folder / self._file_name(signature))
-            finding.example = sighting
+        if finding is None or occurrence.rank() < finding.example.rank():
+            finding = finding or Finding(occurrence, self._folder / self._file_name(signature))
+            finding.example = occurrence
             self._write(finding)
             self._findings[signature] = finding
-        finding.levels[sighting.level] += 1
+        finding.levels[occurrence.level] += 1
 
     def _file_name(self, signature: str) -> str:
         name = re.sub(r"[^A-Za-z0-9_]+", "-", signature).strip("-")
-        if ":" in signature:  # it quotes a message, and two of those may differ in marks alone
+        if ":" in signature:  # it quotes a message, and two of those may differ only in punctuation
             name += "-" + hashlib.sha256(signature.encode()).hexdigest()[:6]
         return ("nle-" if self.plan.target.engine == "nle" else "") + name + ".json"
 
@@ -124,16 +126,16 @@ class Results:
         }
 
     def _level_json(self, level: Level | None) -> dict[str, Any]:
-        tally = self.levels[level]
-        peak, seed = tally.deepest or (None, None)
+        stats = self.levels[level]
+        peak, seed = stats.highest_peak or (None, None)
         return {
             "level": label(level),
-            **{name: tally.counts[name] for name in COUNTS},
+            **{name: stats.counts[name] for name in COUNTS},
             "stack_peak": peak,
             "stack_peak_seed": seed,
-            "stack_median": tally.median_peak(),
+            "stack_median": stats.median_peak(),
             "stack_headroom": self.stack_size - peak if peak and self.stack_size else None,
-            "stack_histogram": {str(step): count for step, count in tally.histogram().items()},
+            "stack_histogram": {str(step): count for step, count in stats.histogram().items()},
         }
 
     def _finding_json(self, finding: Finding) -> dict[str, Any]:
@@ -151,10 +153,10 @@ class Results:
 
 
 def _check_writable(folder: Path) -> None:
-    """Now, rather than hours later at the first finding."""
+    """Fail at the start, rather than hours later at the first finding."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise NlectlError(
-            f"cannot keep findings in {folder}: {nearest} is not a folder that you can write to",
+            f"cannot save findings in {folder}: {nearest} is not a folder that you can write to",
             "Name another with --output.",
         )

@@ -1,4 +1,4 @@
-"""Plays a plan's batches in one worker, and reruns each crash before it is believed."""
+"""Plays a plan's batches in one worker, and reruns each crash to confirm it."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
@@ -7,24 +7,26 @@ from typing import Any
 from nlectl.engine.reproducer import Reproducer, to_json
 from nlectl.portable.navigation.level_names import Level
 from nlectl.portable.stress_worker.journal import ARRIVED, TRIAL
-from nlectl.stress.plan import Batch, Plan, policy_words
+from nlectl.stress.plan import Batch, Plan, policy_vocabulary
 from nlectl.stress.process import Worker, WorkerDied
-from nlectl.stress.replay import MOST_KILLS, keeps_being_killed, replay
-from nlectl.stress.triage import Crash, name_crash
+from nlectl.stress.replay import MAX_KILLS, replay, too_many_kills_error
+from nlectl.stress.triage import Crash, classify_crash
 
-_HANG_PATIENCE = 4
+_RERUN_HANG_FACTOR = 4  # a hang is rerun with this many times the usual limit
 _KEYS_IN_A_LEAK_CHECK = 20
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Occurrence:
+    """One crash in one trial."""
+
     crash: Crash
     reproducer: Reproducer
     level: Level | None
     reproduced: bool
 
     def rank(self) -> tuple[bool, int, int]:
-        """The lower, the better an example of its signature."""
+        """Among crashes with one signature, the lowest rank makes the best example."""
         return not self.reproduced, len(self.reproducer["keys"]), self.reproducer["seed"]
 
 
@@ -34,7 +36,7 @@ class BatchResult:
     #: "trials", and how many of them were "reached", "absent", "missed", "crashed" and "slow".
     counts: Counter[str] = field(default_factory=Counter)
     stack_peaks: list[tuple[int, int]] = field(default_factory=list)  # each with its seed
-    sightings: list[Sighting] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
     cpu_seconds: float = 0
     workers_killed: int = 0
     version: str | None = None
@@ -42,11 +44,10 @@ class BatchResult:
 
 class Runner:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._setup = plan, to_json(plan.settings, None)
-        self._worker = Worker(plan.target)
-        self._best: dict[str, Sighting] = {}
-        if plan.key_count:
-            self._worker.greeting = {"do": "learn", "words": policy_words(plan.settings.wizard)}
+        self._plan, self._settings = plan, to_json(plan.settings, None)
+        vocabulary = policy_vocabulary(plan.settings.wizard) if plan.key_count else None
+        self._worker = Worker(plan.target, vocabulary)
+        self._best: dict[str, Occurrence] = {}
 
     def stop(self) -> None:
         self._worker.stop()
@@ -62,22 +63,22 @@ class Runner:
                 report for report in reports if report["kind"] == "leak" or not batch.for_leaks
             ]
             checked = [self._confirm(report, seed, batch.level) for report in wanted]
-            sightings = {seen.crash.signature: seen for seen in checked if seen}
-            result.sightings += sightings.values()
+            occurrences = {seen.crash.signature: seen for seen in checked if seen}
+            result.occurrences += occurrences.values()
             if batch.for_leaks:
                 continue
             result.counts["trials"] += 1
             if arrival != "missed" or not reports:
                 result.counts[arrival] += 1
             if reports:
-                result.counts["crashed" if sightings else "slow"] += 1
+                result.counts["crashed" if occurrences else "slow"] += 1
             if peak is not None and arrival == "reached":
                 result.stack_peaks.append((peak, seed))
         result.version = self._worker.version
         return result
 
     def _play(self, batch: Batch, result: BatchResult) -> dict[int, Any]:
-        """A trial that takes its worker down is read from the journal. The rest are played anew."""
+        """If a trial kills the worker, it is read from the journal, and the others are rerun."""
         plan, journal = self._plan, self._worker.journal
         key_count = (
             min(plan.key_count, _KEYS_IN_A_LEAK_CHECK) if batch.for_leaks else plan.key_count
@@ -86,41 +87,44 @@ class Runner:
         while left := [trial for trial in batch.trials if trial not in played]:
             journal.counters[TRIAL] = left[0]
             try:
-                reply = self._worker.ask(
+                reply = self._worker.request(
                     "trials",
-                    setup=self._setup,
+                    settings=self._settings,
                     level=batch.level and asdict(batch.level),
                     seeds=[(trial, plan.game_seed(batch.level, trial)) for trial in left],
                     key_count=key_count,
                     for_leaks=batch.for_leaks,
                 )
-            except WorkerDied as death:
-                if death.was_killed:
+            except WorkerDied as died:
+                if died.was_killed:
                     result.workers_killed += 1
-                    if result.workers_killed == MOST_KILLS:
-                        raise keeps_being_killed() from death
+                    if result.workers_killed == MAX_KILLS:
+                        raise too_many_kills_error() from died
                     continue
                 arrival = "reached" if journal.counters[ARRIVED] else "missed"
-                crash = {**death.crash, "keys": journal.pressed().hex()}
+                crash = {**died.crash, "keys": journal.keys_pressed().hex()}
                 played[journal.counters[TRIAL]] = arrival, None, [crash]
             else:
                 played.update(zip(left, reply["trials"], strict=True))
                 result.cpu_seconds += 0 if batch.for_leaks else reply["cpu_seconds"]
         return played
 
-    def _confirm(self, report: dict[str, Any], seed: int, level: Level | None) -> Sighting | None:
+    def _confirm(self, report: dict[str, Any], seed: int, level: Level | None) -> Occurrence | None:
         """None for a step that was only slow. Other crashes count even if they do not repeat."""
-        first = name_crash(report["kind"], report["detail"], report["stacks"])
-        reproducer = {"format": self._setup["format"], "seed": seed, **self._setup}
+        first = classify_crash(report["kind"], report["detail"], report["stacks"])
+        reproducer = {"format": self._settings["format"], "seed": seed, **self._settings}
         reproducer |= {"keys": report["keys"], "kind": first.kind, "signature": first.signature}
-        hoped_for, best = Sighting(first, reproducer, level, True), self._best.get(first.signature)
+        candidate, best = (
+            Occurrence(first, reproducer, level, True),
+            self._best.get(first.signature),
+        )
         is_hang = first.kind == "hang"
-        if best and best.rank() < hoped_for.rank() and not is_hang:  # it will never be written
-            return replace(hoped_for, reproduced=False)
-        again = replay(self._worker, reproducer, _HANG_PATIENCE if is_hang else 1).crash
-        if is_hang:  # the rerun names it, since it has outlasted any loop that is only slow
-            return replace(hoped_for, crash=again) if again else None
+        if best and best.rank() < candidate.rank() and not is_hang:  # it will never be written
+            return replace(candidate, reproduced=False)
+        again = replay(self._worker, reproducer, _RERUN_HANG_FACTOR if is_hang else 1).crash
+        if is_hang:  # use the rerun's signature: the first run may have stopped in a slow loop
+            return replace(candidate, crash=again) if again else None
         if not again or again.signature != first.signature:
-            return replace(hoped_for, reproduced=False)
-        self._best[first.signature] = hoped_for
-        return hoped_for
+            return replace(candidate, reproduced=False)
+        self._best[first.signature] = candidate
+        return candidate

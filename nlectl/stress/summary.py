@@ -12,7 +12,7 @@ from nlectl.stress.results import COUNTS, HISTOGRAM_STEP, Finding, Results, labe
 from nlectl.stress.triage import UNDEFINED, Crash, fold
 
 _ALWAYS_SHOWN = ("trials", "reached")
-_MOST_BARS, _BAR_WIDTH, _MOST_LEVELS_NAMED = 16, 40, 8
+_MAX_BARS, _BAR_WIDTH, _MAX_LEVELS_NAMED = 16, 40, 8
 _SHADES = " .:*#"
 _LEGEND = "Share of a level's trials: . up to 1%, : up to 10%, * up to half, # more"
 
@@ -47,16 +47,16 @@ def _table(results: Results) -> str:
     levels = results.to_json()["levels"]
     shown = [name for name in COUNTS if name in _ALWAYS_SHOWN or any(row[name] for row in levels)]
     columns = {"level": "level", **{name: name for name in shown}}
-    bars = _bars(results)
-    if bars:
+    bins = _bins(results)
+    if bins:
         columns |= {"stack_median": "median", "stack_peak": "stack peak"}
         columns |= {"stack_headroom": "headroom"}
     rows = [list(columns.values()), *([_cell(row[key]) for key in columns] for row in levels)]
     lines = aligned(rows)
-    if len(bars) > 1:
-        heading = f"{bars[0].start // 1024} to {bars[-1].stop // 1024} KiB"
-        strips = (_strip(tally.stack_peaks, bars) for tally in results.levels.values())
-        lines = [f"{line}  {end}" for line, end in zip(lines, [heading, *strips], strict=True)]
+    if len(bins) > 1:
+        heading = f"{bins[0].start // 1024} to {bins[-1].stop // 1024} KiB"
+        heatmap = (_heatmap_row(stats.stack_peaks, bins) for stats in results.levels.values())
+        lines = [f"{line}  {end}" for line, end in zip(lines, [heading, *heatmap], strict=True)]
         lines.append(_LEGEND)
     return "\n".join(lines)
 
@@ -65,36 +65,36 @@ def _cell(value: int | str | None) -> str:
     return f"{value:,}" if isinstance(value, int) else value or "-"
 
 
-def _bars(results: Results) -> list[range]:
+def _bins(results: Results) -> list[range]:
     """The spans of stack use that the histogram tells apart."""
-    steps = {step for tally in results.levels.values() for step in tally.histogram()}
+    steps = {step for stats in results.levels.values() for step in stats.histogram()}
     if not steps:
         return []
     count = (max(steps) - min(steps)) // HISTOGRAM_STEP + 1
-    width = math.ceil(count / _MOST_BARS) * HISTOGRAM_STEP
+    width = math.ceil(count / _MAX_BARS) * HISTOGRAM_STEP
     return [range(start, start + width) for start in range(min(steps), max(steps) + 1, width)]
 
 
-def _in_bars(peaks: Counter[int], bars: Sequence[range]) -> list[int]:
-    return [sum(count for peak, count in peaks.items() if peak in bar) for bar in bars]
+def _counts_in_bins(peaks: Counter[int], bins: Sequence[range]) -> list[int]:
+    return [sum(count for peak, count in peaks.items() if peak in bin_) for bin_ in bins]
 
 
-def _strip(peaks: Counter[int], bars: Sequence[range]) -> str:
-    shares = (count / max(1, peaks.total()) for count in _in_bars(peaks, bars))
+def _heatmap_row(peaks: Counter[int], bins: Sequence[range]) -> str:
+    shares = (count / max(1, peaks.total()) for count in _counts_in_bins(peaks, bins))
     shades = (_SHADES[sum(share > edge for edge in (0, 0.01, 0.1, 0.5))] for share in shares)
     return f"|{''.join(shades)}|"
 
 
 def _histogram(results: Results) -> str:
-    bars = _bars(results)
-    if len(bars) < 2:
+    bins = _bins(results)
+    if len(bins) < 2:
         return ""
-    peaks = sum((tally.stack_peaks for tally in results.levels.values()), Counter[int]())
-    counts = _in_bars(peaks, bars)
+    peaks = sum((stats.stack_peaks for stats in results.levels.values()), Counter[int]())
+    counts = _counts_in_bins(peaks, bins)
     scale = _BAR_WIDTH / math.log1p(max(counts))  # logarithmic, so that one near miss shows
     lines = [f"Trials by their peak use of the {results.stack_size:,}-byte stack (log scale):"]
-    for bar, count in zip(bars, counts, strict=True):
-        span = f"{bar.start // 1024}-{bar.stop // 1024} KiB"
+    for bin_, count in zip(bins, counts, strict=True):
+        span = f"{bin_.start // 1024}-{bin_.stop // 1024} KiB"
         lines.append(
             f"{span:>13} {count:>9,} {'#' * math.ceil(math.log1p(count) * scale)}".rstrip()
         )
@@ -104,13 +104,13 @@ def _histogram(results: Results) -> str:
 def _finding_text(finding: Finding, results: Results) -> str:
     crash, count = finding.example.crash, finding.levels.total()
     names = [label(level) for level in results.levels if level and level in finding.levels]
-    if len(names) > _MOST_LEVELS_NAMED:
-        names[_MOST_LEVELS_NAMED:] = [f"{len(names) - _MOST_LEVELS_NAMED} more"]
+    if len(names) > _MAX_LEVELS_NAMED:
+        names[_MAX_LEVELS_NAMED:] = [f"{len(names) - _MAX_LEVELS_NAMED} more"]
     place = f", on {', '.join(names)}" if names else ""
     command = ["nlectl", "repro", str(finding.path), *results.plan.target.flags()]
-    doubt = "" if finding.example.reproduced else "  (it did not happen again when rerun)"
+    caveat = "" if finding.example.reproduced else "  (it did not happen again when rerun)"
     heading = printable(f"{crash.signature}: {_plural(count, 'time')}{place}")
-    return f"{heading}\n{_crash_text(crash)}\n  Replay it: {shlex.join(command)}{doubt}"
+    return f"{heading}\n{_crash_text(crash)}\n  Replay it: {shlex.join(command)}{caveat}"
 
 
 def _totals(results: Results) -> str:

@@ -1,4 +1,4 @@
-"""Names a crash, so that all crashes with one cause share a signature."""
+"""Gives each crash a signature, which all crashes with one cause share."""
 
 import re
 import signal
@@ -12,13 +12,13 @@ from nlectl.diagnostics.backtrace import Frame
 UNDEFINED = "undefined behaviour"
 
 _LONGEST_CYCLE = 8
-_RUNAWAY_RECURSION = 16  # calls of one function; nle cannot say that its stack is full
+_RUNAWAY_RECURSION = 16  # calls of one function; nle does not report a stack overflow
 
-#: Frames that report a crash or merely serve the code at fault.
-_BYSTANDER_FILES = ("native/game/yield.c", "native/game/libc/", "musl/")
-_BYSTANDER_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "abort")
+#: Frames that a signature skips: they report the crash, or are library code that the bug called.
+_SKIPPED_FILES = ("native/game/yield.c", "native/game/libc/", "musl/")
+_SKIPPED_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "abort")
 
-_NAMES_WITHOUT_A_PLACE = {
+_FIXED_SIGNATURES = {
     "leak": "leak across resets",
     "nondeterminism": "nondeterminism between two runs",
 }
@@ -46,25 +46,25 @@ class Call:
         return f"{name:<28} {self.file}" + (f":{self.line}" if self.line else "")
 
 
-def name_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]) -> Crash:
+def classify_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]) -> Crash:
     """`stacks` are a worker's backtraces, innermost first. Only nle's hangs have several."""
     samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
     backtrace = _shared_callers(samples) if samples else ()
-    suspects = [frame.function for frame in backtrace if _is_suspect(frame)]
+    candidates = [frame.function for frame in backtrace if _can_name_signature(frame)]
     if kind == "undefined":
         kind, signature = "fault", f"{UNDEFINED} in {backtrace[0].function}"
-    elif kind in _NAMES_WITHOUT_A_PLACE:
-        signature = _NAMES_WITHOUT_A_PLACE[kind]
-    elif not suspects:
+    elif kind in _FIXED_SIGNATURES:
+        signature = _FIXED_SIGNATURES[kind]
+    elif not candidates:
         signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:60]}"
     elif kind == "stack-overflow":
-        signature = f"{kind} in {Counter(suspects).most_common(1)[0][0]}"
+        signature = f"{kind} in {Counter(candidates).most_common(1)[0][0]}"
     else:
-        signature = f"{kind} in {suspects[0]}"
+        signature = f"{kind} in {candidates[0]}"
     return Crash(kind, signature, detail, backtrace)
 
 
-def describe_death(status: int, stacks: Sequence[Any], last_output: str) -> dict[str, Any]:
+def crash_from_exit(status: int, stacks: Sequence[Any], last_output: str) -> dict[str, Any]:
     """The crash of a worker that died. `status` is its exit status, or minus a signal."""
     calls = Counter(frame[0] for stack in stacks for frame in stack)
     if status == -signal.SIGPROF:
@@ -115,9 +115,9 @@ def _shared_callers(samples: list[tuple[Frame, ...]]) -> tuple[Frame, ...]:
     return samples[0][-shared:] if shared else samples[0]
 
 
-def _is_suspect(frame: Frame) -> bool:
+def _can_name_signature(frame: Frame) -> bool:
     return not (
-        frame.file.startswith(_BYSTANDER_FILES)
-        or frame.function in _BYSTANDER_FUNCTIONS
+        frame.file.startswith(_SKIPPED_FILES)
+        or frame.function in _SKIPPED_FUNCTIONS
         or frame.function.startswith("+")  # an offset in a library without symbols
     )

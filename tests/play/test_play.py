@@ -46,7 +46,7 @@ def test_keys_colour_and_no_flicker(saves):
 
 
 @pytest.mark.parametrize("way", ["^C", "hang up", signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_every_way_out_can_be_resumed(way, saves):
+def test_a_game_can_be_resumed_however_the_player_left(way, saves):
     with Program("play", "--seed", 1) as program:
         program.expect("Dlvl:1")
         program.type(" ssi")
@@ -96,7 +96,7 @@ def test_a_crash_leaves_a_reproducer_and_the_game_before_it(saves):
     assert saved_keys(saves) == [bytes.fromhex(PANIC["keys"][:-2])]
 
 
-def test_a_line_that_wraps_leaves_no_litter():
+def test_a_line_that_wraps_leaves_no_stale_characters():
     with Program("play", "--seed", 1, "--wizard") as program:
         program.expect("Dlvl:1")
         program.type(

@@ -77,7 +77,7 @@ def wizard(seed, keys=("blstats",)):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_one_hero_tours_every_branch_in_any_order(seed):
+def test_one_hero_visits_every_branch_in_any_order(seed):
     game, rng, reached = wizard(seed), random.Random(seed), 0
     levels = parse_levels(",".join(branch.name for branch in BRANCHES[:-1]))
     for level in [*rng.sample(levels, len(levels)), *parse_levels("planes")]:

@@ -40,7 +40,7 @@ def problems(report):
     return " ".join(warning["problem"] for warning in report["warnings"])
 
 
-def test_a_sound_machine_with_an_attachment(tmp_path):
+def test_a_working_machine_with_an_attachment(tmp_path):
     report = run_json("env-report", "--attach", PANIC)
     assert report["self_test"]["passed"]
     assert report["library"]["manifest"]["files"] == library().artifact.manifest["files"]
@@ -81,7 +81,7 @@ def test_a_library_that_will_not_load_is_reported_with_the_cause(tmp_path):
     assert "does not run here" in problems(report)
 
 
-def test_packages_that_crash_shout_or_go_online(tmp_path):
+def test_packages_that_crash_print_or_use_the_network(tmp_path):
     private = f"/home/ada/x {socket.gethostname()} {getpass.getuser()} hunter2hunter2"
     packages = {
         "numpy": "import ctypes; ctypes.string_at(0)",

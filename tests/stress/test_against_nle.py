@@ -25,7 +25,7 @@ def test_nle_leaks():
     assert (finding["kind"], finding["reproduced"]) == ("leak", True)
 
 
-def test_a_campaign_outlives_nles_crash():
+def test_a_campaign_continues_after_nle_crashes():
     command = ("stress", "--seed", 1, "--trials", 600, "--shard", "52/100", "--keys", 1000)
     assert run_json(*command)["findings"] == []
     result = run_json(*command, *AGAINST, expect=3)
@@ -54,10 +54,13 @@ def test_repro_on_nle(case, signature):
 
 
 def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
-    stranger = ["unshare", "--user", "--map-user=54321"]
-    if not shutil.which("unshare") or subprocess.run([*stranger, "true"], check=False).returncode:
+    as_unknown_user = ["unshare", "--user", "--map-user=54321"]
+    if (
+        not shutil.which("unshare")
+        or subprocess.run([*as_unknown_user, "true"], check=False).returncode
+    ):
         pytest.skip("needs user namespaces")
-    command = [*stranger, *COMMAND, "stress", "--levels", "10", "--trials", "2"]
+    command = [*as_unknown_user, *COMMAND, "stress", "--levels", "10", "--trials", "2"]
     denied = subprocess.run([*command, *AGAINST], capture_output=True, text=True, check=False)
     assert (denied.returncode, "denies wizard mode" in denied.stderr) == (1, True)
     subprocess.run(command, capture_output=True, check=True)

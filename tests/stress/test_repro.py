@@ -64,14 +64,14 @@ def test_a_bad_file_names_the_field(change, field):
     assert f'"{field}"' in run("repro", name, expect=1).stderr
 
 
-def test_text_from_the_file_stays_text():
+def test_text_from_the_file_is_escaped():
     hostile = {"signature": "\x1b[2J", "kind": [1], "player_name": "a'''\"\\"}
     name = write({**nlectl.load_reproducer(PANIC), **hostile, "keys": ""})
     assert "\x1b" not in run("repro", name, "--against", "nle").stdout
     assert "survived" in subprocess.check_output([sys.executable, "game.nle.py"], text=True)
 
 
-def test_play_takes_over_just_before_the_crash(tmp_path, monkeypatch):
+def test_play_starts_just_before_the_crash(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     last_key = bytes.fromhex(nlectl.load_reproducer(PANIC)["keys"])[-1:]
     with Program("repro", PANIC, "--play") as program:
@@ -81,7 +81,7 @@ def test_play_takes_over_just_before_the_crash(tmp_path, monkeypatch):
     assert "no other flag" in run("repro", PANIC, "--play", "--json", expect=2).stderr
 
 
-def test_wizlevelport_hands_the_game_over(tmp_path, monkeypatch):
+def test_wizlevelport_play_continues_from_the_level(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     with Program("wizlevelport", 10, "--reveal", "--play") as program:
         program.expect("Dlvl:10")

@@ -15,7 +15,7 @@ import nlectl
 from nlectl.engine.settings import check_settings
 from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.stress.campaign import local_runners, run_campaign
-from nlectl.stress.plan import Plan, policy_words
+from nlectl.stress.plan import Plan, policy_vocabulary
 from nlectl.stress.process import Target, Worker
 from nlectl.stress.replay import replay
 from nlectl.stress.results import Results
@@ -23,7 +23,7 @@ from nlectl.stress.results import Results
 SMALL_STACK = ("stress", "--levels", "12,35", "--trials", 60, "--stack-size", 16000)
 
 
-def test_the_first_report_end_to_end():
+def test_a_stack_overflow_end_to_end():
     command = ("stress", "--levels", "10-12", "--trials", 400)
     clean = run_json(*command)
     assert (clean["trials"], clean["findings"], clean["stack_size"]) == (1200, [], 1 << 20)
@@ -173,16 +173,16 @@ def test_a_hang_is_reported_only_if_more_time_does_not_end_it():
     assert (result["levels"][0]["slow"], result["findings"]) == (2, [])
 
 
-PLANT = """
+INJECT_FAULT = """
 import ctypes, sys
 if sys.orig_argv[1].endswith("start.py"):
     from nlectl.engine.game import Game
     reset, kept = Game.reset, []
-    def planted(game, seed):
+    def faulty(game, seed):
         observation = reset(game, seed)
         {}
         return observation
-    Game.reset = planted
+    Game.reset = faulty
 """
 
 
@@ -194,15 +194,15 @@ if sys.orig_argv[1].endswith("start.py"):
         ("fault", "seed.core == SEED and ctypes.string_at(0)"),
     ],
 )
-def test_planted_faults_in_the_worker(kind, fault, tmp_path):
+def test_injected_faults_in_the_worker(kind, fault, tmp_path):
     seed = Plan(check_settings()).game_seed(parse_levels("2")[0], 70)
-    plant = PLANT.format(fault.replace("SEED", str(seed)))
-    (tmp_path / "sitecustomize.py").write_text(plant)
-    planted = {"PYTHONPATH": path_with(tmp_path), "expect": 3}
-    result = run_json("stress", "--levels", 2, "--jobs", 1, **planted)
+    source = INJECT_FAULT.format(fault.replace("SEED", str(seed)))
+    (tmp_path / "sitecustomize.py").write_text(source)
+    faulty = {"PYTHONPATH": path_with(tmp_path), "expect": 3}
+    result = run_json("stress", "--levels", 2, "--jobs", 1, **faulty)
     (finding,) = result["findings"]
     assert (result["trials"], finding["kind"], finding["reproduced"]) == (1000, kind, True)
-    assert run_json("repro", finding["reproducer"], **planted)["kind"] == kind
+    assert run_json("repro", finding["reproducer"], **faulty)["kind"] == kind
     with closing(Worker(Target())) as worker:
         assert replay(worker, nlectl.load_reproducer(finding["reproducer"])).crash is None
 
@@ -213,14 +213,14 @@ def test_the_policy_uses_every_command_and_lets_time_pass(tmp_path):
     from nlectl.portable.stress_worker.policy import Policy
     from nlectl.stress.nlectl_engine import NlectlEngine
 
-    words, typed = policy_words(wizard=True), set()
+    words, typed = policy_vocabulary(wizard=True), set()
     with (tmp_path / "journal").open("w+b") as file:
         engine = NlectlEngine(
             Journal(file.fileno()), to_json(check_settings(wizard=True), None), 1, False
         )
     policy, turns = Policy(words), 0
-    choose = policy._choose
-    policy._choose = lambda engine: typed.add(keys := choose(engine)) or keys
+    choose = policy.choose_keys
+    policy.choose_keys = lambda engine: typed.add(keys := choose(engine)) or keys
     for seed in range(20):
         engine.reset(seed)
         policy.play(engine, seed, 1500)

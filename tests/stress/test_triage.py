@@ -5,7 +5,7 @@ import pytest
 from nlectl import SettingsError
 from nlectl.diagnostics.backtrace import Frame
 from nlectl.stress.plan import Shard, parse_duration
-from nlectl.stress.triage import fold, name_crash
+from nlectl.stress.triage import classify_crash, fold
 
 
 def stack(names):
@@ -29,11 +29,11 @@ def test_folding_loses_no_call():
 
 
 def test_signatures():
-    assert name_crash("stack-overflow", "", [stack("rwwwm")]).signature == "stack-overflow in w"
-    assert name_crash("hang", "", [stack("aLm"), stack("cbLm")]).signature == "hang in L"
+    assert classify_crash("stack-overflow", "", [stack("rwwwm")]).signature == "stack-overflow in w"
+    assert classify_crash("hang", "", [stack("aLm"), stack("cbLm")]).signature == "hang in L"
     in_libc = [("free", "native/game/libc/heap.c", 1), *stack("fm")]
-    assert name_crash("fault", "", [in_libc]).signature == "fault in f"
-    assert name_crash("panic", "bad 12 at 0x1f", []).signature == "panic: bad N at N"
+    assert classify_crash("fault", "", [in_libc]).signature == "fault in f"
+    assert classify_crash("panic", "bad 12 at 0x1f", []).signature == "panic: bad N at N"
 
 
 def test_shards_and_durations():

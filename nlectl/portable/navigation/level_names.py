@@ -14,7 +14,7 @@ from nlectl.errors import LevelError
 class Branch:
     name: str
     title: str  # as the game's teleport menu has it
-    most_levels: int
+    max_levels: int
     aliases: str = ""
 
 
@@ -31,10 +31,10 @@ BRANCHES = (
 )
 MAIN, GEHENNOM, MINES, QUEST, SOKOBAN, LUDIOS, VLAD, PLANES = range(len(BRANCHES))
 
-DEEPEST = BRANCHES[MAIN].most_levels + BRANCHES[GEHENNOM].most_levels
-ALWAYS_THERE = 45  # the depth of the shallowest dungeon
+MAX_DEPTH = BRANCHES[MAIN].max_levels + BRANCHES[GEHENNOM].max_levels
+GUARANTEED_DEPTH = 45  # every seed's dungeon is at least this deep
 
-#: Our name for each special level, and the game's. The quest's begin with the hero's role.
+#: Our name for each special level, and the game's. A quest level's name begins with the role.
 SPECIAL_LEVELS = {
     **{
         name: name
@@ -57,7 +57,7 @@ _EXAMPLES = "Levels look like 10, 10-12, 1,5,10-12, mines:7-9, oracle or all."
 
 @dataclass(frozen=True)
 class Level:
-    """A special level by `name`, a `number` within a `branch`, or with neither a depth."""
+    """A special level by `name`, or a `number` within a `branch`. A bare `number` is a depth."""
 
     number: int = 0
     branch: int | None = None
@@ -90,25 +90,25 @@ def parse_level(level: int | str) -> Level:
     return levels[0]
 
 
-def _word(text: str) -> str:
+def _normalize(text: str) -> str:
     return re.sub(r"^the\b|[\s'\u2019_-]", "", text.strip())
 
 
 _BRANCH_NAMES = {
-    _word(name): index
+    _normalize(name): index
     for index, branch in enumerate(BRANCHES)
     for name in (branch.name, branch.title.lower(), *branch.aliases.split())
 }
 _SPECIAL_NAMES = {name: ours for ours, its in SPECIAL_LEVELS.items() for name in (ours, its)}
 
 
-def _whole(branch: int) -> list[Level]:
-    return [Level(number + 1, branch) for number in range(BRANCHES[branch].most_levels)]
+def _levels_of(branch: int) -> list[Level]:
+    return [Level(number + 1, branch) for number in range(BRANCHES[branch].max_levels)]
 
 
 def _parse_part(part: str) -> list[Level]:
     name, colon, numbers = part.partition(":")
-    word = _word(name)
+    word = _normalize(name)
     if colon and word in ("dlvl", "depth"):
         return _parse_part(numbers)
     if colon:
@@ -116,30 +116,36 @@ def _parse_part(part: str) -> list[Level]:
             known = ", ".join(branch.name for branch in BRANCHES)
             raise LevelError(f"unknown branch {name.strip()!r:.60}", f"Choose from: {known}.")
         index = _BRANCH_NAMES[word]
-        span = _span(numbers, part, BRANCHES[index].most_levels, BRANCHES[index].name + " levels")
+        span = _parse_range(
+            numbers, part, BRANCHES[index].max_levels, BRANCHES[index].name + " levels"
+        )
         return [Level(number, index) for number in span]
     if word == "all":
-        depths = [Level(depth + 1) for depth in range(DEEPEST)]
-        return depths + [level for index in range(MINES, len(BRANCHES)) for level in _whole(index)]
+        depths = [Level(depth + 1) for depth in range(MAX_DEPTH)]
+        return depths + [
+            level for index in range(MINES, len(BRANCHES)) for level in _levels_of(index)
+        ]
     if word in _SPECIAL_NAMES:
         return [Level(name=_SPECIAL_NAMES[word])]
     if word in _BRANCH_NAMES:
-        return _whole(_BRANCH_NAMES[word])
+        return _levels_of(_BRANCH_NAMES[word])
     if word[:1].isalpha():
         close = difflib.get_close_matches(word, [*SPECIAL_LEVELS, *_BRANCH_NAMES], n=1)
         hint = f"Did you mean {close[0]}?" if close else f"Names: {', '.join(SPECIAL_LEVELS)}."
         raise LevelError(f"unknown level {part!r:.60}", f"{hint} {_EXAMPLES}")
-    return [Level(depth) for depth in _span(part, part, DEEPEST, "depths")]
+    return [Level(depth) for depth in _parse_range(part, part, MAX_DEPTH, "depths")]
 
 
-def _span(numbers: str, part: str, most: int, what: str) -> range:
+def _parse_range(numbers: str, part: str, highest: int, what: str) -> range:
     match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", numbers)
     if not match:
         raise LevelError(f"{part!r:.60} is not a level's number or a range of them", _EXAMPLES)
     first, last = int(match[1]), int(match[2] or match[1])
     for number in (first, last):
-        if not 1 <= number <= most:
-            raise LevelError(f"there is no level {number} in {part!r}: {what} run from 1 to {most}")
+        if not 1 <= number <= highest:
+            raise LevelError(
+                f"there is no level {number} in {part!r}: {what} run from 1 to {highest}"
+            )
     if first > last:
         raise LevelError(f"the range {part!r} runs backwards", f"Write {last}-{first}.")
     return range(first, last + 1)

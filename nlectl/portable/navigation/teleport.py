@@ -27,14 +27,14 @@ if TYPE_CHECKING:
             """The lines of the open menu after its title, leaving it on its first page."""
 
 
-ESCAPE, SPACE, WIZLEVELPORT, _WIZMAP = 0x1B, 0x20, 0x16, 0x06
-ASKS_KEY, ASKS_LINE, WAITS = range(3)  # in misc
-TURN = 20  # in blstats
+WANTS_KEY, WANTS_LINE, WANTS_SPACE = range(3)  # indices in misc
+TURN = 20  # an index in blstats
 MENU_PAGE, MENU_TITLE = 23, 2  # lines
 
-_DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # in blstats
-_MOST_HOPS = 12  # a confused hero, or one with the Amulet, often lands elsewhere
-_MOST_PROMPTS = 2000
+_ESCAPE, _SPACE, _WIZLEVELPORT, _WIZMAP = 0x1B, 0x20, 0x16, 0x06
+_DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # indices in blstats
+_MAX_TELEPORTS = 12  # a confused hero, or one with the Amulet, often lands elsewhere
+_MAX_PROMPTS = 2000
 _PORTAL_DEPTH = 11  # the first at which a vault can hold the portal to Fort Ludios
 
 _HEADING = re.compile(r"(\S[^:]*): (?:level|depth)s? (-?\d+)(?: to (-?\d+))?")
@@ -47,7 +47,7 @@ class LevelAbsent(LevelError):
 
 
 class NoWizardMode(LevelError):
-    """The game does not take #wizlevelport."""
+    """The game does not accept #wizlevelport."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class _Entry:
     name: str
     branch: int
     number: int
-    keys: bytes  # they choose it in the menu; none if it cannot be chosen
+    keys: bytes  # the keys that select it in the menu; empty if it cannot be selected
 
 
 @dataclass(frozen=True)
@@ -65,34 +65,37 @@ class _Dungeon:
 
 
 def teleport(game: Controls, level: Level) -> None:
-    """Cancel any prompt, go there, and page through what is said on arrival."""
+    """Cancel any open prompt, go to `level`, and page through the messages on arrival."""
     dismiss_prompts(game)
     if needs_menu(level):
         _go_by_menu(game, level)
         return
-    for _ in range(_MOST_HOPS):
+    for _ in range(_MAX_TELEPORTS):
         if game.blstats[_DNUM] not in (level_names.MAIN, level_names.GEHENNOM):
             _go_by_menu(game, level)
         if game.blstats[_DEPTH] == level.number:
             return
-        _answer(game, b"%d\r" % level.number)  # past the castle, the first stops in the Valley
-    raise _stuck(level)
+        # The first teleport to a depth below the castle stops in the Valley.
+        _teleport_by_number(game, level.number)
+    raise _unreachable(level)
 
 
 def needs_menu(level: Level) -> bool:
     """Whether a hero in the main dungeon must read the menu of levels to get there."""
-    return bool(level.name) or level.branch is not None or level.number > level_names.ALWAYS_THERE
+    return (
+        bool(level.name) or level.branch is not None or level.number > level_names.GUARANTEED_DEPTH
+    )
 
 
 def dismiss_prompts(game: Controls) -> None:
     """Page through text and decline questions, until the game wants a command."""
     misc = game.misc
-    for _ in range(_MOST_PROMPTS):
+    for _ in range(_MAX_PROMPTS):
         if game.done:
-            raise LevelError("the game ended on the way")
+            raise LevelError("the game ended before the level was reached")
         if not any(misc):
             return
-        game.press(SPACE if misc[WAITS] else ESCAPE)
+        game.press(_SPACE if misc[WANTS_SPACE] else _ESCAPE)
     raise LevelError("the game does not stop asking questions")
 
 
@@ -103,8 +106,8 @@ def reveal_map(game: Controls) -> None:
 
 
 def _go_by_menu(game: Controls, level: Level) -> None:
-    unsearched = _PORTAL_DEPTH
-    for _ in range(_MOST_HOPS + BRANCHES[level_names.MAIN].most_levels):
+    search_depth = _PORTAL_DEPTH
+    for _ in range(_MAX_TELEPORTS + BRANCHES[level_names.MAIN].max_levels):
         dungeon = _open_menu(game)
         here = game.blstats[_DNUM], game.blstats[_DLEVEL]
         try:
@@ -112,49 +115,49 @@ def _go_by_menu(game: Controls, level: Level) -> None:
         except LevelError:
             _close_menu(game)
             raise
-        doors = [entry for entry in dungeon.entries if entry.keys]
-        if here == goal or not doors:
+        choices = [entry for entry in dungeon.entries if entry.keys]
+        if here == goal or not choices:
             _close_menu(game)
-        elif goal[0] != level_names.LUDIOS or any(door.branch == goal[0] for door in doors):
-            _hop(game, dungeon, doors, here, goal)
+        elif goal[0] != level_names.LUDIOS or any(choice.branch == goal[0] for choice in choices):
+            _teleport_once(game, dungeon, choices, here, goal)
         else:  # the fort joins the dungeon only once a level with its portal has been made
             _close_menu(game)
-            if unsearched not in dungeon.depths[level_names.MAIN]:
+            if search_depth not in dungeon.depths[level_names.MAIN]:
                 raise LevelAbsent("this seed's dungeon has no portal to Fort Ludios")
-            teleport(game, Level(unsearched))
-            unsearched += 1
+            teleport(game, Level(search_depth))
+            search_depth += 1
         if (game.blstats[_DNUM], game.blstats[_DLEVEL]) == goal:
             return
-    raise _stuck(level)
+    raise _unreachable(level)
 
 
-def _hop(
+def _teleport_once(
     game: Controls,
     dungeon: _Dungeon,
-    doors: list[_Entry],
+    choices: list[_Entry],
     here: tuple[int, int],
     goal: tuple[int, int],
 ) -> None:
     """One teleport, from the open menu. Only the menu crosses branches, and it lists few levels."""
     branch, number = goal
-    quest_home = (level_names.QUEST, 1)  # no one goes down from there before the leader agrees
+    quest_home = (level_names.QUEST, 1)  # the hero cannot go below it until the quest leader agrees
     if here == quest_home and branch == level_names.QUEST:
-        door = doors[0]
+        choice = choices[0]
     else:
-        door = min(
+        choice = min(
             (
-                door
-                for door in doors
-                if goal == quest_home or (door.branch, door.number) != quest_home
+                choice
+                for choice in choices
+                if goal == quest_home or (choice.branch, choice.number) != quest_home
             ),
-            key=lambda door: (door.branch != branch, abs(door.number - number)),
+            key=lambda choice: (choice.branch != branch, abs(choice.number - number)),
         )
-        if here[0] == branch and door.number != number:
+        if here[0] == branch and choice.number != number:
             _close_menu(game)
             depth = number if branch == level_names.QUEST else dungeon.depths[branch][number - 1]
-            _answer(game, b"%d\r" % depth)
+            _teleport_by_number(game, depth)
             return
-    _type(game, door.keys)
+    _type(game, choice.keys)
     dismiss_prompts(game)
 
 
@@ -177,10 +180,10 @@ def _locate(dungeon: _Dungeon, level: Level) -> tuple[int, int]:
 
 
 def _open_menu(game: Controls) -> _Dungeon:
-    for _ in range(4 * _MOST_HOPS):
-        _ask(game)
+    for _ in range(4 * _MAX_TELEPORTS):
+        _open_prompt(game)
         _type(game, b"?\r")
-        dungeon = _parse_menu(game.read_menu() if game.misc[WAITS] else [])
+        dungeon = _parse_menu(game.read_menu() if game.misc[WANTS_SPACE] else [])
         if dungeon.entries:
             return dungeon
         dismiss_prompts(game)
@@ -188,7 +191,7 @@ def _open_menu(game: Controls) -> _Dungeon:
 
 
 def _close_menu(game: Controls) -> None:
-    game.press(ESCAPE)
+    game.press(_ESCAPE)
     dismiss_prompts(game)
 
 
@@ -207,20 +210,20 @@ def _parse_menu(lines: list[str]) -> _Dungeon:
     return dungeon
 
 
-def _ask(game: Controls) -> None:
+def _open_prompt(game: Controls) -> None:
     """Bring up "To what level do you want to teleport?"."""
     for _ in range(3):
-        game.press(WIZLEVELPORT)
-        if game.misc[ASKS_LINE] and not game.misc[WAITS]:
+        game.press(_WIZLEVELPORT)
+        if game.misc[WANTS_LINE] and not game.misc[WANTS_SPACE]:
             return
         dismiss_prompts(game)
-        _close_menu(game)  # misc does not show a prompt for a position, which takes the key too
-    raise NoWizardMode("the game does not take #wizlevelport")
+        _close_menu(game)  # cancels a prompt for a position, which misc does not show
+    raise NoWizardMode("the game does not accept #wizlevelport")
 
 
-def _answer(game: Controls, answer: bytes) -> None:
-    _ask(game)
-    _type(game, answer)
+def _teleport_by_number(game: Controls, number: int) -> None:
+    _open_prompt(game)
+    _type(game, b"%d\r" % number)
     dismiss_prompts(game)
 
 
@@ -229,5 +232,5 @@ def _type(game: Controls, keys: bytes) -> None:
         game.press(key)
 
 
-def _stuck(level: Level) -> LevelError:
+def _unreachable(level: Level) -> LevelError:
     return LevelError(f"cannot reach level {level}: the teleports keep landing elsewhere")

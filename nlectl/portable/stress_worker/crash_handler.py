@@ -1,6 +1,6 @@
-"""Gets a backtrace out of a process that nle is taking down, with no debugger or compiler.
+"""Signal handlers that take a backtrace when nle crashes or hangs, with no debugger or compiler.
 
-Python runs in a signal handler here, which is sound only because the signal comes from inside
+Python runs in a signal handler here, which is safe only because the signal comes from inside
 nle's C code and the process is about to end. Should it get stuck, its parent kills it.
 """
 
@@ -17,9 +17,9 @@ from typing import Any, Callable
 SAMPLE_SECONDS = 0.004
 
 _GAME_FILE = "libnethack"
-_FATAL = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
+_FATAL_SIGNALS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
 _SAMPLES = 200  # the more, the likelier that one falls outside the busiest callee of the loop
-_MOST_FRAMES, _FRAMES_IN_A_SAMPLE = 4096, 512
+_MAX_FRAMES, _FRAMES_IN_A_SAMPLE = 4096, 512
 _HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_int)
 
 
@@ -28,34 +28,50 @@ def _structure(**fields: Any) -> Any:
 
 
 _pointer, _int, _size = ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t
-_Place = _structure(file=ctypes.c_char_p, base=_pointer, name=ctypes.c_char_p, start=_pointer)
+_DlInfo = _structure(file=ctypes.c_char_p, base=_pointer, name=ctypes.c_char_p, start=_pointer)
 if sys.platform == "darwin":
-    _Stack = _structure(start=_pointer, size=_size, flags=_int)
-    _Action = _structure(handler=_HANDLER, mask=_int, flags=_int)
-    _ON_STACK = 1
+    _SignalStack = _structure(start=_pointer, size=_size, flags=_int)
+    _SignalAction = _structure(handler=_HANDLER, mask=_int, flags=_int)
+    _SA_ONSTACK = 1
 else:
-    _Stack = _structure(start=_pointer, flags=_int, size=_size)
-    _Action = _structure(handler=_HANDLER, mask=_size * 16, flags=_int, restorer=_pointer)
-    _ON_STACK = 0x08000000
+    _SignalStack = _structure(start=_pointer, flags=_int, size=_size)
+    _SignalAction = _structure(handler=_HANDLER, mask=_size * 16, flags=_int, restorer=_pointer)
+    _SA_ONSTACK = 0x08000000
 
 _libc = ctypes.CDLL(None)
 _stack = ctypes.create_string_buffer(1 << 20)
-_addresses = (_pointer * _MOST_FRAMES)()
+_addresses = (_pointer * _MAX_FRAMES)()
 _samples = [(_pointer * _FRAMES_IN_A_SAMPLE)() for _ in range(_SAMPLES)]
-_watched: dict[str, Any] = {"library": b"?", "ticks": 0, "least_depth": _MOST_FRAMES}
 
 
-def install(say: Callable[[Any], None]) -> None:
-    """On a crash, or once the profiling timer has found a hang, `say` what happened and exit."""
-    _watched["say"] = say
+class _State:
+    """What the handler needs, since a signal handler takes no arguments of ours."""
+
+    send_reply: Callable[[Any], None]
+    read_screen: Callable[[], Any] | None = None
+    library_name = b"?"
+    ticks = 0
+    least_depth = _MAX_FRAMES
+
+
+_state = _State()
+
+
+def install(send_reply: Callable[[Any], None]) -> None:
+    """On a crash, or once the profiling timer has found a hang, send a report and exit."""
+    _state.send_reply = send_reply
     _unwind(_addresses)  # the first call loads the unwinder, which a handler must not do
-    _libc.sigaltstack(ctypes.byref(_Stack(start=ctypes.addressof(_stack), size=len(_stack))), None)
-    for number in (*_FATAL, signal.SIGPROF):
-        _libc.sigaction(number, ctypes.byref(_Action(handler=_on_signal, flags=_ON_STACK)), None)
+    stack = _SignalStack(start=ctypes.addressof(_stack), size=len(_stack))
+    _libc.sigaltstack(ctypes.byref(stack), None)
+    action = _SignalAction(handler=_on_signal, flags=_SA_ONSTACK)
+    for number in (*_FATAL_SIGNALS, signal.SIGPROF):
+        _libc.sigaction(number, ctypes.byref(action), None)
 
 
-def watch(library_path: str, screen: Callable[[], Any]) -> None:
-    _watched.update(library=os.fsencode(Path(library_path).name), screen=screen)
+def set_game(library_path: str, read_screen: Callable[[], Any]) -> None:
+    """nle loads a copy of its library for each game. Backtraces keep that copy's frames."""
+    _state.library_name = os.fsencode(Path(library_path).name)
+    _state.read_screen = read_screen
 
 
 def _handle(number: int) -> None:
@@ -65,8 +81,8 @@ def _handle(number: int) -> None:
         return
     signal.setitimer(signal.ITIMER_PROF, 0)
     stacks = list(map(_game_frames, _samples if number == signal.SIGPROF else [_addresses]))
-    screen = _watched["screen"]() if "screen" in _watched else None
-    _watched["say"]({"signal": number, "stacks": stacks, "screen": screen})
+    screen = _state.read_screen() if _state.read_screen else None
+    _state.send_reply({"signal": number, "stacks": stacks, "screen": screen})
     os._exit(1)
 
 
@@ -74,17 +90,19 @@ _on_signal = _HANDLER(_handle)
 
 
 def _sample() -> bool:
-    """Take one, and say whether to stop. The timer may have interrupted malloc, so this makes only
-    small objects, and stops at a tick that finds the game in its own code.
+    """Sample the stack, and return whether that was the last sample.
+
+    The timer may have interrupted malloc, so this makes only small objects, and stops at a tick
+    that finds the game in its own code.
     """
-    tick = _watched["ticks"] = _watched["ticks"] + 1
-    addresses, place, depth = _samples[tick % _SAMPLES], _Place(), 0
+    tick = _state.ticks = _state.ticks + 1
+    addresses, symbol, depth = _samples[tick % _SAMPLES], _DlInfo(), 0
     count = _unwind(addresses)
     while depth < count and not (
-        _libc.dladdr(_pointer(addresses[depth]), ctypes.byref(place)) and _is_game(place.file)
+        _libc.dladdr(_pointer(addresses[depth]), ctypes.byref(symbol)) and _is_game(symbol.file)
     ):
         depth += 1
-    least = _watched["least_depth"] = min(_watched["least_depth"], depth)
+    least = _state.least_depth = min(_state.least_depth, depth)
     return bool(tick >= _SAMPLES and (depth == least or tick >= 2 * _SAMPLES))
 
 
@@ -94,22 +112,23 @@ def _unwind(addresses: Any) -> int:
 
 
 def _game_frames(addresses: Any) -> list[Any]:
-    """nle's library names only its public functions, and has no lines."""
+    """nle's library has symbols only for its public functions, and no line numbers."""
     frames: list[Any] = []
-    place, callee = _Place(), None
+    symbol, callee = _DlInfo(), None
     for address in filter(None, addresses):
-        if not _libc.dladdr(_pointer(address - 1), ctypes.byref(place)):
+        if not _libc.dladdr(_pointer(address - 1), ctypes.byref(symbol)):
             continue
-        if _is_game(place.file):
-            if callee == b"abort":  # the game's own choice, and not a check of glibc's
+        if _is_game(symbol.file):
+            if callee == b"abort":  # called by the game itself, not by one of glibc's checks
                 frames.append(("abort", "libc", 0))
-            name = _readable(place.name.decode()) if place.name else f"+{address - place.base:#x}"
+            offset = f"+{address - symbol.base:#x}"
+            name = _demangle(symbol.name.decode()) if symbol.name else offset
             frames.append((name, _GAME_FILE, 0))
-        callee = place.name
+        callee = symbol.name
     return frames
 
 
-def _readable(symbol: str) -> str:
+def _demangle(symbol: str) -> str:
     """nle's window port is C++, whose symbols spell a::bc as _ZN1a2bcE."""
     parts, length = [], re.match(r"_ZN(\d+)", symbol)
     while length:
@@ -120,4 +139,4 @@ def _readable(symbol: str) -> str:
 
 
 def _is_game(file: bytes) -> bool:
-    return bool(file.rpartition(b"/")[2] == _watched["library"])
+    return bool(file.rpartition(b"/")[2] == _state.library_name)

@@ -1,4 +1,4 @@
-"""What a worker needs of a game, whether nlectl or nle plays it."""
+"""The interface through which a worker plays a game, on nlectl or on nle."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from nlectl.portable.stress_worker.journal import KEY_CAPACITY, KEY_COUNT, RESET
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-COMPARED = ("glyphs", "blstats", "message")
-SCREEN = ("tty_chars", "tty_colors", "tty_cursor")
+COMPARED_KEYS = ("glyphs", "blstats", "message")
+SCREEN_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
 
 
 class Crashed(Exception):
@@ -27,7 +27,11 @@ class Crashed(Exception):
 
 
 class Engine(abc.ABC):
-    """Seeds are as a reproducer's JSON has them. Any call that runs the game may raise Crashed."""
+    """Seeds are in a reproducer's JSON form. Any call that runs the game may raise Crashed.
+
+    A subclass is made with a journal, the settings as JSON, a factor for the limit past which a
+    step is a hang, and whether to observe the screen.
+    """
 
     version: str | None = None  # of nle
     reads_menus_on_screen = False
@@ -68,10 +72,10 @@ class Engine(abc.ABC):
         return bytes(self.observation["message"]).partition(b"\0")[0]
 
     def checksums(self) -> dict[str, int]:
-        return {key: zlib.crc32(self.observation[key]) for key in COMPARED}
+        return {key: zlib.crc32(self.observation[key]) for key in COMPARED_KEYS}
 
     def screen(self) -> dict[str, str]:
-        return {key: bytes(self.observation[key]).hex() for key in SCREEN}
+        return {key: bytes(self.observation[key]).hex() for key in SCREEN_KEYS}
 
     @property
     @abc.abstractmethod
@@ -93,12 +97,12 @@ class Engine(abc.ABC):
     def close(self) -> None: ...
 
     def stack_peak(self) -> int | None:
-        """The most stack used since the reset, where it can be measured."""
+        """The most stack used since the reset, in bytes, if the engine can measure it."""
         return None
 
-    def undefined(self) -> list[dict[str, Any]]:
-        """Undefined behaviour since the reset, where the library looks for it. Each is a crash."""
+    def undefined_behaviour(self) -> list[dict[str, Any]]:
+        """Undefined behaviour since the reset, as crashes. Only the ubsan profile reports any."""
         return []
 
-    def move(self) -> None:  # noqa: B027
-        """Play the next game somewhere else in memory, where that can be done."""
+    def relocate(self) -> None:  # noqa: B027
+        """Play the next game at another address in memory, if the engine can."""

@@ -1,10 +1,11 @@
-"""Where a worker has got to, in memory that its parent can still read once it is dead."""
+"""A worker's current trial and keys, in shared memory that the parent can read after a crash."""
 
 from __future__ import annotations
 
 import mmap
 import os
 
+#: Indices in `Journal.counters`.
 TRIAL, KEY_COUNT, ARRIVED, RESETS = range(4)
 KEY_CAPACITY = 1 << 21  # longer replays wrap around: their keys are known already
 
@@ -18,5 +19,5 @@ class Journal:
         self.counters = memory[:_HEADER_SIZE].cast("q")
         self.key_bytes = memory[_HEADER_SIZE:]
 
-    def pressed(self) -> bytes:
+    def keys_pressed(self) -> bytes:
         return bytes(self.key_bytes[: self.counters[KEY_COUNT]])

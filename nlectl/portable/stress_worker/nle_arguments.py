@@ -1,10 +1,10 @@
-"""How nle's raw game is told what a reproducer describes."""
+"""Turns a reproducer's settings and seeds into arguments for nle's `Nethack` class."""
 
 from __future__ import annotations
 
 from typing import Any
 
-_PARTS = {
+_CHARACTER_CODES = {
     "role": "arc bar cav hea kni mon pri ran rog sam tou val wiz",
     "race": "hum elf dwa gno orc",
     "align": "law neu cha",
@@ -12,21 +12,24 @@ _PARTS = {
 }
 
 
-def game_arguments(setup: dict[str, Any], default_options: Any) -> dict[str, Any]:
+def game_arguments(settings: dict[str, Any], default_options: Any) -> dict[str, Any]:
     """For `nethack.Nethack`. Old versions of nle take only some of them."""
-    character = setup["character"]
-    options = list(setup.get("options", default_options))
+    character = settings["character"]
+    options = list(settings.get("options", default_options))
     given = {option.partition(":")[0] for option in options}
-    for part, codes in _PARTS.items():  # in wizard mode, nle ignores the character in the name
+    for (
+        part,
+        codes,
+    ) in _CHARACTER_CODES.items():  # in wizard mode, nle ignores the character in the name
         named = [code for code in character.split("-") if code in codes.split()]
         if named or part not in given:
             options.append(f"{part}:{named[0] if named else 'random'}")
     return {
-        "playername": setup.get("player_name", "Agent") + (f"-{character}" if character else ""),
+        "playername": settings.get("player_name", "Agent") + (f"-{character}" if character else ""),
         "ttyrec": None,
         "options": options,
-        "wizard": setup["wizard"],
-        "spawn_monsters": setup.get("spawn_monsters", True),
+        "wizard": settings["wizard"],
+        "spawn_monsters": settings.get("spawn_monsters", True),
         "fix_moon_phase": True,
     }
 

@@ -1,4 +1,4 @@
-"""A worker's games, on whichever nle its interpreter has."""
+"""The worker's `Engine` for the nle that is installed in its interpreter."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from nle import nethack
 
 from nlectl.portable.navigation.teleport import MENU_PAGE, MENU_TITLE
 from nlectl.portable.stress_worker import crash_handler, nle_arguments
-from nlectl.portable.stress_worker.engine import COMPARED, SCREEN, Crashed, Engine
+from nlectl.portable.stress_worker.engine import COMPARED_KEYS, SCREEN_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import KEY_COUNT, Journal
 
-_HANG_SECONDS = 2.0  # of CPU time, for this many keys:
+_HANG_SECONDS = 2.0  # of CPU time, for each _KEYS_PER_TIMER keys
 _KEYS_PER_TIMER = 128
-_IN_IMPOSSIBLE = 4  # in program_state
+_IN_IMPOSSIBLE = 4  # an index in program_state
 
 
 class NleEngine(Engine):
@@ -25,20 +25,20 @@ class NleEngine(Engine):
     reads_menus_on_screen = True
 
     def __init__(
-        self, journal: Journal, setup: dict[str, Any], patience: float, with_screen: bool
+        self, journal: Journal, settings: dict[str, Any], hang_factor: float, with_screen: bool
     ) -> None:
         super().__init__(journal)
-        keys = (*COMPARED, *(SCREEN if with_screen else ()), "misc", "program_state")
-        wanted = nle_arguments.game_arguments(setup, nethack.NETHACKOPTIONS)
-        self._game = nethack.Nethack(keys, **_known_to(nethack.Nethack, wanted))
-        kit = {"wizkit_items": setup.get("wizkit")}
-        wanted = {"options": kit, **kit} if setup.get("wizkit") else {}
-        self._keys, self._reset_arguments = keys, _known_to(self._game.reset, wanted)
-        self._strict = setup.get("strict")
-        self._seconds = _HANG_SECONDS * patience
+        keys = (*COMPARED_KEYS, *(SCREEN_KEYS if with_screen else ()), "misc", "program_state")
+        wanted = nle_arguments.game_arguments(settings, nethack.NETHACKOPTIONS)
+        self._game = nethack.Nethack(keys, **_supported_arguments(nethack.Nethack, wanted))
+        wizkit = {"wizkit_items": settings.get("wizkit")}
+        wanted = {"options": wizkit, **wizkit} if settings.get("wizkit") else {}
+        self._keys, self._reset_arguments = keys, _supported_arguments(self._game.reset, wanted)
+        self._strict = settings.get("strict")
+        self._seconds = _HANG_SECONDS * hang_factor
         self._done = False
         self.observation = {}
-        crash_handler.watch(
+        crash_handler.set_game(
             self._game.dlpath, lambda: self.screen() if with_screen and self.observation else None
         )
 
@@ -65,7 +65,7 @@ class NleEngine(Engine):
             self._program_state = memoryview(self.observation["program_state"])
 
     def _step(self, key: int) -> None:
-        if not self._counters[KEY_COUNT] % _KEYS_PER_TIMER:
+        if not self.journal.counters[KEY_COUNT] % _KEYS_PER_TIMER:
             self._restart_timer()
         self._done = self._game.step(key)[1]
         if self._strict and self._program_state[_IN_IMPOSSIBLE]:
@@ -94,7 +94,7 @@ class NleEngine(Engine):
         self._game.close()
 
 
-def _known_to(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+def _supported_arguments(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that this version of nle takes."""
     known = inspect.signature(function).parameters
     return {name: value for name, value in arguments.items() if name in known}

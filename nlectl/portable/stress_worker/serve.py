@@ -1,4 +1,4 @@
-"""Answers each line of JSON on standard input with one on standard output."""
+"""The worker's main loop: reads a JSON request from each line of stdin, and writes a reply."""
 
 from __future__ import annotations
 
@@ -18,96 +18,97 @@ from nlectl.portable.stress_worker.engine import Crashed, Engine
 from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
 from nlectl.portable.stress_worker.policy import Policy
 
-_REPLAYED_EVERY = 32  # trials
+_DETERMINISM_CHECK_EVERY = 32  # trials
 
 
 def serve(engine_class: str, journal_descriptor: int) -> None:
     """`engine_class` names a subclass of `Engine`, as "module:Class"."""
-    # A game may read or write the standard streams, so the conversation moves off them.
+    # A game may read or write the standard streams, so requests and replies use copies of them.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
 
-    def say(reply: Any) -> None:
+    def send_reply(reply: Any) -> None:
         print(json.dumps(reply), file=replies, flush=True)
 
     try:
         module, _, name = engine_class.partition(":")
         engine_type = getattr(importlib.import_module(module), name)
-        engine_type.prepare_process(say)
-        worker = _Worker(engine_type, Journal(journal_descriptor))
-        say({"version": engine_type.version})
+        engine_type.prepare_process(send_reply)
+        handler = _RequestHandler(engine_type, Journal(journal_descriptor))
+        send_reply({"version": engine_type.version})
         ended = time.process_time()
         for line in requests:
             request = json.loads(line)
-            reply = getattr(worker, request.pop("do"))(**request)
+            reply = getattr(handler, request.pop("method"))(**request)
             signal.setitimer(signal.ITIMER_PROF, 0)
             began, ended = ended, time.process_time()
-            say({**reply, "cpu_seconds": ended - began})
+            send_reply({**reply, "cpu_seconds": ended - began})
     except NlectlError as error:
-        say({"error": str(error), "type": type(error).__name__})
+        send_reply({"error": str(error), "type": type(error).__name__})
     except Exception as error:
         traceback.print_exc()
-        say({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
+        send_reply({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
 
 
-class _Worker:
+class _RequestHandler:
     """Each public method is a request."""
 
     def __init__(self, engine_type: Any, journal: Journal) -> None:
         self._engine_type, self._journal = engine_type, journal
-        self._open: tuple[Any, Engine] | None = None
+        self._cached: tuple[Any, Engine] | None = None
         self._policy = Policy({})
 
     def _engine(self, *arguments: Any) -> Engine:
-        if self._open and self._open[0] != arguments:
-            self._open[1].close()
-            self._open = None
-        self._open = self._open or (arguments, self._engine_type(self._journal, *arguments))
-        return self._open[1]
+        """Reuses the last request's engine if it was made with the same arguments."""
+        if self._cached and self._cached[0] != arguments:
+            self._cached[1].close()
+            self._cached = None
+        self._cached = self._cached or (arguments, self._engine_type(self._journal, *arguments))
+        return self._cached[1]
 
-    def learn(self, words: dict[str, list[str]]) -> dict[str, Any]:
-        self._policy = Policy(words)
+    def set_vocabulary(self, vocabulary: dict[str, list[str]]) -> dict[str, Any]:
+        self._policy = Policy(vocabulary)
         return {}
 
     def trials(
         self,
-        setup: dict[str, Any],
+        settings: dict[str, Any],
         level: dict[str, Any] | None,
         seeds: list[tuple[int, int]],
         key_count: int,
         for_leaks: bool,
     ) -> dict[str, Any]:
-        """Each trial gives its arrival, its stack's peak, and its crashes with their keys."""
+        """For each trial: whether it reached the level, its peak stack use, and its crashes."""
         goal, results = Level(**level) if level else None, []
         with_screen = bool(goal and needs_menu(goal) and self._engine_type.reads_menus_on_screen)
-        engine, counters = self._engine(setup, 1, with_screen), self._journal.counters
+        engine, counters = self._engine(settings, 1, with_screen), self._journal.counters
         for trial, seed in seeds:
             counters[TRIAL], counters[ARRIVED] = trial, False
             arrival, peak, crashes = "missed", None, []
             try:
                 engine.reset(seed)
-                arrival = _arrive(engine, goal) if goal else "reached"
+                arrival = _teleport_outcome(engine, goal) if goal else "reached"
                 if arrival == "reached":
                     counters[ARRIVED] = True
                     if key_count:
                         self._policy.play(engine, seed, key_count)
                 peak = engine.stack_peak()
-                if for_leaks or trial % _REPLAYED_EVERY == 0:
-                    game = {"seed": seed, "keys": self._journal.pressed().hex()}
+                if for_leaks or trial % _DETERMINISM_CHECK_EVERY == 0:
+                    game = {"seed": seed, "keys": self._journal.keys_pressed().hex()}
                     (check_leak if for_leaks else check_repeatable)(engine, game)
             except Crashed as crashed:
                 crashes.append(crashed.to_json())
-            crashes += engine.undefined()
+            crashes += engine.undefined_behaviour()
             for crash in crashes:
-                crash["keys"] = self._journal.pressed().hex()
+                crash["keys"] = self._journal.keys_pressed().hex()
             results.append((arrival, peak, crashes))
         return {"trials": results}
 
     def replay(
-        self, setup: dict[str, Any], game: dict[str, Any], check: str | None, patience: float
+        self, settings: dict[str, Any], game: dict[str, Any], check: str | None, hang_factor: float
     ) -> dict[str, Any]:
-        engine, crashes = self._engine(setup, patience, True), []
+        engine, crashes = self._engine(settings, hang_factor, True), []
         try:
             engine.replay(game)
             if check == "leak":
@@ -117,14 +118,14 @@ class _Worker:
         except Crashed as crashed:
             crashes.append(crashed.to_json())
         return {
-            "crashes": crashes + engine.undefined(),
+            "crashes": crashes + engine.undefined_behaviour(),
             "screen": engine.screen(),
             "key_count": self._journal.counters[KEY_COUNT],
             "ended": engine.done,
         }
 
 
-def _arrive(engine: Engine, level: Level) -> str:
+def _teleport_outcome(engine: Engine, level: Level) -> str:
     try:
         teleport(engine, level)
     except LevelAbsent:

@@ -10,11 +10,12 @@ from pathlib import Path
 if __name__ == "__main__":
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
-    os.setpgid(0, 0)  # Ctrl-C is the parent's. A session of its own would escape `nice`.
-    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # old versions of nle obey the key ^Z
+    # Only the parent should get Ctrl-C. With setsid, Linux would schedule us regardless of `nice`.
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # old versions of nle suspend themselves on ^Z
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
-    # The package's folder without its __init__.py, which needs a newer Python.
+    # Make nlectl importable without running its __init__.py, which needs a newer Python.
     package = sys.modules["nlectl"] = types.ModuleType("nlectl")
     package.__path__ = [str(here.parents[1])]
 
