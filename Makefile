@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
-.PHONY: stress build check format test test-agent test-upstream test-ray
+.PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray
 .PHONY: test-builds test-compat test-arm64 image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
@@ -30,6 +30,9 @@ test-agent: $(VENV)/installed-tox ## Types and tests for the agent, with PyTorch
 
 test-upstream: $(VENV)/installed-tox ## A slice of nle's and minihack's own suites
 	$(TOX) -e upstream
+
+test-sanitizers: $(VENV)/installed-tox ## The host-side C under AddressSanitizer and UBSan. It needs gcc
+	$(TOX) -e sanitizers
 
 test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace
 	$(TOX) -e ray

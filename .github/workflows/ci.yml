@@ -17,11 +17,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.10"
-      - run: sudo apt-get update && sudo apt-get install --yes qemu-user libstdc++6-arm64-cross gdb tmux
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update
+      - run: sudo apt-get install --yes gdb libbz2-dev libstdc++6-arm64-cross llvm qemu-user
+      - run: .ci/make-old-python "$RUNNER_TEMP/old-python"
       - run: make test
         env:
           DOCKER_HOST: unix:///var/run/docker.sock
-      - run: make test-agent test-upstream
+          NLECTL_TEST_PYTHON: ${{ runner.temp }}/old-python/bin/python
+      - run: make test-sanitizers test-agent test-upstream
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && make test-ray
 
   build:
