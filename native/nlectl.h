@@ -84,7 +84,7 @@ typedef struct {
     size_t size;
 } nlectl_file;
 
-/* The caller keeps this, and all that it points to, alive and unchanged while the game lives. */
+/* The caller keeps this, and all that it points to, alive and unchanged while a game has it. */
 typedef struct {
     int role, race, gender, alignment; /* indices into nlectl_character_part's tables */
     const char *player_name;           /* NULL: the options' name, else "Agent" */
@@ -126,6 +126,10 @@ typedef struct nlectl_game nlectl_game;
 nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers);
 void nlectl_destroy(nlectl_game *game);
 
+/* Each of these ends the game, which then needs a reset or a restore. */
+nlectl_status nlectl_set_settings(nlectl_game *game, const nlectl_settings *settings);
+nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers);
+
 /*
  * NetHack expects a line feed to return to the left edge, as it does on a real terminal. On
  * nle's it does not, which leaves litter in tty_chars. For people's eyes, from the next reset.
@@ -134,6 +138,9 @@ void nlectl_start_lines_at_left(nlectl_game *game);
 
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
+
+/* As nlectl_step, but the history marks the key as an agent's action. */
+nlectl_status nlectl_step_action(nlectl_game *game, int key);
 
 /* New random numbers from here on. The level streams are replaced only if seeds->use_lgen. */
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds);
@@ -151,13 +158,12 @@ typedef struct {
 /* How a game whose state is NLECTL_DONE ended. */
 const nlectl_ending *nlectl_game_ending(const nlectl_game *game);
 
-/* ---- Tasks: episodes with rewards, in which the library answers prompts ---- */
+/* ---- Batches: episodes with rewards, in which the library answers prompts ---- */
 
 /* From GOLD on, a step that ends the game pays nothing at all, as in nle. */
 typedef enum {
     NLECTL_REWARD_NONE,
     NLECTL_REWARD_SCORE,
-    NLECTL_REWARD_SUCCESS,
     NLECTL_REWARD_GOLD,
     NLECTL_REWARD_NUTRITION,
     NLECTL_REWARD_EXPLORATION
@@ -176,13 +182,11 @@ typedef struct {
     /* Success needs the hero on stairs down, or a glyph of this range beside it, or both. */
     bool on_stairs_down;
     int first_glyph_beside, end_glyph_beside;
-    double success_reward, failure_reward; /* failure is death, or running out of steps */
+    double success_reward, failure_reward; /* failure is every other end of an episode */
     nlectl_penalty_mode penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
     int64_t max_steps, no_progress_timeout; /* 0 for no limit */
-    const uint64_t *seeds;                  /* if there are any, resets choose among these */
-    size_t seed_count;
 } nlectl_rules;
 
 typedef enum {
@@ -192,11 +196,14 @@ typedef enum {
     NLECTL_SUCCESS
 } nlectl_end_status;
 
+typedef enum { NLECTL_UNDECIDED, NLECTL_FAILED, NLECTL_SUCCEEDED } nlectl_verdict;
+
 /* What the last reset or step led to. */
 typedef struct {
-    double reward;
+    double reward, penalty; /* the penalty is a part of the reward */
     int64_t score, depth, turns;
     uint64_t seed;
+    int32_t verdict;    /* an nlectl_verdict */
     int32_t end_status; /* an nlectl_end_status */
     int32_t status;     /* an nlectl_status */
     uint32_t messages_size;
@@ -206,11 +213,8 @@ typedef struct {
 #define NLECTL_LEVELS_IN_BRANCH 33
 #define NLECTL_LEVEL_COUNT 528
 
-/* With the game and the outcome, this is all of a task's state. */
+/* With the game and the outcome, this is all of a slot's state. */
 typedef struct {
-    uint64_t seed_stream;
-    bool has_next_seeds;
-    nlectl_seeds next_seeds;
     int64_t steps, frozen_steps, measure;
     uint16_t explored[NLECTL_LEVEL_COUNT];
 } nlectl_progress;
@@ -235,53 +239,71 @@ typedef struct {
     void *buffer;
 } nlectl_crop;
 
-/* The caller owns this and what it points to, and uses it from one thread at a time. */
+/*
+ * One game of a batch, and its episode. The caller owns this and what it points to, and uses it
+ * from one thread at a time.
+ */
 typedef struct {
     nlectl_game *game;
     const nlectl_rules *rules;
     nlectl_outcome *outcome;
     char *messages; /* NULL, or room for each page of messages in a step, each ending in NUL */
-    nlectl_place *place; /* NULL, or set before the task is attached */
+    nlectl_place *place; /* NULL, or set before the game is attached */
     const nlectl_crop *crops;
     size_t crop_count;
+    nlectl_seeds seeds;         /* for NLECTL_RESET */
+    bool has_pressed;           /* since the last step, whose messages are then already cleared */
+    bool is_unsettled;          /* the step waits for nlectl_settle_batch */
+    int64_t wrapper_step_limit; /* the step at which the caller cuts the episode short, or 0 */
     nlectl_progress progress;
-} nlectl_task;
+} nlectl_slot;
 
 /*
  * From here on, the game's buffers keep its last live frame when it ends. A step writes only the
  * rows that have changed, so nothing else may write to them.
  */
-void nlectl_task_attach(nlectl_task *task, nlectl_game *game);
-nlectl_status nlectl_task_reset(nlectl_task *task);
+void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game);
+
+/* Fills in the crops and the place. Every command does this; call it after a restore. */
+void nlectl_update_views(nlectl_slot *slot);
 
 /*
- * A copy to make after a step: of `size` bytes, or in a batch of each task's row of that size.
+ * A copy to make after a step: of `size` bytes, or in a batch of each slot's row of that size.
  * A list of them ends with a size of 0, and may be NULL.
  */
 typedef struct {
     char *target;
     const char *source;
     size_t size;
-} nlectl_handout;
+} nlectl_output;
 
-nlectl_status nlectl_task_step(nlectl_task *task, int key, const nlectl_handout *handouts);
+/* One settled step of one slot, with less overhead than a batch. */
+nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *outputs);
 
-/* Fills in the crops and the place. A reset and a step do this; call it after a restore. */
-void nlectl_task_show(nlectl_task *task);
-
+/* A command is a key, which is one step of the episode, or one of these. */
 #define NLECTL_RESET -1
 #define NLECTL_SKIP -2
+#define NLECTL_PRESS 256 /* plus a key, which is then neither counted nor judged */
+
 #define NLECTL_MAX_THREADS 256
 
+/* The bits of a batch's result. */
+#define NLECTL_SOME_ENDED 1  /* some episode is terminated or truncated */
+#define NLECTL_SOME_FAILED 2 /* some outcome's status is neither NLECTL_OK nor NLECTL_DONE */
+
 /*
- * Gives each task its order: a key, NLECTL_RESET or NLECTL_SKIP. With autoreset, a task whose
- * episode has ended is reset instead of given its key. Each status is in the task's outcome.
- * Returns whether all of them are NLECTL_OK or NLECTL_DONE.
+ * Gives each slot its command. Unless the batch `settles`, a step stops once its outcome has the
+ * penalty and the rules' verdict. The caller may then change the verdict, and must settle.
  */
-bool nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
-                      size_t threads, const nlectl_handout *handouts);
+int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
+                     size_t threads, const nlectl_output *outputs);
+
+/* Gives each unsettled step its end status and its reward. */
+void nlectl_settle_batch(nlectl_slot *slots, size_t count);
 
 /* ---- History and snapshots ---- */
+
+#define NLECTL_ACTION 256
 
 /*
  * What was done to a game, newest part first. With the settings it determines the game.
@@ -292,7 +314,7 @@ typedef struct nlectl_history {
     bool has_seeds;
     nlectl_seeds seeds; /* applied before the keys */
     size_t key_count;
-    uint8_t *keys;
+    uint16_t *keys; /* each is a key, plus NLECTL_ACTION if it was an agent's action */
 } nlectl_history;
 
 /* Gives an immutable history (NULL before the first reset), which the caller must release. */
@@ -306,7 +328,10 @@ nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **snapshot
 void nlectl_free_snapshot(nlectl_snapshot *snapshot);
 const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot);
 
-/* The game must have the settings of the one that the snapshot was taken from. */
+/*
+ * The game must have the settings of the one that the snapshot was taken from, and must not be
+ * recording. The result is NLECTL_NO_IMAGE if it needs an observation that the other did not keep.
+ */
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot);
 
 /* ---- Diagnostics ---- */
@@ -349,28 +374,47 @@ size_t nlectl_stack_peak(const nlectl_game *game);
 
 /* ---- Writing recordings ---- */
 
-/* Writes an xlogfile line for each of a game's episodes, and records some of them. */
+/* Encodes a game's episodes as compressed ttyrec3. The caller writes the files. */
 typedef struct nlectl_recorder nlectl_recorder;
 
-/* It records episodes 0, `every`, and so on; or none for 0. A failed write sets *error. */
-nlectl_recorder *nlectl_create_recorder(uint64_t every, int *error);
+/*
+ * Destroy it before its game, while no thread runs that game. It sets both flags when it has
+ * something to take that should not wait: an episode's start, a full block, or the game's end.
+ */
+nlectl_recorder *nlectl_create_recorder(nlectl_game *game, bool *own_flag, bool *shared_flag);
 void nlectl_destroy_recorder(nlectl_recorder *recorder);
 
 /*
- * The files are STEM.EPISODE.ttyrec3.bz2, STEM.EPISODE.json and STEM.xlogfile; or, for one
- * episode, `only_file` and STEM.json. Both paths are absolute. Call this before any other use, and
- * again in the child of a fork, which then leaves the running episode's files to its parent.
+ * Drops the earlier episode, and says whether the one that the next reset begins is recorded.
+ * The child of a fork must call this before any other use of the recorder or its game.
  */
-bool nlectl_name_recorder(nlectl_recorder *recorder, const char *stem, const char *only_file);
+void nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded);
+
+/* Stops recording. If the game still runs and `quits`, it is made to quit, for its log line. */
+nlectl_status nlectl_stop_recording(nlectl_recorder *recorder, bool quits);
+
+/* Stops recording, and leaves the game alone. Any thread may call it. */
+void nlectl_drop_recording(nlectl_recorder *recorder);
+
+#define NLECTL_STREAM_END_SIZE 10
+
+/* What a recorder has gathered since it was last asked. */
+typedef struct {
+    bool is_lost;            /* memory ran out, so this episode's recording cannot go on */
+    nlectl_history *history; /* the seeds and keys, or NULL. The caller must release it */
+    const uint8_t *blocks;   /* the next bytes of the bzip2 stream. Valid until the next take */
+    size_t size;
+    uint8_t stream_end[NLECTL_STREAM_END_SIZE]; /* what would end the stream after them */
+} nlectl_recording;
 
 /*
- * Ends the episode of the recorder's earlier game, and follows `game`, if any, from its next reset.
- * `settings` are its reproducer's fields, as JSON. Detach the recorder before destroying either.
+ * Also compresses records that have waited for `least_age` microseconds. One thread at a time may
+ * call it, even while another runs the game.
  */
-nlectl_status nlectl_attach_recorder(nlectl_recorder *recorder, nlectl_game *game, const char *settings);
+void nlectl_take_recording(nlectl_recorder *recorder, int64_t least_age, nlectl_recording *taken);
 
-/* Writes out records that have waited for `least_age` microseconds. Any thread may call it. */
-void nlectl_flush_recorders(nlectl_recorder *const *recorders, size_t count, int64_t least_age);
+/* The game's line for the xlogfile, which is empty until the game has ended. */
+const char *nlectl_log_line(const nlectl_recorder *recorder);
 
 /* ---- Reading recordings ---- */
 
@@ -440,7 +484,9 @@ const nlectl_view *nlectl_emulator_view(const nlectl_emulator *emulator);
 size_t nlectl_emulate(nlectl_emulator *emulator, const uint8_t *bytes, const nlectl_record *records,
                       size_t count, int64_t last_frame, bool stop_at_clear);
 
-/* What it takes to steer a game, whichever observations it has. Valid while the game lives. */
+/* ---- A game's status, whichever observations it has ---- */
+
+/* These arrays are valid while the game lives. */
 const int32_t *nlectl_live_misc(const nlectl_game *game);
 const int64_t *nlectl_live_blstats(const nlectl_game *game);
 

@@ -15,10 +15,11 @@ from nlectl.errors import (
     StateError,
 )
 from nlectl.import_hook import after_import
-from nlectl.registration import register
+from nlectl.migrations import serve_moved_modules
 
 if TYPE_CHECKING:
     from nlectl import actions, envs, glyphs, levels, recordings, tables
+    from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
     from nlectl.diagnostics.undefined import undefined_behaviour
     from nlectl.engine.game import Game
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from nlectl.engine.observations import OBSERVATION_KEYS, text
     from nlectl.engine.prompt import PROMPT_KEYS, read_prompt
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
-    from nlectl.engine.settings import DEFAULT_OPTIONS
     from nlectl.engine.snapshot import Snapshot
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
@@ -68,7 +68,7 @@ __all__ = [
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
 _MODULES = ("actions", "envs", "glyphs", "levels", "recordings", "tables")
 _HOMES = {
-    "DEFAULT_OPTIONS": "engine.settings",
+    "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",
     "PROMPT_KEYS": "engine.prompt",
     "Game": "engine.game",
@@ -102,4 +102,5 @@ def __dir__() -> list[str]:
     return __all__
 
 
-after_import("gymnasium", register)
+serve_moved_modules()
+after_import("gymnasium", lambda module: import_module("nlectl.tasks").register_built_in(module))

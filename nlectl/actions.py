@@ -56,7 +56,7 @@ def _keys(name: str, table: str) -> Any:
 
     entries = (entry.split("=", 1) for entry in table.split())
     members = {member: code(key) for member, key in entries}
-    return IntEnum(name, members, module="nlectl.actions")  # pickles name it by its public name
+    return IntEnum(name, members, module=__name__)
 
 
 CompassDirection = _keys("CompassDirection", "N=k E=l S=j W=h NE=u SE=n SW=b NW=y")

@@ -11,3 +11,12 @@ def room(w=5, h=5, **arguments):
     level = nlectl.LevelGenerator(w=w, h=h, **arguments)
     level.set_start_pos((0, 0))
     return level
+
+
+def busy_room():
+    level = room(4, 4)
+    level.add_sink((1, 1))
+    level.add_object("apple", "%", (2, 0))
+    level.add_terrain((0, 3), "L")
+    level.add_stair_down((3, 3))
+    return level

@@ -2,12 +2,12 @@
 
 import importlib
 import pickle
-import pkgutil
 import subprocess
 import sys
 
 import gymnasium
 import pytest
+from gymnasium.envs.registration import load_env_creator
 
 import nlectl
 
@@ -21,13 +21,13 @@ PUBLIC = {
         control meta""",
     "nlectl.envs": """CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet
-        NetHackVectorEnv StepStatus restore snapshot""",
+        NetHackVectorEnv StepStatus register restore snapshot""",
     "nlectl.glyphs": """is_body is_cmap is_detected_monster is_invisible is_monster
         is_normal_monster is_normal_object is_object is_pet is_ridden_monster is_statue is_swallow
         is_trap is_warning name to_cmap to_mon to_obj to_swallow to_tile to_trap to_warning""",
     "nlectl.levels": """AbstractRewardManager CoordEvent Event GroupedRewardManager LevelGenerator
         LocActionEvent LocEvent MessageEvent MiniHack MiniHackNavigation MiniHackSkill
-        MiniHackVectorEnv RewardManager SequentialRewardManager level_settings""",
+        RewardManager SequentialRewardManager level_settings""",
     "nlectl.recordings": """Channel CutRecordingWarning Info Record iter_arrays iter_records
         read_arrays read_info""",
     "nlectl.tables": """Attack Command Monster ObjectType Symbol characters commands constants
@@ -68,4 +68,4 @@ def test_a_pickled_action_has_its_public_name():
 )
 def test_the_entry_points_that_a_stored_spec_names(name, stored):
     current = gymnasium.spec(f"nlectl/{name}-v0").vector_entry_point
-    assert pkgutil.resolve_name(stored).keywords == pkgutil.resolve_name(current).keywords
+    assert load_env_creator(stored).keywords == load_env_creator(current).keywords

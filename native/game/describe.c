@@ -32,7 +32,7 @@ void start_descriptions(void)
 
 void clear_descriptions(void)
 {
-    if (!workspace)
+    if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)) || !workspace)
         return;
     memset(&workspace->shown, 0, sizeof workspace->shown);
     memset(workspace->plain_terrain, 0, sizeof workspace->plain_terrain);
@@ -139,7 +139,7 @@ static char *plain_terrain_name(int x, int y)
 
 void describe_square(int x, int y)
 {
-    if (!workspace || describing)
+    if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)) || !workspace || describing)
         return;
     char *known = plain_terrain_name(x, y);
     if (known && *known) {

@@ -109,7 +109,7 @@ static void read_choices(void)
 
 void note_prompt(void)
 {
-    if (!prompt)
+    if (!wanted(WANT_PROMPT) || !prompt)
         return;
     memset(prompt, 0, sizeof *prompt);
     if (xwaitingforspace && open_text) {

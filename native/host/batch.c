@@ -1,19 +1,19 @@
 /*
- * Runs many tasks in one call. The threads live for that call only, which costs a few steps'
+ * Runs many slots in one call. The threads live for that call only, which costs a few steps'
  * time each and leaves nothing behind for a fork or an exit to trip over.
  */
 #include <pthread.h>
 
 #include "host.h"
 
-enum { LEAST_TASKS_PER_THREAD = 4, LARGE_BATCH = 16 };
+enum { LEAST_SLOTS_PER_THREAD = 4, LARGE_BATCH = 16 };
 
 struct batch {
-    nlectl_task *tasks;
-    const int32_t *orders;
-    const nlectl_handout *handouts;
+    nlectl_slot *slots;
+    const int32_t *commands;
+    const nlectl_output *outputs;
     size_t count, share_count;
-    bool autoreset, is_backwards;
+    bool settles, is_backwards;
     struct share *shares;
 };
 
@@ -23,25 +23,25 @@ struct share {
     size_t first, count;
     const struct batch *batch;
     pthread_t thread;
-    bool has_failed; /* a task that this share's thread ran */
+    int result; /* of the slots that this share's thread ran */
 };
 
 /* The share that a thread takes from: its own, and then each of the others. */
-struct place {
+struct cursor {
     const struct batch *batch;
     size_t share, shares_left;
 };
 
-/* The index of a task that no thread has taken, or the batch's count. */
-static size_t take(struct place *place)
+/* The index of a slot that no thread has taken, or the batch's count. */
+static size_t take(struct cursor *cursor)
 {
-    const struct batch *batch = place->batch;
-    for (; place->shares_left; place->shares_left--) {
-        struct share *share = &batch->shares[place->share];
+    const struct batch *batch = cursor->batch;
+    for (; cursor->shares_left; cursor->shares_left--) {
+        struct share *share = &batch->shares[cursor->share];
         size_t taken = atomic_fetch_add_explicit(&share->taken, 1, memory_order_relaxed);
         if (taken < share->count)
             return share->first + (batch->is_backwards ? share->count - 1 - taken : taken);
-        place->share = (place->share + 1) % batch->share_count;
+        cursor->share = (cursor->share + 1) % batch->share_count;
     }
     return batch->count;
 }
@@ -50,48 +50,49 @@ static void *work(void *argument)
 {
     struct share *own = argument;
     const struct batch *batch = own->batch;
-    struct place place = {batch, own - batch->shares, batch->share_count};
-    nlectl_task *tasks = batch->tasks;
+    struct cursor cursor = {batch, own - batch->shares, batch->share_count};
+    nlectl_slot *slots = batch->slots;
     bool is_prepared = prepare_for_faults(), is_large = batch->count >= LARGE_BATCH;
-    size_t current = take(&place), next = is_large ? take(&place) : 0;
+    size_t current = take(&cursor), next = is_large ? take(&cursor) : 0;
     while (current < batch->count) {
-        size_t later = take(&place);
+        size_t later = take(&cursor);
         if (is_large && later < batch->count)
-            prefetch_pointers(&tasks[later]);
+            prefetch_pointers(&slots[later]);
         if (is_large && next < batch->count)
-            prefetch_game(&tasks[next]);
+            prefetch_game(&slots[next]);
         if (is_prepared)
-            run_order(&tasks[current], batch->orders[current], batch->autoreset);
+            run_command(&slots[current], batch->commands[current], batch->settles);
         else
-            tasks[current].outcome->status = NLECTL_NO_MEMORY;
-        if (tasks[current].outcome->status > NLECTL_DONE)
-            own->has_failed = true;
-        hand_out(batch->handouts, current);
+            slots[current].outcome->status = NLECTL_NO_MEMORY;
+        const nlectl_outcome *outcome = slots[current].outcome;
+        own->result |= (has_ended(outcome) ? NLECTL_SOME_ENDED : 0)
+                       | (outcome->status > NLECTL_DONE ? NLECTL_SOME_FAILED : 0);
+        copy_outputs(batch->outputs, current);
         current = is_large ? next : later;
         next = later;
     }
     return NULL;
 }
 
-static size_t threads_worth_starting(size_t asked, size_t tasks)
+static size_t threads_worth_starting(size_t asked, size_t slots)
 {
     size_t threads = 1;
     while (threads < asked && threads < NLECTL_MAX_THREADS
-           && (threads + 1) * LEAST_TASKS_PER_THREAD <= tasks)
+           && (threads + 1) * LEAST_SLOTS_PER_THREAD <= slots)
         threads++;
     return threads;
 }
 
-bool nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, bool autoreset,
-                      size_t threads, const nlectl_handout *handouts)
+int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
+                      size_t threads, const nlectl_output *outputs)
 {
     if (!count)
-        return true;
+        return 0;
     threads = threads_worth_starting(threads, count);
     struct share shares[threads];
     /* Every other call goes backwards, and so begins with the games that ran last. */
-    bool is_backwards = tasks->game->led_backwards ^= true;
-    struct batch batch = {tasks, orders, handouts, count, threads, autoreset, is_backwards, shares};
+    bool is_backwards = slots->game->ran_backwards ^= true;
+    struct batch batch = {slots, commands, outputs, count, threads, settles, is_backwards, shares};
     for (size_t i = 0; i < threads; i++) {
         size_t first = count * i / threads, end = count * (i + 1) / threads;
         shares[i] = (struct share) {.first = first, .count = end - first, .batch = &batch};
@@ -104,7 +105,14 @@ bool nlectl_run_tasks(nlectl_task *tasks, const int32_t *orders, size_t count, b
     work(shares);
     while (--started) {
         pthread_join(shares[started].thread, NULL);
-        shares->has_failed |= shares[started].has_failed;
+        shares->result |= shares[started].result;
     }
-    return !shares->has_failed;
+    return shares->result;
+}
+
+void nlectl_settle_batch(nlectl_slot *slots, size_t count)
+{
+    for (nlectl_slot *slot = slots; slot < slots + count; slot++)
+        if (slot->is_unsettled)
+            settle_step(slot);
 }

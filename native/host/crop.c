@@ -1,4 +1,4 @@
-/* Windows on a task's observations, centred on the hero or on the cursor. */
+/* Windows on a slot's observations, centred on the hero or on the cursor. */
 #include <string.h>
 
 #include "host.h"
@@ -35,10 +35,10 @@ static void cut(const nlectl_crop *crop, void *const *buffers)
                whole + (row * columns + first) * cell, (end - first) * cell);
 }
 
-void nlectl_task_show(nlectl_task *task)
+void nlectl_update_views(nlectl_slot *slot)
 {
-    for (size_t i = 0; i < task->crop_count; i++)
-        cut(&task->crops[i], task->game->buffers);
-    if (task->place)
-        *task->place = state_of(task->game)->frame.place;
+    for (size_t i = 0; i < slot->crop_count; i++)
+        cut(&slot->crops[i], slot->game->buffers);
+    if (slot->place)
+        *slot->place = state_of(slot->game)->frame.place;
 }

@@ -6,21 +6,62 @@ const char *nlectl_header_hash(void)
     return HEADER_HASH;
 }
 
-nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers)
+static bool are_valid(const nlectl_settings *settings)
 {
-    if (settings->stack_size < NLECTL_MIN_STACK_SIZE
-        || settings->stack_size > NLECTL_MAX_STACK_SIZE)
-        return NULL;
-    nlectl_game *game = map_block();
-    if (!game)
-        return NULL;
-    game->control.settings = settings;
+    return settings->stack_size >= NLECTL_MIN_STACK_SIZE
+           && settings->stack_size <= NLECTL_MAX_STACK_SIZE;
+}
+
+/* The game keeps each of these groups of observations whole, or not at all. It always keeps the rest. */
+static uint32_t wanted_for(uint32_t observed)
+{
+    static const uint32_t groups[] = {WANT_CELLS, WANT_TTY, WANT_PROMPT, WANT(NLECTL_INTERNAL),
+                                      WANT(NLECTL_INV_STRS), WANT(NLECTL_SCREEN_DESCRIPTIONS)};
+    uint32_t wanted = 0;
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        wanted |= observed & groups[i] ? groups[i] : 0;
+    return wanted;
+}
+
+static nlectl_status end_and_release(nlectl_game *game)
+{
+    nlectl_release_history(game->history);
+    game->history = NULL;
     game->control.status = NLECTL_NOT_RUNNING;
+    return release(game, NLECTL_OK);
+}
+
+nlectl_status nlectl_set_settings(nlectl_game *game, const nlectl_settings *settings)
+{
+    if (!are_valid(settings))
+        return NLECTL_BAD_SETTINGS;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    game->control.settings = settings;
+    game->stack_painted = false;
+    return end_and_release(game);
+}
+
+nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers)
+{
+    if (!claim(game))
+        return NLECTL_BUSY;
+    game->observed = 0;
     for (size_t i = 0; i < NLECTL_OBSERVATION_COUNT; i++) {
         game->buffers[i] = buffers[i];
         game->observed |= buffers[i] ? WANT(i) : 0;
     }
-    game->wanted = game->observed;
+    game->wanted = (game->wanted & (WANT_PLACE | WANT_LINE_STARTS)) | wanted_for(game->observed);
+    return end_and_release(game);
+}
+
+nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers)
+{
+    nlectl_game *game = are_valid(settings) ? map_block() : NULL;
+    if (game) {
+        nlectl_set_settings(game, settings);
+        nlectl_set_buffers(game, buffers);
+    }
     return game;
 }
 
@@ -69,8 +110,6 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     if (!claim(game))
         return NLECTL_BUSY;
     nlectl_recorder *recorder = game->control.recorder;
-    if (recorder)
-        end_episode(recorder);
     nlectl_history *history = NULL;
     if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
         nlectl_release_history(history);
@@ -80,7 +119,7 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     game->history = history;
 
     struct state *state = state_of(game);
-    state->wanted = game->wanted | (recorder && begin_episode(recorder, seeds) ? WANT_RECORDING : 0);
+    state->wanted = game->wanted | (recorder && begin_recording(recorder, seeds) ? WANT_RECORDING : 0);
     state->seeds = *seeds;
     state->game_sp = prepare_stack(stack_top(game));
     game->control.status = NLECTL_OK;
@@ -94,10 +133,15 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
 
 nlectl_status nlectl_step(nlectl_game *game, int key)
 {
-    return prepare_for_faults() ? step_prepared(game, key) : NLECTL_NO_MEMORY;
+    return prepare_for_faults() ? step_prepared(game, key, false) : NLECTL_NO_MEMORY;
 }
 
-nlectl_status step_prepared(nlectl_game *game, int key)
+nlectl_status nlectl_step_action(nlectl_game *game, int key)
+{
+    return prepare_for_faults() ? step_prepared(game, key, true) : NLECTL_NO_MEMORY;
+}
+
+nlectl_status step_prepared(nlectl_game *game, int key, bool is_action)
 {
     if (key < 0 || key > UINT8_MAX)
         return NLECTL_BAD_KEY;
@@ -105,11 +149,12 @@ nlectl_status step_prepared(nlectl_game *game, int key)
         return NLECTL_BUSY;
     if (game->control.status != NLECTL_OK)
         return release(game, NLECTL_NOT_RUNNING);
-    if (!log_key(&game->history, key))
+    uint16_t marked_key = key | (is_action ? NLECTL_ACTION : 0);
+    if (!log_key(&game->history, marked_key))
         return release(game, NLECTL_NO_MEMORY);
     game->control.key = key;
     if (game->control.recorder)
-        record_key(game->control.recorder, key);
+        record_key(game->control.recorder, marked_key);
     run_prepared(game);
     if (game->control.recorder)
         record_run(game->control.recorder);

@@ -9,13 +9,13 @@ struct part {
     nlectl_history history;
     atomic_size_t references;
     size_t capacity;
-    uint8_t keys[];
+    uint16_t keys[];
 };
 
 /* The new part takes over the caller's reference to the old one. */
 static bool add_part(nlectl_history **history, size_t capacity)
 {
-    struct part *part = malloc(sizeof *part + capacity);
+    struct part *part = malloc(sizeof *part + capacity * sizeof *part->keys);
     if (!part)
         return false;
     part->history = (nlectl_history) {.earlier = *history, .keys = part->keys};
@@ -23,6 +23,11 @@ static bool add_part(nlectl_history **history, size_t capacity)
     part->capacity = capacity;
     *history = &part->history;
     return true;
+}
+
+bool log_nothing(nlectl_history **history)
+{
+    return add_part(history, SMALLEST_PART);
 }
 
 bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds)
@@ -34,7 +39,7 @@ bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds)
     return true;
 }
 
-bool log_key(nlectl_history **history, uint8_t key)
+bool log_key(nlectl_history **history, uint16_t marked_key)
 {
     struct part *last = (struct part *) *history;
     if (atomic_load(&last->references) > 1) {
@@ -44,7 +49,7 @@ bool log_key(nlectl_history **history, uint8_t key)
         if (!add_part(history, last->capacity < LARGEST_PART ? 2 * last->capacity : last->capacity))
             return false;
     }
-    (*history)->keys[(*history)->key_count++] = key;
+    (*history)->keys[(*history)->key_count++] = marked_key;
     return true;
 }
 

@@ -12,11 +12,11 @@ struct nlectl_game {
     atomic_flag busy;
     uint32_t wanted;   /* what the game computes, as WANT bits */
     uint32_t observed; /* what has a buffer */
-    bool buffers_are_current, belongs_to_task, shows_ending;
+    bool buffers_are_current, belongs_to_slot, shows_ending;
     bool stack_painted;
-    bool led_backwards; /* the order of the last batch, if this was its first game */
+    bool ran_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
-    const void *next_record, *next_digits; /* where its recorder will write, for fetching ahead */
+    const void *next_record, *recorded_keys; /* where its recorder will write, to prefetch */
     void *buffers[NLECTL_OBSERVATION_COUNT];
 };
 
@@ -28,6 +28,16 @@ static inline char *block_at(const nlectl_game *game, size_t offset)
 static inline struct state *state_of(const nlectl_game *game)
 {
     return (struct state *) block_at(game, STATE_START);
+}
+
+static inline const struct frame *frame_of(const nlectl_slot *slot)
+{
+    return &state_of(slot->game)->frame;
+}
+
+static inline bool has_ended(const nlectl_outcome *outcome)
+{
+    return outcome->terminated || outcome->truncated;
 }
 
 static inline char *stack_top(const nlectl_game *game)
@@ -48,15 +58,14 @@ static inline nlectl_status release(nlectl_game *game, nlectl_status status)
 
 /* game.c */
 void run_game(nlectl_game *game);
-nlectl_status step_prepared(nlectl_game *game, int key); /* after prepare_for_faults */
+nlectl_status step_prepared(nlectl_game *game, int key, bool is_action); /* see faults.c */
 
 /* ttyrec/recorder.c */
-bool begin_episode(nlectl_recorder *recorder, const nlectl_seeds *seeds); /* whether it is recorded */
-void record_key(nlectl_recorder *recorder, uint8_t key);
+bool begin_recording(nlectl_recorder *recorder, const nlectl_seeds *seeds); /* or it is not chosen */
+void record_key(nlectl_recorder *recorder, uint16_t marked_key);
 void record_reseed(nlectl_recorder *recorder, const nlectl_seeds *seeds);
 bool record_full_buffer(nlectl_recorder *recorder);
 void record_run(nlectl_recorder *recorder);
-void end_episode(nlectl_recorder *recorder);
 
 /* memory.c */
 void *map_block(void);
@@ -76,19 +85,25 @@ void watch_faults(nlectl_game *game); /* NULL: none */
 
 /* history.c */
 nlectl_history *retain_history(nlectl_history *history);
+bool log_nothing(nlectl_history **history); /* begins a chain with no seeds */
 bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds);
-bool log_key(nlectl_history **history, uint8_t key);
+bool log_key(nlectl_history **history, uint16_t marked_key);
 
 /* observe.c */
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
-void hand_out(const nlectl_handout *handouts, size_t row);
+void copy_outputs(const nlectl_output *outputs, size_t row);
 
 /* prefetch.c */
-void prefetch_pointers(const nlectl_task *task);
-void prefetch_game(const nlectl_task *task);
+void prefetch_pointers(const nlectl_slot *slot);
+void prefetch_game(const nlectl_slot *slot);
 
-/* task.c, after prepare_for_faults */
-void run_order(nlectl_task *task, int order, bool autoreset);
+/* slot.c, after prepare_for_faults */
+void run_command(nlectl_slot *slot, int command, bool settles);
+
+/* rules.c */
+void begin_progress(nlectl_slot *slot);
+void judge_step(nlectl_slot *slot, int64_t turns);
+void settle_step(nlectl_slot *slot);
 
 #endif

@@ -97,9 +97,9 @@ void copy_observations(nlectl_game *game)
                                    : frame->in_play                  ? BLANK
                                                                      : CURRENT;
     /* A hero's last live frame is the first of the ending, the one that says "You die...". */
-    if (game->belongs_to_task && (copied_from != BLANK || game->shows_ending))
+    if (game->belongs_to_slot && (copied_from != BLANK || game->shows_ending))
         return;
-    bool changes_suffice = game->belongs_to_task && game->buffers_are_current;
+    bool changes_suffice = game->belongs_to_slot && game->buffers_are_current;
     for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);
         const struct field *field = &fields[observation];
@@ -132,8 +132,8 @@ void copy_all_observations(nlectl_game *game)
     copy_observations(game);
 }
 
-void hand_out(const nlectl_handout *handouts, size_t row)
+void copy_outputs(const nlectl_output *outputs, size_t row)
 {
-    for (const nlectl_handout *each = handouts; each && each->size; each++)
+    for (const nlectl_output *each = outputs; each && each->size; each++)
         memcpy(each->target + row * each->size, each->source + row * each->size, each->size);
 }

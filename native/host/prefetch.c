@@ -8,20 +8,20 @@ static void prefetch(const void *start, size_t size)
 }
 
 /* Two turns ahead: what says where to look. */
-void prefetch_pointers(const nlectl_task *task)
+void prefetch_pointers(const nlectl_slot *slot)
 {
-    const nlectl_game *game = task->game;
+    const nlectl_game *game = slot->game;
     prefetch(game, offsetof(struct control, crash));
     prefetch(&game->busy, sizeof *game - offsetof(nlectl_game, busy));
     prefetch(state_of(game), offsetof(struct state, frame.glyphs));
-    prefetch(&task->progress.steps, 1);
+    prefetch(&slot->progress.steps, 1);
 }
 
 /* One turn ahead: what the game's step is likely to touch. */
-void prefetch_game(const nlectl_task *task)
+void prefetch_game(const nlectl_slot *slot)
 {
     enum { LIVE_STACK = 2560 };
-    nlectl_game *game = task->game;
+    nlectl_game *game = slot->game;
     const struct state *state = state_of(game);
     game->control.wants_prefetch_list = true;
     prefetch(game->history, 2 * LINE);
@@ -31,7 +31,7 @@ void prefetch_game(const nlectl_task *task)
     if (game->control.recorder) {
         prefetch(game->control.recorder, 4 * LINE);
         prefetch(game->next_record, 3 * LINE);
-        prefetch(game->next_digits, LINE);
+        prefetch(game->recorded_keys, 2 * LINE);
         prefetch(block_at(game, RECORD_START), 2 * LINE);
     }
     for (size_t i = 0; i < state->prefetch_count && i < PREFETCH_LINES; i++)

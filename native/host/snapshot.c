@@ -56,9 +56,9 @@ const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot)
 
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
-    if (!snapshot->state_size || snapshot->wanted != game->wanted)
-        return NLECTL_NO_IMAGE;
-    if (game->history && state_of(game)->wanted & WANT_RECORDING) /* a recording cannot jump */
+    /* A game can stop keeping an observation at any step, but can only start at a reset. */
+    if (!snapshot->state_size || game->wanted & ~snapshot->wanted
+        || (game->wanted ^ snapshot->wanted) & WANT_LINE_STARTS)
         return NLECTL_NO_IMAGE;
     if (!claim(game))
         return NLECTL_BUSY;
@@ -67,6 +67,7 @@ nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
                    snapshot->base, (uintptr_t) game);
     copy_relocated(state_of(game), snapshot->image + snapshot->stack_size, snapshot->state_size,
                    snapshot->base, (uintptr_t) game);
+    state_of(game)->wanted = game->wanted;
     nlectl_release_history(game->history);
     game->history = retain_history(snapshot->history);
     game->control.status = NLECTL_OK;

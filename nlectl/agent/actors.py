@@ -11,7 +11,7 @@ from torch import Tensor
 
 from nlectl.agent.log import Episode
 from nlectl.agent.model import Frames, Network
-from nlectl.envs.info import StepStatus
+from nlectl.envs import StepStatus
 
 
 class Unroll(NamedTuple):

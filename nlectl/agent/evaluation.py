@@ -1,8 +1,7 @@
 """Plays a fixed list of seeds to their ends, so that short episodes are not favoured."""
 
-import itertools
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -15,52 +14,42 @@ from nlectl.agent.actors import as_frames
 from nlectl.agent.checkpoint import Checkpoint
 from nlectl.agent.model import Network, prepare_device
 from nlectl.agent.summary import Result
-from nlectl.agent.task import KEYS, Task
-from nlectl.envs.info import StepStatus
-from nlectl.recordings.recorder import Recorder, new_savedir
+from nlectl.envs import StepStatus
+from nlectl.recordings.episode_files import EpisodeFiles, files_beside, make_savedir
 
 Policy = Literal["sampled", "greedy", "random"]
 _SIDE_BY_SIDE = 32
 
 
 class _Episode:
-    def __init__(self, task: Task, seed: int, recording: Path | None, render: bool) -> None:
-        self._seed, self._recording, self._render = seed, recording, render
-        self._open = ExitStack()
-        self._env = self._open.enter_context(task.make(render_mode="human" if render else None))
-        if recording:
-            games = [self._env.unwrapped.game]
-            self._open.callback(Recorder(games, recording.parent, file_name=recording.name).close)
-        self.observation = self._env.reset(seed=seed)[0]
+    def __init__(self, seed: int, recording: Path | None) -> None:
+        self.seed, self.recording = seed, recording
         # Its own generator, so that it plays the same whatever plays beside it.
         self._rng = np.random.default_rng(seed)
         self._steps, self._reward, self._depth = 0, 0.0, 1
 
-    def step(self, log_probabilities: NDArray[Any], is_greedy: bool) -> Result | None:
+    def choose(self, log_probabilities: NDArray[Any], is_greedy: bool) -> int:
         noise = 0 if is_greedy else self._rng.gumbel(size=len(log_probabilities))
-        action = int(np.argmax(log_probabilities + noise))
-        self.observation, reward, ended, cut, info = self._env.step(action)
+        return int(np.argmax(log_probabilities + noise))
+
+    def count(self, reward: float, depth: int) -> None:
         self._steps, self._reward = self._steps + 1, self._reward + reward
-        self._depth = max(self._depth, info["depth"])
-        if self._render:
-            self._env.render()
-        if not (ended or cut):
-            return None
-        success = info["end_status"] == StepStatus.TASK_SUCCESSFUL
-        otherwise = "game crashed" if "reproducer" in info else "step limit"
+        self._depth = max(self._depth, depth)
+
+    def result(self, infos: dict[str, Any], row: int) -> Result:
+        info = {key: values[row] for key, values in infos.items()}
+        success = bool(info["end_status"] == StepStatus.TASK_SUCCESSFUL)
+        otherwise = "game crashed" if info.get("reproducer") else "step limit"
         return Result(
-            seed=self._seed,
+            seed=self.seed,
             steps=self._steps,
             reward=self._reward,
-            score=info["score"],
+            score=int(info["score"]),
             depth=self._depth,
             success=success,
             ending="success" if success else info.get("death") or otherwise,
-            recording=str(self._recording) if self._recording else None,
+            recording=str(self.recording) if self.recording else None,
         )
-
-    def close(self) -> None:
-        self._open.close()
 
 
 @dataclass(frozen=True)
@@ -74,41 +63,62 @@ class Evaluation:
 
     def results(self) -> Iterator[Result]:
         """In the order in which they end."""
-        with closing(self.checkpoint.task.make()) as env:
-            network = self.checkpoint.network(int(env.action_space.n))
-        network.to(prepare_device(self.use_cuda, self.checkpoint.settings.num_learner_threads))
-        waiting, memories = self._episodes(), dict[_Episode, torch.Tensor]()
-        try:
-            while True:
-                room = (1 if self.render else _SIDE_BY_SIDE) - len(memories)
-                for episode in itertools.islice(waiting, room):
-                    memories[episode] = network.initial_state(1)[0]
-                if not memories:
+        count = 1 if self.render else min(_SIDE_BY_SIDE, len(self.seeds))
+        mode = "human" if self.render else None
+        envs = self.checkpoint.task.make_vec(count, autoreset_mode="Disabled", render_mode=mode)
+        with closing(envs):
+            network = self.checkpoint.network(int(envs.single_action_space.n))
+            network.to(prepare_device(self.use_cuda, self.checkpoint.settings.num_learner_threads))
+            yield from self._play(envs, network)
+
+    def _play(self, envs: Any, network: Network) -> Iterator[Result]:
+        """Once the seeds have run out, a row that is free plays on, and is ignored."""
+        waiting, playing = self._episodes(), dict[int, _Episode]()
+
+        def files_of(row: int, number: int) -> EpisodeFiles:
+            recording = playing[row].recording if row in playing else None
+            return files_beside(recording) if recording else EpisodeFiles()
+
+        if self.save_ttyrec_every:
+            envs.env_core.record(files_of)
+        states, ended = network.initial_state(envs.num_envs), np.ones(envs.num_envs, bool)
+        while True:
+            if free := np.flatnonzero(ended).tolist():
+                playing.update(zip(free, waiting, strict=False))
+                if not playing:
                     return
-                policies = self._ask(network, memories)
-                for episode, choices in zip(list(memories), policies, strict=True):
-                    if result := episode.step(choices, self.policy == "greedy"):
-                        del memories[episode]
-                        episode.close()
-                        yield result
-        finally:
-            for episode in memories:
-                episode.close()
+                seeds = [playing[row].seed if row in playing else 0 for row in range(len(ended))]
+                observation, _ = envs.reset(seed=seeds, options={"reset_mask": ended})
+                states[free] = network.initial_state(len(free))
+            actions, rows = np.zeros(envs.num_envs, int), list(playing)
+            for row, choices in zip(
+                rows, self._ask(network, observation, states, rows), strict=True
+            ):
+                actions[row] = playing[row].choose(choices, self.policy == "greedy")
+            observation, rewards, terminated, truncated, infos = envs.step(actions)
+            if self.render:
+                envs.render()
+            ended = terminated | truncated
+            for row in rows:
+                playing[row].count(rewards.item(row), infos["depth"].item(row))
+                if ended[row]:
+                    yield playing.pop(row).result(infos, row)
 
     def _episodes(self) -> Iterator[_Episode]:
         every = self.save_ttyrec_every
-        folder = Path(new_savedir()) if every else None
+        folder = make_savedir(None) if every else None
         for number, seed in enumerate(self.seeds):
             file = folder / f"seed-{seed}.ttyrec3.bz2" if folder and number % every == 0 else None
-            yield _Episode(self.checkpoint.task, seed, file, self.render)
+            yield _Episode(seed, file)
 
-    def _ask(self, network: Network, memories: dict[_Episode, torch.Tensor]) -> NDArray[Any]:
-        """Each episode's log probabilities. Its memory moves on."""
+    def _ask(
+        self, network: Network, observation: dict[str, Any], states: torch.Tensor, rows: list[int]
+    ) -> NDArray[Any]:
+        """The log probabilities in these rows, whose LSTM states move on."""
         if self.policy == "random":
-            return np.zeros((len(memories), network.policy.out_features))
-        seen = {key: np.stack([e.observation[key] for e in memories]) for key in KEYS}
-        frames = as_frames(seen, np.zeros(len(memories), bool), network.embedding.device)
+            return np.zeros((len(rows), network.policy.out_features))
+        seen = {key: array[rows] for key, array in observation.items()}
+        frames = as_frames(seen, np.zeros(len(rows), bool), network.embedding.device)
         with torch.no_grad():
-            (policy,), _, after = network(frames, torch.stack(list(memories.values())))
-        memories.update(zip(list(memories), after, strict=True))
+            (policy,), _, states[rows] = network(frames, states[rows])
         return np.asarray(policy.cpu().numpy())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from nlectl.errors import SettingsError
-from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
+from nlectl.tasks import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
 #: The most frames in one batch, and in one unroll of all the games.
 FRAME_LIMIT = 100_000

@@ -27,16 +27,16 @@ class Crop:
         return self.source, "tty_cursor" if self.source.startswith("tty_") else "blstats"
 
 
-def add_crops(crops: Sequence[Crop], tasks: Any) -> tuple[Observation, Any]:
-    """Have each task cut into its row of new arrays. Keep both results while the tasks run."""
+def add_crops(crops: Sequence[Crop], slots: Any) -> tuple[Observation, Any]:
+    """Have each slot cut into its row of new arrays. Keep both results while the slots run."""
     ffi, numbers = library().ffi, list(layouts())
-    arrays = {c.name: np.zeros((len(tasks), *c.shape), layouts()[c.source][1]) for c in crops}
+    arrays = {c.name: np.zeros((len(slots), *c.shape), layouts()[c.source][1]) for c in crops}
     fields = [
         (numbers.index(crop.source), *crop.size, crop.pad, ffi.from_buffer(arrays[crop.name][row]))
-        for row in range(len(tasks))
+        for row in range(len(slots))
         for crop in crops
     ]
     native = ffi.new("nlectl_crop[]", fields)
-    for row, task in enumerate(tasks):
-        task.crops, task.crop_count = native + row * len(crops), len(crops)
+    for row, slot in enumerate(slots):
+        slot.crops, slot.crop_count = native + row * len(crops), len(crops)
     return arrays, native

@@ -1,33 +1,44 @@
-"""Games that play under a task's rules, side by side, into shared arrays."""
+"""Games that the library plays side by side, into shared arrays. It follows commands alone."""
 
-import secrets
 import struct
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.batch.crops import Crop, add_crops
 from nlectl.batch.rules import Rules
-from nlectl.batch.slot_state import EpisodeState, record_type
+from nlectl.batch.structs import record_type
 from nlectl.engine import observations
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
+from nlectl.engine.reproducer import TaskInfo
 from nlectl.engine.settings import Settings
+from nlectl.engine.snapshot import Snapshot
 from nlectl.errors import GameCrashed, StateError
 from nlectl.loader import library
+from nlectl.tasks import Goal
 
-_RESET_TRIES = 20
-
-
-def _layout(record: np.dtype[np.void]) -> struct.Struct:
-    return struct.Struct("".join(record[name].char for name in record.names or ()))
+Commands = NDArray[np.int32]
 
 
-class Episodes:
-    """Episode `i` plays `games[i]`, and writes row `i` of `arrays` and of `outcomes`."""
+_native_rules = lru_cache(maxsize=64)(Rules.to_native)  # so that slots share their cache lines
+
+
+class SlotState(NamedTuple):
+    game: Snapshot | None  # None before the first reset
+    progress: bytes  # an nlectl_progress
+    outcome: bytes  # an nlectl_outcome
+
+
+class GameBatch:
+    """Slot `i` plays `games[i]`, and writes row `i` of `arrays`, `outcomes` and `places`.
+
+    A command is a key, which is one step; `PRESS` plus a key, which is neither counted nor judged;
+    `SKIP`; or `RESET`, after `prepare_reset`.
+    """
 
     def __init__(
         self,
@@ -35,137 +46,79 @@ class Episodes:
         rules: Rules,
         keys: Iterable[str],
         count: int,
-        messages: bool,
         crops: Sequence[Crop] = (),
+        *,
+        messages: bool = False,
+        places: bool = False,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
-        self.reset_order: int = c.NLECTL_RESET
-        self.skip_order: int = c.NLECTL_SKIP
-        self.rules = rules
-        #: Called whenever games have run, to raise what a recorder could not from C.
-        self.after_run: Callable[[], None] | None = None
-        self._whole = observations.allocate(keys, count)
+        self.RESET, self.SKIP, self.PRESS = c.NLECTL_RESET, c.NLECTL_SKIP, c.NLECTL_PRESS
+        self.SOME_ENDED, self.SOME_FAILED = c.NLECTL_SOME_ENDED, c.NLECTL_SOME_FAILED
+        #: What records call the task.
+        self.task_id = ""
+        self._rules, self._native_rules = rules, [None] * count  # held for the slots
+        self._slots = ffi.new("nlectl_slot[]", count)
+        whole = observations.allocate(keys, count)
+        cropped, self._crops = add_crops(crops, self._slots)
+        self.arrays = {**whole, **cropped}
         self.outcomes = np.zeros(count, record_type("nlectl_outcome"))
-        #: The fields of episode 0's outcome, in a fifth of the time that numpy takes.
-        self.first_outcome = partial(_layout(self.outcomes.dtype).unpack_from, self.outcomes.data)
+        self.places = np.zeros(count * places, record_type("nlectl_place"))
         self._messages_size = c.NLECTL_MESSAGES_SIZE if messages else 0
-        self._messages = np.zeros((count, self._messages_size), np.uint8)
-        self._message_bytes = self._messages.reshape(-1).data
-        self._native_rules = rules.to_native()
-        self._tasks = ffi.new("nlectl_task[]", count)
-        #: Steps episode 0 with a key and handouts, in the least time that a call can take. Give
-        #: its status to `check_first`, unless that is 0 and there is no `after_run`.
-        self.step_first = partial(c.nlectl_task_step, self._tasks + 0)
-        cropped, self._crops = add_crops(crops, self._tasks)
-        self.arrays = {**self._whole, **cropped}
-        self.places = np.zeros(count * rules.goal.notes_place, record_type("nlectl_place"))
-        places = ffi.from_buffer("nlectl_place[]", self.places)
+        self._messages = np.zeros(count * self._messages_size, np.uint8).data
+        self.games = [
+            Game.writing_to(settings, {key: rows[index] for key, rows in whole.items()})
+            for index in range(count)
+        ]
+        # Held here too, so that closing a game cannot leave its slot with freed memory.
+        self._blocks = [game.block for game in self.games]
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
-        for index, task in enumerate(self._tasks):
-            task.rules = self._native_rules
-            task.outcome = outcomes + index
-            task.messages = ffi.from_buffer(self._messages[index]) if messages else ffi.NULL
-            task.place = places + index if rules.goal.notes_place else ffi.NULL
-            task.progress.seed_stream = secrets.randbits(64)
-        self.use_settings(settings)
+        first_place = ffi.from_buffer("nlectl_place[]", self.places)
+        texts = ffi.from_buffer(self._messages)
+        for index, slot in enumerate(self._slots):
+            slot.outcome = outcomes + index
+            slot.messages = texts + index * self._messages_size if messages else ffi.NULL
+            slot.place = first_place + index if places else ffi.NULL
+            c.nlectl_attach_game(self._slots + index, self._blocks[index])
 
-    def use_settings(self, settings: Settings) -> None:
-        """Replace every game with a new one, which needs a reset."""
-        games = [self._new_game(index, settings) for index in range(len(self._tasks))]
-        # Held here too, so that closing a game cannot leave its task with freed memory.
-        blocks = [game.block for game in games]
-        for index, block in enumerate(blocks):
-            self._c.nlectl_task_attach(self._tasks + index, block)
-        self.games, self._blocks = games, blocks
+        #: Steps slot 0 with a key and output buffers, and returns its `nlectl_status`.
+        self.step_first = partial(c.nlectl_step_slot, self._slots + 0)
+        #: The fields of slot 0's outcome, in a fifth of the time that numpy takes.
+        layout = "".join(kind.char for kind, *_ in (self.outcomes.dtype.fields or {}).values())
+        self.first_outcome = partial(struct.Struct(layout).unpack_from, self.outcomes.data)
 
-    def replace_game(self, index: int, settings: Settings) -> None:
-        """As `use_settings`, for one game."""
-        game = self._new_game(index, settings)
-        self._c.nlectl_task_attach(self._tasks + index, game.block)
-        self.games[index], self._blocks[index] = game, game.block
+    def set_goal(self, goal: Goal, index: int) -> None:
+        """From the next step on. Each slot needs one before its first reset."""
+        self._slots[index].rules = self._native_rules[index] = _native_rules(self._rules, goal)
 
-    def _new_game(self, index: int, settings: Settings) -> Game:
-        return Game.writing_to(settings, {key: rows[index] for key, rows in self._whole.items()})
+    def set_wrapper_step_limit(self, index: int, limit: int) -> None:
+        self._slots[index].wrapper_step_limit = limit
 
-    def observe_too(self, keys: Iterable[str]) -> None:
-        """Add to `arrays`. Each game is replaced, by one that plays its keys again."""
-        more = observations.allocate((k for k in keys if k not in self._whole), len(self.games))
-        self._whole |= more
-        self.arrays |= more
-        for index, earlier in enumerate(self.games):
-            self.replace_game(index, earlier.settings)
-            if earlier.has_begun:
-                self.games[index].restore(earlier.snapshot())
-
-    def use_rules(self, rules: Rules) -> None:
-        """From the next step on. `notes_place` stays as it was."""
-        native = rules.to_native()
-        self.rules, self._native_rules[0] = rules, native[0]
-
-    def steps(self, index: int) -> int:
-        return int(self._tasks[index].progress.steps)
-
-    def has_next_seeds(self, index: int) -> bool:
-        return bool(self._tasks[index].progress.has_next_seeds)
-
-    def seed(self, index: int, seed: int) -> None:
-        """The next reset plays `seed`, if the rules allow it, and later ones follow from it."""
-        progress = self._tasks[index].progress
-        progress.seed_stream = seed
-        progress.has_next_seeds = False
-        if not len(self.rules.seeds) or np.uint64(seed) in self.rules.seeds:
-            self.set_next_seeds(index, Seeds.of(seed))
-
-    def set_next_seeds(self, index: int, seeds: Seeds) -> None:
-        """For one reset."""
-        native, progress = seeds.to_native(), self._tasks[index].progress
-        progress.next_seeds = native[0]
-        progress.has_next_seeds = True
-
-    def reseed(self, index: int, seeds: Seeds) -> None:
-        """New random numbers for this game, and other seeds for the episodes after it."""
-        if not self.games[index].done:
-            self.games[index].reseed(seeds)
-        self._tasks[index].progress.seed_stream = seeds.core
-
-    def check_first(self, status: int) -> GameCrashed | None:
-        if self.after_run:
-            self.after_run()
-        return self._crash(0, status) if status else None
+    def prepare_reset(self, index: int, seeds: Seeds, settings: Settings) -> None:
+        game = self.games[index]
+        game.use_settings(settings)
+        if game.recorder:
+            game.recorder.begin()
+        self._slots[index].seeds = seeds.native_fields
 
     def run(
-        self,
-        orders: NDArray[np.int32],
-        autoreset: bool = False,
-        threads: int = 1,
-        handouts: Any = None,
-    ) -> dict[int, GameCrashed]:
-        """Give each episode a key, `reset_order` or `skip_order`. Returns the crashes.
+        self, commands: Commands, threads: int = 1, outputs: Any = None, settles: bool = True
+    ) -> int:
+        """Returns the bits `SOME_ENDED` and `SOME_FAILED`.
 
-        An episode that crashes as it begins is begun again, with the next seed.
+        Unless it `settles`, the steps have only their penalties and verdicts until `settle`.
         """
-        crashes: dict[int, GameCrashed] = {}
-        copies = handouts or self._ffi.NULL
-        for _ in range(_RESET_TRIES):
-            batch = self._tasks, self._ffi.from_buffer("int32_t[]", orders), len(orders)
-            all_is_well = self._c.nlectl_run_tasks(*batch, autoreset, threads, copies)
-            if self.after_run:
-                self.after_run()
-            if all_is_well:
-                return crashes
-            statuses = self.outcomes["status"]
-            retries = np.full_like(orders, self.skip_order)
-            for index in np.flatnonzero((statuses != 0) & (orders != self.skip_order)).tolist():
-                if crash := self._crash(index, statuses[index]):
-                    crashes[index] = crash
-                    if self.outcomes["began"][index]:
-                        retries[index] = self.reset_order
-            if self.reset_order not in retries:
-                return crashes
-            orders = retries
-        raise crashes[orders.tolist().index(self.reset_order)]
+        ffi = self._ffi
+        native = ffi.from_buffer("int32_t[]", commands)
+        result: int = self._c.nlectl_run_batch(
+            self._slots, native, len(commands), settles, threads, outputs or ffi.NULL
+        )
+        return result
 
-    def _crash(self, index: int, status: int) -> GameCrashed | None:
+    def settle(self) -> None:
+        self._c.nlectl_settle_batch(self._slots, len(self.games))
+
+    def crash(self, index: int, status: int) -> GameCrashed | None:
+        """The crash that a slot's status stands for, if any. Any other failure is raised."""
         if status == self._c.NLECTL_NOT_RUNNING:
             began = self.games[index].has_begun
             raise StateError(f"the episode {'is over' if began else 'has not begun'}", "Reset it.")
@@ -175,28 +128,33 @@ class Episodes:
             return crash
         return None
 
-    def messages(self, index: int, size: int) -> list[str]:
+    def messages(self, index: int, size: int | None = None) -> list[str]:
         """Each page of messages in the last step. `size` is its outcome's `messages_size`."""
+        if size is None:
+            size = self._slots[index].outcome.messages_size
         if not size:
             return []
         start = index * self._messages_size
-        return str(self._message_bytes[start : start + size - 1], "utf-8", "replace").split("\0")
+        return str(self._messages[start : start + size - 1], "utf-8", "replace").split("\0")
 
-    def snapshot(self, index: int) -> EpisodeState:
-        game, task = self.games[index], self._tasks[index]
-        return EpisodeState(
-            game.snapshot() if game.has_begun else None,
-            bytes(self._ffi.buffer(self._ffi.addressof(task, "progress"))),
-            bytes(self._ffi.buffer(task.outcome)),
+    def task_info(self, index: int) -> TaskInfo:
+        slot, game = self._slots[index], self.games[index]
+        status = slot.outcome.end_status
+        return TaskInfo(self.task_id, slot.progress.steps, status, game.death if status else None)
+
+    def snapshot(self, index: int) -> SlotState:
+        game, slot, buffer = self.games[index], self._slots[index], self._ffi.buffer
+        progress = buffer(self._ffi.addressof(slot, "progress"))[:]
+        return SlotState(
+            game.snapshot() if game.has_begun else None, progress, buffer(slot.outcome)[:]
         )
 
-    def restore(self, index: int, state: EpisodeState) -> None:
-        game, task = self.games[index], self._tasks[index]
+    def restore(self, index: int, state: SlotState) -> None:
+        game, slot = self.games[index], self._slots[index]
         if state.game:
+            game.use_settings(state.game.settings)
             game.restore(state.game)
-            self._c.nlectl_task_show(self._tasks + index)
-        elif game.has_begun:
-            raise StateError("the snapshot was taken before the first reset")
-        self._ffi.buffer(self._ffi.addressof(task, "progress"))[:] = state.progress
-        self._ffi.buffer(task.outcome)[:] = state.outcome
-        task.outcome.messages_size = 0
+            self._c.nlectl_update_views(self._slots + index)
+        self._ffi.buffer(self._ffi.addressof(slot, "progress"))[:] = state.progress
+        self._ffi.buffer(slot.outcome)[:] = state.outcome
+        slot.outcome.messages_size, slot.has_pressed = 0, False

@@ -1,4 +1,4 @@
-"""The arrays that a step copies its observation into: `nlectl_handout`.
+"""The arrays that a step copies its observation into: `nlectl_output`.
 
 numpy takes several times as long to make a small array as the library takes to fill it. So an
 observation that nothing refers to any more is filled anew, as an allocator would reuse its memory.
@@ -19,24 +19,24 @@ _MISSES_BEFORE_REPLACING = 63
 class _Arrays:
     __slots__ = ("all", "by_key", "native", "references_when_free")
 
-    def __init__(self, sources: Observation, tasks: int) -> None:
+    def __init__(self, sources: Observation, games: int) -> None:
         ffi = library().ffi
         # An array that is lent its memory cannot be resized, and any view of it refers to it.
         self.by_key = {key: np.asarray(np.empty_like(a).data) for key, a in sources.items()}
         self.all = tuple(self.by_key.values())
-        self.native = ffi.new("nlectl_handout[]", len(sources) + 1)
+        self.native = ffi.new("nlectl_output[]", len(sources) + 1)
         for native, (key, source) in zip(self.native, sources.items(), strict=False):
             native.target, native.source = map(ffi.from_buffer, (self.by_key[key], source))
-            native.size = source.nbytes // tasks
+            native.size = source.nbytes // games
         self.references_when_free = sum(map(getrefcount, self.all))
 
 
-class Handouts:
+class OutputBuffers:
     """Two sets take turns, as a loop holds its last observation while it asks for the next."""
 
-    def __init__(self, sources: Observation, tasks: int) -> None:
-        self._sources, self._tasks = sources, tasks
-        self._next, self._last = _Arrays(sources, tasks), _Arrays(sources, tasks)
+    def __init__(self, sources: Observation, games: int) -> None:
+        self._sources, self._games = sources, games
+        self._next, self._last = _Arrays(sources, games), _Arrays(sources, games)
         self._nothing = library().ffi.NULL, None
         self._misses = 0
 
@@ -48,5 +48,5 @@ class Handouts:
             self._misses += 1
             if self._misses % _MISSES_BEFORE_REPLACING:
                 return self._nothing
-            self._last = arrays = _Arrays(self._sources, self._tasks)
+            self._last = arrays = _Arrays(self._sources, self._games)
         return arrays.native, arrays.by_key.copy()

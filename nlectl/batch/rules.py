@@ -1,29 +1,18 @@
-"""A task's rules, which the library applies: `nlectl_rules`."""
+"""The rules that the library applies to an episode: `nlectl_rules`."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from nlectl import tables
 from nlectl.loader import library
+from nlectl.tasks import Goal
 
 PENALTY_MODES = ("constant", "linear", "square", "exp", "always")
 
 
 @dataclass(frozen=True)
-class Goal:
-    reward: str = "score"  # or "none", "success", "gold", "nutrition", "exploration"
-    on_stairs_down: bool = False
-    glyphs_beside: range = range(0)
-    success_reward: float = 1.0
-    failure_reward: float = 0.0  # for death, and for running out of steps
-    notes_place: bool = False  # whether `Episodes.places` is filled in
-
-
-@dataclass(frozen=True, eq=False)
 class Rules:
-    goal: Goal
     penalty_mode: str
     penalty_step: float
     penalty_time: float
@@ -31,26 +20,31 @@ class Rules:
     allow_all_modes: bool
     max_steps: int  # 0 for no limit
     no_progress_timeout: int
-    seeds: NDArray[np.uint64]  # empty for any seed
 
-    def to_native(self) -> Any:
-        """It points into `seeds`, so keep these rules for as long as it is used."""
+    def to_native(self, goal: Goal) -> Any:
         ffi, c = library().ffi, library().c
+        beside = glyphs_beside(goal)
         fields = {
-            "reward": getattr(c, f"NLECTL_REWARD_{self.goal.reward.upper()}"),
-            "on_stairs_down": self.goal.on_stairs_down,
-            "first_glyph_beside": self.goal.glyphs_beside.start,
-            "end_glyph_beside": self.goal.glyphs_beside.stop,
-            "success_reward": self.goal.success_reward,
-            "failure_reward": self.goal.failure_reward,
+            **vars(self),
             "penalty_mode": getattr(c, f"NLECTL_PENALTY_{self.penalty_mode.upper()}"),
-            "penalty_step": self.penalty_step,
-            "penalty_time": self.penalty_time,
-            "allow_all_yn_questions": self.allow_all_yn_questions,
-            "allow_all_modes": self.allow_all_modes,
-            "max_steps": self.max_steps,
-            "no_progress_timeout": self.no_progress_timeout,
-            "seeds": ffi.from_buffer("uint64_t[]", self.seeds),
-            "seed_count": len(self.seeds),
+            "reward": getattr(c, f"NLECTL_REWARD_{goal.reward.upper()}"),
+            "on_stairs_down": goal.on_stairs_down,
+            "first_glyph_beside": beside.start,
+            "end_glyph_beside": beside.stop,
+            "success_reward": goal.success_reward,
+            "failure_reward": goal.failure_reward,
         }
         return ffi.new("nlectl_rules *", fields)
+
+
+@cache
+def _glyphs_of(name: str) -> range:
+    if name == "pet":
+        return range(tables.GLYPH_PET_OFF, tables.GLYPH_INVIS_OFF)
+    glyph = tables.GLYPH_MON_OFF + [kind.name for kind in tables.monsters()].index(name)
+    return range(glyph, glyph + 1)
+
+
+def glyphs_beside(goal: Goal) -> range:
+    """The glyphs of which success needs one beside the hero, if it does."""
+    return _glyphs_of(goal.beside) if goal.beside else range(0)

@@ -8,7 +8,7 @@ import typer
 from nlectl.agent import prepare_import
 from nlectl.cli.common import DesFlag, JsonFlag, print_json
 from nlectl.errors import SettingsError
-from nlectl.registration import task_name
+from nlectl.tasks import task_name
 
 #: nle's flags have underscores and our other commands' have hyphens, so both are accepted.
 CONTEXT = {"token_normalize_func": lambda flag: flag[:2] + flag[2:].replace("-", "_")}

@@ -7,7 +7,7 @@ import typer
 
 from nlectl.cli.common import CharacterFlag, DesFlag, game_settings
 from nlectl.errors import SettingsError
-from nlectl.registration import DEFAULT_LEVEL_TASK, DEFAULT_TASK
+from nlectl.tasks import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
 
 def command(

@@ -67,7 +67,8 @@ def command(
 
     chosen_levels = (None,) if levels is None else parse_levels(levels)
 
-    from nlectl.engine.settings import DEFAULT_STACK_SIZE, check_settings
+    from nlectl.defaults import DEFAULT_STACK_SIZE
+    from nlectl.engine.settings import check_settings
     from nlectl.machine import usable_cores
     from nlectl.progress import progress_bar
     from nlectl.stress.campaign import local_runners, run_campaign

@@ -18,7 +18,7 @@ from nlectl.agent.settings import Settings
 from nlectl.cli import eval as eval_
 from nlectl.cli.common import DesFlag, JsonFlag, print_json
 from nlectl.errors import EXIT_INTERRUPTED
-from nlectl.registration import DEFAULT_LEVEL_TASK, task_name
+from nlectl.tasks import DEFAULT_LEVEL_TASK, task_name
 
 if TYPE_CHECKING:
     from nlectl.agent.training import Status

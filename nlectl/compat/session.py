@@ -13,14 +13,17 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from nlectl.compat.logbook import Logbook
+from nlectl.compat.log_files import LogFiles
 from nlectl.engine import status
+from nlectl.engine.block import check_accepted
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import GameCrashed, NlectlError, SettingsError, StateError
 from nlectl.loader import library
+from nlectl.recordings.episode_files import EpisodeFiles
+from nlectl.recordings.recorder import Recorder
 
 #: minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw.
 _TEXTS = ("message", "inv_strs", "screen_descriptions")
@@ -53,9 +56,11 @@ def check_seeding(core: Any, disp: Any, reseed: Any, lgen: Any) -> Seeding:
 
 class Session:
     def __init__(
-        self, settings: Settings, arrays: Observation, hackdir: Path, logbook: Logbook
+        self, settings: Settings, arrays: Observation, hackdir: Path, log_files: LogFiles
     ) -> None:
-        self.logbook = logbook
+        self.log_files = log_files
+        self._recorder: Recorder | None = None
+        self._next_files = [EpisodeFiles()]  # in a list, so that the recorder need not hold `self`
         self.next_seeding: Seeding | None = None
         self._seeding: Seeding | None = None
         self._settings = settings
@@ -88,14 +93,16 @@ class Session:
 
     def set_wizkit(self, items: Iterable[str]) -> None:
         kit = check_settings(wizard=True, wizkit=items).wizkit
-        if kit != self._settings.wizkit:  # the trial game refuses a bad kit before it is kept
-            trial = Game.from_settings(dataclasses.replace(self._settings, wizkit=kit), ())
-            self._settings = trial.settings
+        check_accepted(settings := dataclasses.replace(self._settings, wizkit=kit))
+        self._settings = settings
 
     def reset(self, ttyrec: str | os.PathLike[str] | None = None) -> None:
         _ = self.game.block  # raises if it is closed
         self._load_data()
-        self.logbook.begin(self.game, ttyrec)
+        next_files = self._next_files
+        next_files[0] = files = self.log_files.next_episode(ttyrec)
+        if not self._recorder and (files.ttyrec or files.xlogfile):
+            self._recorder = Recorder([self.game], lambda game, episode: next_files[0])
         seeding = self.next_seeding or Seeding(draw_seed(), draw_seed(), True, None)
         self._seeding, self.next_seeding = seeding, None
         self.game.reset(Seeds(seeding.core, seeding.disp, seeding.lgen))
@@ -106,8 +113,7 @@ class Session:
         files = () if is_stock else (("nhdat", self._nhdat.read_bytes()),)
         if files != self._settings.data_files:
             self._settings = dataclasses.replace(self._settings, data_files=files)
-        if self._settings != self.game.settings:
-            self.game = Game.writing_to(self._settings, self.arrays)
+        self.game.use_settings(self._settings)
 
     def step(self, key: int) -> bool:
         """Returns whether the game is over."""
@@ -117,7 +123,7 @@ class Session:
             self._require_reset("step")
             raise
         except GameCrashed:
-            self.logbook.end()
+            self._check_recorder()
             raise
         return self._after_run()
 
@@ -126,12 +132,12 @@ class Session:
             # numpy is slow to start and quick to scan.
             if text.max() > 0x7F if text.ndim > 2 else not text.tobytes().isascii():
                 text[text > 0x7F] = ord("?")
-        done = self.game.done
-        if episode := self.logbook.episode:
-            episode.check()
-            if done:
-                self.logbook.end(is_finished=True)
-        return done
+        self._check_recorder()
+        return self.game.done
+
+    def _check_recorder(self) -> None:
+        if self._recorder:
+            self._recorder.check()
 
     def done(self) -> bool:
         return self.game.done
@@ -162,7 +168,8 @@ class Session:
 
     def close(self) -> None:
         try:
-            self.logbook.end()
+            if self._recorder:
+                self._recorder.close()
         finally:
             self.game.close()
             if self._remove_folder:

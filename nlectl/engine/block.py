@@ -19,29 +19,45 @@ class _NativeSettings:
     owned: list[Any]
 
 
-def new_block(settings: Settings, observation: Observation) -> Any:
-    """An `nlectl_game` that writes into these arrays. It is destroyed with its last reference."""
-    return _create(_accepted(settings), observation)
+class Block:
+    """Owns an `nlectl_game`, which is destroyed with the last reference to `pointer`."""
+
+    def __init__(self, settings: Settings, observation: Observation) -> None:
+        ffi, c = library().ffi, library().c
+        native, buffers = _to_native(settings), _buffers(observation)
+        created = c.nlectl_create(native.pointer, buffers)
+        if not created:
+            raise MemoryError("no address space is left for another game, which reserves 16 MiB")
+        self._in_use = in_use = [native, buffers]
+        destroy = c.nlectl_destroy
+        self.pointer = ffi.gc(created, lambda game, _in_use=in_use: destroy(game))
+
+    def set_settings(self, settings: Settings) -> int:
+        native = _to_native(settings)
+        status: int = library().c.nlectl_set_settings(self.pointer, native.pointer)
+        if not status:
+            self._in_use[0] = native
+        return status
+
+    def set_buffers(self, observation: Observation) -> int:
+        buffers = _buffers(observation)
+        status: int = library().c.nlectl_set_buffers(self.pointer, buffers)
+        if not status:
+            self._in_use[1] = buffers
+        return status
 
 
-def _create(settings: _NativeSettings, observation: Observation) -> Any:
-    ffi, c = library().ffi, library().c
-    buffers = [ffi.from_buffer(observation[k]) if k in observation else ffi.NULL for k in layouts()]
-    block = c.nlectl_create(settings.pointer, buffers)
-    if not block:
-        raise MemoryError("no address space is left for another game, which reserves 16 MiB")
-    destroy = c.nlectl_destroy
-    return ffi.gc(block, lambda block, _kept=(settings, buffers): destroy(block))
+def _buffers(observation: Observation) -> list[Any]:
+    ffi = library().ffi
+    return [ffi.from_buffer(observation[k]) if k in observation else ffi.NULL for k in layouts()]
 
 
 @lru_cache(maxsize=32)
-def _accepted(settings: Settings) -> _NativeSettings:
+def check_accepted(settings: Settings) -> None:
     """Start a game once, so that a setting that NetHack refuses is reported when it is given."""
-    native, c = _to_native(settings), library().c
-    trial = _create(native, {})
+    trial, c = Block(settings, {}).pointer, library().c
     if c.nlectl_reset(trial, Seeds(0, 0).to_native()) == c.NLECTL_BAD_SETTINGS:
         raise refusal(trial)
-    return native
 
 
 def refusal(block: Any) -> SettingsError:
@@ -59,14 +75,21 @@ def _symbol_sets() -> bytes:
     return (library().artifact.folder / "symbols").read_bytes()
 
 
-def _files(settings: Settings) -> dict[str, bytes]:
-    own = dict(settings.data_files)
-    archive = read_archive(own.pop("nhdat")) if "nhdat" in own else stock_files()
-    texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
-    typed = {name: encode(text) for name, text in texts.items() if text}
-    return {**archive, "symbols": _symbol_sets(), **own, **typed}
+def _file_table(files: dict[str, bytes]) -> tuple[Any, list[Any]]:
+    """An array of `nlectl_file`, and what it points to."""
+    ffi = library().ffi
+    rows = [(ffi.new("char[]", encode(n)), ffi.from_buffer(b), len(b)) for n, b in files.items()]
+    return ffi.new("nlectl_file[]", rows), rows
 
 
+@lru_cache(maxsize=8)
+def _archive_table(nhdat: bytes | None) -> tuple[Any, list[Any]]:
+    """Made once, since settings that differ in one level would each pay for 150 files."""
+    files = stock_files() if nhdat is None else read_archive(nhdat)
+    return _file_table({**files, "symbols": _symbol_sets()})
+
+
+@lru_cache(maxsize=256)
 def _to_native(settings: Settings) -> _NativeSettings:
     ffi = library().ffi
     owned: list[Any] = []
@@ -78,10 +101,13 @@ def _to_native(settings: Settings) -> _NativeSettings:
     def string(text: str) -> Any:
         return keep(ffi.new("char[]", encode(text)))
 
-    files = [
-        (string(name), keep(ffi.from_buffer(content)), len(content))
-        for name, content in _files(settings).items()
-    ]
+    own = dict(settings.data_files)
+    archived, _ = keep(_archive_table(own.pop("nhdat", None)))
+    texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
+    given, _ = keep(_file_table(own | {name: encode(text) for name, text in texts.items() if text}))
+    # The game opens the first file that has the name, so a given one hides the archive's.
+    files = keep(ffi.new("nlectl_file[]", len(given) + len(archived)))
+    ffi.buffer(files)[:] = ffi.buffer(given)[:] + ffi.buffer(archived)[:]
     role, race, gender, alignment = characters.parse(settings.character)
     fields = {
         "role": role,
@@ -90,7 +116,7 @@ def _to_native(settings: Settings) -> _NativeSettings:
         "alignment": alignment,
         "player_name": string(settings.player_name) if settings.player_name else ffi.NULL,
         "options": keep(ffi.new("char *[]", [*map(string, settings.options), ffi.NULL])),
-        "files": keep(ffi.new("nlectl_file[]", files)),
+        "files": files,
         "file_count": len(files),
         "wizard_mode": settings.wizard,
         "spawn_monsters": settings.spawn_monsters,

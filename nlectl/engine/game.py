@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, Protocol, SupportsIndex, TypeVar
 
 from nlectl.actions import key_bytes
+from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
 from nlectl.engine import observations
-from nlectl.engine.block import new_block, refusal
+from nlectl.engine.block import Block, check_accepted, refusal
 from nlectl.engine.controls import GameControls
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
@@ -19,9 +20,6 @@ from nlectl.engine.reproducer import (
     to_json,
 )
 from nlectl.engine.settings import (
-    DEFAULT_CHARACTER,
-    DEFAULT_HANG_BUDGET,
-    DEFAULT_STACK_SIZE,
     DataFiles,
     Settings,
     check_settings,
@@ -30,6 +28,7 @@ from nlectl.engine.settings import (
 from nlectl.engine.snapshot import Snapshot
 from nlectl.errors import ActionError, GameCrashed, LevelError, SettingsError, StateError
 from nlectl.loader import library
+from nlectl.pickling import pickled_from
 from nlectl.portable.navigation.level_names import parse_level
 from nlectl.portable.navigation.teleport import teleport
 
@@ -38,6 +37,21 @@ AnyGame = TypeVar("AnyGame", bound="Game")
 _BACKTRACE_LIMIT = 4096
 
 
+class EpisodeRecorder(Protocol):
+    """What a game tells whoever records it."""
+
+    def begin(self) -> None:
+        """A reset follows. The earlier episode is over, if it was not finished before."""
+
+    def finish(self) -> None:
+        """The game is about to abandon its episode."""
+
+    @property
+    def allows_jump(self) -> bool:
+        """Whether a restore may copy memory. If not, it plays the keys as a new episode."""
+
+
+@pickled_from("nlectl")
 class Game:
     """The raw game. Nothing is answered for you, and the same seed and keys give the same game.
 
@@ -45,7 +59,7 @@ class Game:
     docs/game.md describes each setting.
     """
 
-    __module__ = "nlectl"  # pickles then name it by its public name
+    recorder: EpisodeRecorder | None = None
 
     def __init__(
         self,
@@ -82,7 +96,9 @@ class Game:
         self.observation = observation
         self._ffi, self._c = library().ffi, library().c
         self._step = self._c.nlectl_step
-        self._block = new_block(settings, self.observation)
+        check_accepted(settings)
+        self._owner: Block | None = Block(settings, observation)
+        self._block = self._owner.pointer
 
     @classmethod
     def from_settings(
@@ -112,8 +128,36 @@ class Game:
 
     def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
         """Begin a new game. With no seed, it draws one from the operating system."""
-        self.raise_for(self._c.nlectl_reset(self.block, Seeds.of(seed).to_native()))
+        seeds, block = Seeds.of(seed), self.block
+        if self.recorder:
+            self.recorder.begin()
+        self.raise_for(self._c.nlectl_reset(block, seeds.to_native()))
         return self.observation
+
+    def use_settings(self, settings: Settings) -> None:
+        """If these are other settings, the game ends here, and needs a reset or a restore."""
+        if settings is not self.settings and settings != self.settings:
+            self.raise_for(self._abandon().set_settings(settings))
+            self.settings = settings
+
+    def observe_too(self, keys: Iterable[str]) -> None:
+        """Add observations. If the game has not been keeping one, it plays its keys again."""
+        if more := observations.allocate(key for key in keys if key not in self.observation):
+            for array in more.values():  # in a batch, the library rewrites only what has changed
+                array.flags.writeable = False
+            snapshot = self.snapshot() if self.has_begun else None
+            self.raise_for(self._abandon().set_buffers(self.observation | more))
+            self.observation |= more
+            self.observation_keys = tuple(self.observation)
+            if snapshot:
+                self.restore(snapshot)
+
+    def _abandon(self) -> Block:
+        if not self._owner:
+            raise StateError("the game is closed")
+        if self.recorder:
+            self.recorder.finish()
+        return self._owner
 
     def step(self, key: int) -> Observation:
         """Press one key, a number from 0 to 255, and run until the game wants another."""
@@ -152,12 +196,14 @@ class Game:
     def replay(self, history: History) -> Observation:
         """Reset, and do again what was done. Keys after the game's end are left out."""
         self.reset(history.seeds)
-        start = 0
+        mask, start = history.action_mask.ljust(len(history.keys), b"\0"), 0
         for end, seeds in (*history.reseeds, (len(history.keys), None)):
-            for key in history.keys[start:end]:
+            for key, is_action in zip(history.keys[start:end], mask[start:end], strict=True):
                 if self.done:
                     return self.observation
-                self.step(key)
+                step = self._c.nlectl_step_action if is_action else self._step
+                if status := step(self.block, key):
+                    self.raise_for(status)
             if seeds and not self.done:
                 self.reseed(seeds)
             start = end
@@ -205,7 +251,7 @@ class Game:
         if not isinstance(snapshot, Snapshot):
             raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
         check_snapshot_fits(snapshot.settings, self.settings)
-        if snapshot.image:
+        if snapshot.image and (not self.recorder or self.recorder.allows_jump):
             status = self._c.nlectl_restore(self.block, snapshot.image)
             if status != self._c.NLECTL_NO_IMAGE:
                 self.raise_for(status)
@@ -226,7 +272,7 @@ class Game:
 
     def close(self) -> None:
         """Free the game's memory now, rather than when it is collected."""
-        self._block = None
+        self._owner = self._block = None
 
     def __enter__(self: AnyGame) -> AnyGame:
         return self

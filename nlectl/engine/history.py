@@ -1,12 +1,14 @@
 """What was done to a game: its seeds and keys."""
 
+import itertools
 import operator
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, SupportsIndex
 
 from nlectl.errors import SettingsError
 from nlectl.loader import library
+from nlectl.pickling import pickled_from
 
 SEED_LIMIT = 1 << 64
 
@@ -18,6 +20,7 @@ def _checked_seed(value: Any) -> int:
     return operator.index(value)
 
 
+@pickled_from("nlectl")
 @dataclass(frozen=True)
 class Seeds:
     """`core` seeds the game's random numbers and its date; `disp` seeds what hallucination shows.
@@ -43,12 +46,13 @@ class Seeds:
         number: Any = secrets.randbits(53) if seed is None else seed
         return cls(number, number)
 
+    @property
+    def native_fields(self) -> tuple[int, int, int, bool]:
+        """Those of an `nlectl_seeds`."""
+        return self.core, self.disp, self.lgen or 0, self.lgen is not None
+
     def to_native(self) -> Any:
-        fields = (self.core, self.disp, self.lgen or 0, self.lgen is not None)
-        return library().ffi.new("nlectl_seeds *", fields)
-
-
-Seeds.__module__ = "nlectl"  # pickles then name it by its public name
+        return library().ffi.new("nlectl_seeds *", self.native_fields)
 
 
 @dataclass(frozen=True)
@@ -57,19 +61,43 @@ class History:
     keys: bytes = b""
     #: Each reseed, after the number of keys that came before it.
     reseeds: tuple[tuple[int, Seeds], ...] = ()
+    #: For each key, 1 if it was an agent's action in a task. Keys beyond its end were not.
+    action_mask: bytes = field(default=b"", compare=False)
+
+    @property
+    def actions(self) -> bytes:
+        return bytes(itertools.compress(self.keys, self.action_mask))
+
+
+class HistoryBuilder:
+    """Joins chains of `nlectl_history`, each of which goes on from the one before."""
+
+    def __init__(self) -> None:
+        self.keys, self._action_mask = bytearray(), bytearray()
+        #: The reset's seeds and then each reseed's, after the number of keys that came before.
+        self.seedings: list[tuple[int, Seeds]] = []
+
+    def add(self, newest: Any) -> None:
+        ffi, parts = library().ffi, []
+        while newest:
+            parts.append(newest)
+            newest = newest.earlier
+        for part in reversed(parts):
+            if part.has_seeds:
+                seeds = part.seeds
+                lgen = seeds.lgen if seeds.use_lgen else None
+                self.seedings.append((len(self.keys), Seeds(seeds.core, seeds.disp, lgen)))
+            # Every target is little-endian, so a key's byte comes before that of NLECTL_ACTION.
+            pairs = ffi.buffer(part.keys, 2 * part.key_count)[:]
+            self.keys += pairs[::2]
+            self._action_mask += pairs[1::2]
+
+    def build(self) -> History:
+        (_, seeds), *reseeds = self.seedings
+        return History(seeds, bytes(self.keys), tuple(reseeds), bytes(self._action_mask))
 
 
 def read_history(newest: Any) -> History:
-    """Flatten a chain of `nlectl_history`."""
-    ffi, parts = library().ffi, []
-    while newest:
-        parts.append(newest)
-        newest = newest.earlier
-    keys, seedings = bytearray(), []
-    for part in reversed(parts):
-        if part.has_seeds:
-            seeds = part.seeds
-            lgen = seeds.lgen if seeds.use_lgen else None
-            seedings.append((len(keys), Seeds(seeds.core, seeds.disp, lgen)))
-        keys += ffi.buffer(part.keys, part.key_count)[:]
-    return History(seedings[0][1], bytes(keys), tuple(seedings[1:]))
+    builder = HistoryBuilder()
+    builder.add(newest)
+    return builder.build()

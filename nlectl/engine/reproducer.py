@@ -1,9 +1,13 @@
-"""Reproducers: a game's settings, seeds and keys, as JSON. Pickles hold the same fields."""
+"""The episode record: a game's settings, seeds and keys, as JSON.
+
+Reproducers, saved games, the files beside recordings and pickles all hold one, from `to_json`.
+"""
 
 import base64
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -43,7 +47,19 @@ _TYPE_NAMES = {
 _ALWAYS_WRITTEN = ("character", "wizard")
 
 
-def to_json(settings: Settings, history: History | None) -> Reproducer:
+@dataclasses.dataclass(frozen=True)
+class TaskInfo:
+    """What a record says of an episode that was played in a task."""
+
+    id: str
+    steps: int
+    end_status: int
+    death: str | None
+
+
+def to_json(
+    settings: Settings, history: History | None, task: TaskInfo | None = None
+) -> Reproducer:
     """Settings at their defaults are left out. With no history, so are the seed and keys."""
     document: Reproducer = {"format": FORMAT}
     if history:
@@ -55,12 +71,34 @@ def to_json(settings: Settings, history: History | None) -> Reproducer:
     if settings.data_files:
         document["data_files"] = {n: base64.b64encode(b).decode() for n, b in settings.data_files}
     if history:
+        document["keys"] = history.keys.hex()
         if history.reseeds:
             document["reseeds"] = [
                 {"at": at, "seed": _seeds_to_json(s)} for at, s in history.reseeds
             ]
-        document["keys"] = history.keys.hex()
-    return document
+    return {**document, **_task_fields(history, task)} if history and task else document
+
+
+def _task_fields(history: History, task: TaskInfo) -> Reproducer:
+    fields: Reproducer = {"task": task.id, "end_status": task.end_status}
+    if task.death:
+        fields["death"] = task.death
+    # An episode that was restored from a snapshot of format 1 does not know its earlier actions.
+    if len(actions := history.actions) == task.steps:
+        mask = history.action_mask.ljust(len(history.keys), b"\0")
+        fields["actions"] = actions.hex()
+        fields["automatic_keys"] = [key.start() for key in re.finditer(b"\0", mask)]
+    return fields
+
+
+def encode(reproducer: Mapping[str, Any]) -> bytes:
+    return json.dumps(reproducer, indent=1).encode() + b"\n"
+
+
+def encode_around_keys(reproducer: Reproducer) -> tuple[bytes, bytes]:
+    """The text before and after the keys, for a file to which they are added as they come."""
+    head, name, tail = encode({**reproducer, "keys": ""}).partition(b'\n "keys": "')
+    return head + name, tail
 
 
 def settings_from_json(document: Any) -> Settings:
@@ -100,6 +138,15 @@ def history_from_json(document: Mapping[str, Any]) -> History:
     return History(seeds, keys, _field(document, "reseeds", read_reseeds) if has_reseeds else ())
 
 
+def marked_history_from_json(document: Mapping[str, Any]) -> History:
+    """With its actions marked. Only for pickles: in a file, a user may have edited the keys."""
+    history = history_from_json(document)
+    mask = bytearray(b"\1" * len(history.keys) if "automatic_keys" in document else b"")
+    for position in document.get("automatic_keys", ()):
+        mask[position] = 0
+    return dataclasses.replace(history, action_mask=bytes(mask))
+
+
 def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
     """Read a reproducer's file, and check every field."""
     try:
@@ -117,7 +164,7 @@ def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
 
 
 def save_reproducer(reproducer: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    write_atomically(Path(path), json.dumps(reproducer, indent=1).encode() + b"\n")
+    write_atomically(Path(path), encode(reproducer))
 
 
 def _field(document: Mapping[str, Any], name: str, read: Callable[[Any], Value]) -> Value:

@@ -8,20 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsIndex
 
+from nlectl.defaults import (
+    DEFAULT_CHARACTER,
+    DEFAULT_HANG_BUDGET,
+    DEFAULT_OPTIONS,
+    DEFAULT_STACK_SIZE,
+)
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.files import read_limited
 from nlectl.gamedata import characters
 from nlectl.loader import library
-
-#: nle's options.
-DEFAULT_OPTIONS = tuple(
-    "autopickup,color,disclose:+i +a +v +g +c +o,mention_walls,nobones,nocmdassist,nolegacy,"
-    "nosparkle,pickup_burden:unencumbered,pickup_types:$?!/,runmode:teleport,showexp,showscore,"
-    "time".split(",")
-)
-DEFAULT_CHARACTER = "mon-hum-neu-mal"
-DEFAULT_STACK_SIZE = 1 << 20
-DEFAULT_HANG_BUDGET = 100_000_000
 
 OPTION_LIMIT = 10_000
 WIZKIT_LIMIT = 1_000
@@ -30,6 +26,8 @@ DATA_SIZE_LIMIT = 1 << 24
 NAME_SIZE_LIMIT = 31
 
 DataFiles = Mapping[str, bytes | os.PathLike[str]]
+#: Each file's name and content, sorted by name.
+Files = tuple[tuple[str, bytes], ...]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Settings:
     wizkit: tuple[str, ...] = ()
     spawn_monsters: bool = True
     player_name: str | None = None
-    data_files: tuple[tuple[str, bytes], ...] = ()
+    data_files: Files = ()
     stack_size: int = DEFAULT_STACK_SIZE
     strict: bool = False
     hang_budget: int = DEFAULT_HANG_BUDGET
@@ -82,7 +80,7 @@ def check_settings(
         wizkit=kit,
         spawn_monsters=bool(spawn_monsters),
         player_name=None if player_name is None else _check_name(player_name),
-        data_files=_read_data_files(data_files or {}),
+        data_files=read_data_files(data_files or {}),
         stack_size=check_number(
             "stack_size", stack_size, c.NLECTL_MIN_STACK_SIZE, c.NLECTL_MAX_STACK_SIZE
         ),
@@ -156,7 +154,7 @@ def _check_name(name: str) -> str:
     return name
 
 
-def _read_data_files(files: DataFiles) -> tuple[tuple[str, bytes], ...]:
+def read_data_files(files: DataFiles) -> Files:
     if not isinstance(files, Mapping):
         raise SettingsError("data_files maps each file's name to its bytes or its Path")
     contents: dict[str, bytes] = {}

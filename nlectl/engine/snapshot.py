@@ -6,8 +6,10 @@ from nlectl.engine.history import History, read_history
 from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
 from nlectl.engine.settings import Settings
 from nlectl.loader import library
+from nlectl.pickling import pickled_from
 
 
+@pickled_from("nlectl")
 class Snapshot:
     """What `Game.snapshot` gives and `Game.restore` takes. It never changes.
 
@@ -16,12 +18,11 @@ class Snapshot:
     """
 
     __slots__ = ("_history", "image", "settings")
-    __module__ = "nlectl"  # pickles then name it by its public name
 
-    def __init__(self, settings: Settings, image: Any) -> None:
+    def __init__(self, settings: Settings, image: Any, history: History | None = None) -> None:
         self.settings = settings
         self.image = image  # an nlectl_snapshot, or None
-        self._history: History | None = None
+        self._history = history
 
     @property
     def history(self) -> History:

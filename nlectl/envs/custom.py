@@ -1,22 +1,24 @@
 """The base of a task whose reward and end are written in Python."""
 
-import dataclasses
-from collections.abc import Mapping
+import weakref
 from copy import deepcopy
-from typing import Any, ClassVar
+from typing import Any, cast
 
-from nlectl.actions import TASK_ACTIONS
-from nlectl.batch.rules import Goal
+from nlectl.core.arguments import Arguments
+from nlectl.core.env_core import Observation
+from nlectl.core.task import Step, Task, Verdict
+from nlectl.engine.game import Game
 from nlectl.engine.observations import check_keys
-from nlectl.envs.env import Info, NetHack, Observation
-from nlectl.envs.info import StepStatus
-from nlectl.envs.state import EnvSnapshot
+from nlectl.envs.nethack import NetHack
+from nlectl.pickling import pickled_from
+from nlectl.tasks import CUSTOM_BASE, Goal
 
 
+@pickled_from("nlectl.envs")
 class CustomTask(NetHack):
     """Override `reward` and `is_success`. Each gets the observations that `task_keys` names."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {"actions": TASK_ACTIONS}
+    task_spec = CUSTOM_BASE
     #: What the two methods see, whatever the agent does.
     task_keys: tuple[str, ...] = ("glyphs", "blstats", "message")
     #: The task's own notes: emptied at each reset, and part of each snapshot.
@@ -30,36 +32,49 @@ class CustomTask(NetHack):
         """Whether the episode ends here, as TASK_SUCCESSFUL."""
         return False
 
-    @classmethod
-    def native_goal(cls) -> Goal:
-        return Goal("none")
+    def _make_task(self, arguments: Arguments) -> Task:
+        return _MethodHooks(self.task_spec.goal, check_keys(self.task_keys))
 
-    def _extra_keys(self) -> tuple[str, ...]:
-        return check_keys(self.task_keys)
+    def _join_task(self, arguments: Arguments) -> None:
+        cast(_MethodHooks, self.env_core.task).envs.append(weakref.proxy(self))
 
-    def _task_view(self) -> Observation:
-        return {key: self.game.observation[key].copy() for key in self.task_keys}
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, Info]:
-        self.memory = {}
-        return super().reset(seed=seed, options=options)
+class _MethodHooks(Task):
+    """Calls the two methods of each game's own `CustomTask`."""
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        before = self._task_view()
-        observation, penalty, terminated, truncated, info = super().step(action)
-        after = self._task_view()
-        reward = penalty + float(self.reward(before, after))
-        if not self.game.done and self.is_success(after):
-            self._outcome["terminated"] = terminated = True
-            self._outcome["end_status"] = info["end_status"] = StepStatus.TASK_SUCCESSFUL
-        return observation, reward, terminated, truncated, info
+    has_hooks = True
 
-    def snapshot(self) -> EnvSnapshot:
-        return dataclasses.replace(super().snapshot(), memory=deepcopy(vars(self).get("memory")))
+    def __init__(self, goal: Goal, keys: tuple[str, ...]) -> None:
+        super().__init__(goal)
+        self.keys = keys
+        #: Held weakly, so that an environment's games are freed as soon as it is.
+        self.envs: list[CustomTask] = []
 
-    def restore(self, snapshot: EnvSnapshot) -> Observation:
-        observation = super().restore(snapshot)
-        self.memory = deepcopy(snapshot.memory or {})
-        return observation
+    def _observe(self, game: Game) -> Observation:
+        return {key: game.observation[key].copy() for key in self.keys}
+
+    def begin(self, row: int, game: Game) -> None:
+        self.envs[row].memory = {}
+
+    def prepare(self, step: Step) -> None:
+        self._before = {row: self._observe(step.games[row]) for row in step.rows()}
+
+    def judge(self, step: Step) -> None:
+        """`reward` comes first, since `is_success` may read what that notes in `memory`."""
+        self._earned = {}
+        for row in step.rows():
+            env, game = self.envs[row], step.games[row]
+            after = self._observe(game)
+            self._earned[row] = float(env.reward(self._before[row], after))
+            if not game.done and env.is_success(after):
+                step.verdicts[row] = Verdict.SUCCEEDED
+
+    def pay(self, step: Step) -> None:
+        for row, reward in self._earned.items():
+            step.rewards[row] += reward
+
+    def get_state(self, row: int) -> Any:
+        return deepcopy(getattr(self.envs[row], "memory", None))
+
+    def set_state(self, row: int, state: Any) -> None:
+        self.envs[row].memory = deepcopy(state or {})

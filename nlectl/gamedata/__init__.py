@@ -1,1 +1,1 @@
-"""Facts about NetHack that have no public module: characters, tiles and the data archive."""
+"""Facts about NetHack beside its public tables: its characters, and its data archive."""

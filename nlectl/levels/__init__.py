@@ -3,14 +3,13 @@
 from nlectl.levels.env import MiniHack, MiniHackNavigation, MiniHackSkill
 from nlectl.levels.events import CoordEvent, Event, LocActionEvent, LocEvent, MessageEvent
 from nlectl.levels.generator import LevelGenerator
-from nlectl.levels.raw import level_settings
 from nlectl.levels.rewards import (
     AbstractRewardManager,
     GroupedRewardManager,
     RewardManager,
     SequentialRewardManager,
 )
-from nlectl.levels.vector import MiniHackVectorEnv
+from nlectl.levels.settings import level_settings
 
 __all__ = [
     "AbstractRewardManager",
@@ -24,12 +23,7 @@ __all__ = [
     "MiniHack",
     "MiniHackNavigation",
     "MiniHackSkill",
-    "MiniHackVectorEnv",
     "RewardManager",
     "SequentialRewardManager",
     "level_settings",
 ]
-
-for _name in __all__:
-    if isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__  # pickles then name it by its public name

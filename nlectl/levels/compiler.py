@@ -9,8 +9,8 @@ from pathlib import Path
 
 from nlectl.errors import BuildError
 from nlectl.levels.dungeon import dungeon_with_first_level
-from nlectl.levels.screening import LEVEL_NAME, screen
 from nlectl.levels.source import Des, Source, read_source
+from nlectl.levels.validation import LEVEL_NAME, validate
 from nlectl.loader import library
 
 LEVEL_FILE = f"{LEVEL_NAME}.lev"
@@ -33,7 +33,7 @@ def level_files(des: Des) -> dict[str, bytes]:
 
 @lru_cache(maxsize=REMEMBERED_LEVELS)
 def compile_level(source: Source) -> bytes:
-    text, chosen = screen(source)
+    text, chosen = validate(source)
     with tempfile.TemporaryDirectory(prefix="nlectl-") as folder:
         Path(folder, "in").write_bytes(text)
         try:

@@ -1,93 +1,159 @@
 """Environments that begin on a level of your own."""
 
-import secrets
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import os
+import weakref
+from collections.abc import Iterable
+from typing import Any, cast
 
-import gymnasium
-
-from nlectl.actions import CompassDirection
-from nlectl.batch.rules import Goal
-from nlectl.engine.history import Seeds
-from nlectl.engine.settings import Settings
-from nlectl.envs.arguments import Arguments, bind, check_finite, check_seed
-from nlectl.envs.env import Info, NetHack, Observation
-from nlectl.envs.info import StepStatus
-from nlectl.envs.state import EnvSnapshot, check_snapshot
-from nlectl.levels.arguments import FULL_ACTIONS, set_rewards, shape_setup, split
-from nlectl.levels.referee import Referee, own_copy
+from nlectl.core.arguments import Arguments, check_finite
+from nlectl.core.env_core import Observation
+from nlectl.core.task import Task
+from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
+from nlectl.engine.observations import check_keys
+from nlectl.engine.settings import DataFiles, Settings, read_data_files
+from nlectl.envs.construction import TASK_DEFAULT, checks_call, with_defaults
+from nlectl.envs.nethack import Info
+from nlectl.errors import LevelError
+from nlectl.levels.compiler import LEVEL_FILE, level_files
+from nlectl.levels.game_view import REWARD_KEYS, GameView, refuse_wiki
 from nlectl.levels.rewards import AbstractRewardManager
-from nlectl.levels.time_limit import limit_of_callers
+from nlectl.levels.settings import level_options
+from nlectl.levels.source import Des
+from nlectl.levels.task import LevelGame, LevelTask
+from nlectl.pickling import pickled_from
+from nlectl.tasks import LEVEL_BASE, TASKS
 
-_MAPS = ("glyphs", "chars", "colors", "specials")
-_KEYS = (*_MAPS, *(f"{key}_crop" for key in _MAPS), "blstats", "message")
+_SEE_KEYS = b'[=()!+"'  # the actions that nle 0.8.1 added
+#: The games of a vector may differ in these arguments.
+_OF_EACH_GAME = ("reward_manager", "reward_win", "reward_lose")
 
 
-class MiniHack(NetHack, Referee):
+@pickled_from("nlectl.levels")
+class MiniHack(GameView):
     """Reach the stairs down, or do what `reward_manager` asks, on the level `des_file`.
 
-    docs/levels.md describes the arguments. Those of `NetHack` work too.
+    docs/levels.md describes the arguments from `des_file` to `reward_keys`, and
+    docs/environments.md the others.
     """
 
-    defaults: ClassVar[Mapping[str, Any]] = {
-        "actions": FULL_ACTIONS,
-        "observation_keys": _KEYS,
-        "allow_all_yn_questions": True,
-        "spawn_monsters": False,
-        "penalty_step": -0.01,
-    }
-    #: Where the defaults of MiniHack's own arguments differ from `LevelArguments`.
-    level_defaults: ClassVar[Mapping[str, Any]] = {}
+    task_spec = LEVEL_BASE
 
-    @classmethod
-    def native_goal(cls) -> Goal:
-        return Goal("success", on_stairs_down=True, notes_place=True)
+    @checks_call
+    def __init__(
+        self,
+        save_ttyrec_every: int = 0,
+        savedir: str | os.PathLike[str] | None = None,
+        character: str | None = TASK_DEFAULT,
+        max_episode_steps: int | float | None = None,
+        observation_keys: Iterable[str] = TASK_DEFAULT,
+        actions: Iterable[int | str] | None = None,
+        options: Iterable[str] | None = None,
+        wizard: bool = False,
+        allow_all_yn_questions: bool = TASK_DEFAULT,
+        allow_all_modes: bool = False,
+        spawn_monsters: bool = False,
+        render_mode: str | None = None,
+        fix_moon_phase: bool = True,
+        *,
+        des_file: Des | None = None,
+        reward_manager: AbstractRewardManager | None = None,
+        reward_win: float = 1.0,
+        reward_lose: float = 0.0,
+        autopickup: bool = TASK_DEFAULT,
+        pet: bool = False,
+        include_see_actions: bool = True,
+        include_alignment_blstats: bool = True,
+        use_wiki: bool = False,
+        reward_keys: Iterable[str] = REWARD_KEYS,
+        penalty_mode: str = "constant",
+        penalty_step: float = -0.01,
+        penalty_time: float = 0.0,
+        no_progress_timeout: int | float | None = None,
+        seeds: Iterable[int] | None = None,
+        obs_crop_h: int = 9,
+        obs_crop_w: int = 9,
+        obs_crop_pad: int = 0,
+        copy: bool = True,
+        wizkit: Iterable[str] = (),
+        player_name: str | None = None,
+        data_files: DataFiles | None = None,
+        stack_size: int = DEFAULT_STACK_SIZE,
+        strict: bool = False,
+        hang_budget: int = DEFAULT_HANG_BUDGET,
+    ) -> None:
+        given = with_defaults(self.task_spec, locals())
+        if given.pop("use_wiki"):
+            refuse_wiki()
+        level = {} if des_file is None else level_files(des_file)
+        given["data_files"] = dict(read_data_files(data_files or {})) | level
+        if LEVEL_FILE not in given["data_files"]:  # a saved game brings its level already compiled
+            raise LevelError(
+                "no level was given", "Pass des_file: a path, text or a LevelGenerator."
+            )
+        if options is None:
+            given["options"] = level_options(given["autopickup"], pet)
+        if actions is None and not include_see_actions:
+            given["actions"] = [key for key in given["actions"] if key not in _SEE_KEYS]
+        if isinstance(observation_keys, list | tuple) and "pixel_crop" in observation_keys:
+            given["observation_keys"] = [*observation_keys, "glyphs_crop"]  # as in MiniHack
+        del given["des_file"], given["autopickup"], given["pet"], given["include_see_actions"]
+        self._open(given)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        own, rest = split({**self.defaults, **self.level_defaults}, kwargs)
-        self._manager = own_copy(own.reward_manager)
-        self._reward_keys = tuple(own.reward_keys)
-        self._stakes = own.reward_win, own.reward_lose
-        self._has_alignment = own.include_alignment_blstats
-        self._outer_limit: int | None = None
-        self._open(bind(self.defaults, args, rest))
-        self._next_files = self._setup.settings.data_files
+    def _make_task(self, arguments: Arguments) -> Task:
+        return LevelTask(self.task_spec.goal, check_keys(arguments["reward_keys"]))
 
     def _open(self, arguments: Arguments, settings: Settings | None = None) -> None:
-        super()._open(arguments, settings)
-        shape_setup(self._setup, self._reward_keys, self._has_alignment)
-        self._set_rewards()
+        super()._open({k: v for k, v in arguments.items() if k not in _OF_EACH_GAME}, settings)
+        for name in _OF_EACH_GAME:
+            setattr(self, name, arguments[name])
 
-    def _set_rewards(self) -> None:
-        set_rewards(self._setup, self._manager is not None, *self._stakes)
+    def _join_task(self, arguments: Arguments) -> None:
+        files = read_data_files(arguments.get("data_files", {}))  # a pickle's are in its snapshot
+        self._level_task.games.append(LevelGame(weakref.ref(self), files))
+
+    def _pickled_arguments(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in _OF_EACH_GAME}
+        return super()._pickled_arguments() | own | {"reward_keys": self._level_task.reward_keys}
+
+    @property
+    def _level_task(self) -> LevelTask:
+        return cast(LevelTask, self.env_core.task)
+
+    @property
+    def _level_game(self) -> LevelGame:
+        return self._level_task.games[self.env_index]
 
     @property
     def reward_manager(self) -> AbstractRewardManager | None:
         """This environment's own copy of the one that it was given."""
-        return self._manager
+        return self._level_game.manager
 
     @reward_manager.setter
     def reward_manager(self, manager: AbstractRewardManager | None) -> None:
-        self._manager = own_copy(manager)
-        self._set_rewards()
+        self._level_task.set_manager(self.env_index, manager)
+        self._update_goal()
 
     @property
     def reward_win(self) -> float:
-        return self._stakes[0]
+        return self._level_game.reward_win
 
     @reward_win.setter
     def reward_win(self, reward: float) -> None:
-        self._stakes = check_finite("reward_win", reward), self.reward_lose
-        self._set_rewards()
+        self._level_game.reward_win = check_finite("reward_win", reward)
+        self._update_goal()
 
     @property
     def reward_lose(self) -> float:
-        return self._stakes[1]
+        return self._level_game.reward_lose
 
     @reward_lose.setter
     def reward_lose(self, reward: float) -> None:
-        self._stakes = self.reward_win, check_finite("reward_lose", reward)
-        self._set_rewards()
+        self._level_game.reward_lose = check_finite("reward_lose", reward)
+        self._update_goal()
+
+    def update(self, des_file: Des) -> None:
+        """Play this level from the next reset on."""
+        self._level_task.use_level(des_file, [self.env_index])
 
     def reset(
         self,
@@ -101,70 +167,18 @@ class MiniHack(NetHack, Referee):
         Wrappers pass no such argument on, so it is one of the `options` too.
         """
         options = dict(options or {})
-        sample_seed = options.pop("sample_seed", sample_seed)
-        seed = None if seed is None else check_seed(seed)
-        self._setup.apply_reset_options(options)
-        self._prepare_reset()
-        self._outer_limit = limit_of_callers(self)
-        episodes = self._setup.episodes
-        if not sample_seed and (seed is not None or not episodes.has_next_seeds(0)):
-            if seed is not None:
-                gymnasium.Env.reset(self, seed=seed)
-                episodes.seed(0, seed)
-            episodes.set_next_seeds(0, Seeds.of(secrets.randbits(53) if seed is None else seed))
-            seed = None
-        return super().reset(seed=seed)
-
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        manager = self._manager
-        if manager is None:
-            result = super().step(action)
-            return self._charge_for_limit(*result) if self._stakes[1] else result
-        before = self._before_step()
-        observation, _, terminated, truncated, info = super().step(action)
-        if "reproducer" not in info and self._judge(manager, before, self._index_of(action)):
-            terminated, info["end_status"] = True, StepStatus.TASK_SUCCESSFUL
-        return observation, self._outcome["reward"].item(), terminated, truncated, info
-
-    def _index_of(self, action: Any) -> int:
-        actions = self._setup.actions
-        return action if type(action) is int else actions.keys.index(actions.key(action))
-
-    def _charge_for_limit(
-        self, observation: Observation, reward: float, terminated: bool, truncated: bool, info: Info
-    ) -> tuple[Observation, float, bool, bool, Info]:
-        if not terminated and not truncated and self._setup.episodes.steps(0) == self._outer_limit:
-            reward += self.reward_lose
-        return observation, reward, terminated, truncated, info
-
-    def snapshot(self) -> EnvSnapshot:
-        return self._remember(super().snapshot())
-
-    def restore(self, snapshot: EnvSnapshot) -> Observation:
-        """The level and the reward manager go back to the snapshot's too."""
-        if game := check_snapshot(snapshot, type(self).__name__).episode.game:
-            self._setup.use_wizkit(game.settings.wizkit)
-        self._recall(snapshot)
-        return super().restore(snapshot)
+        return self._reset(seed, options, options.pop("sample_seed", sample_seed))
 
 
+@pickled_from("nlectl.levels")
 class MiniHackNavigation(MiniHack):
     """Eight moves, as a rogue who picks up everything."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {
-        **MiniHack.defaults,
-        "actions": tuple(CompassDirection),
-        "character": "rog-hum-cha-mal",
-        "allow_all_yn_questions": False,
-    }
+    task_spec = TASKS["MiniHack-Navigation-Custom-v0"]
 
 
+@pickled_from("nlectl.levels")
 class MiniHackSkill(MiniHack):
-    """85 actions and a view of the inventory, as a caveman who picks up nothing unasked."""
+    """85 actions and a view of the inventory, as a caveman with no autopickup."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {
-        **MiniHack.defaults,
-        "character": "cav-hum-neu-mal",
-        "observation_keys": (*_KEYS, "inv_strs", "inv_letters"),
-    }
-    level_defaults: ClassVar[Mapping[str, Any]] = {"autopickup": False}
+    task_spec = TASKS["MiniHack-Skill-Custom-v0"]

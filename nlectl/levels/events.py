@@ -4,14 +4,16 @@ import operator
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from nlectl.actions import Command
-from nlectl.envs.action_set import ActionSet
-from nlectl.envs.arguments import check_finite
+from nlectl.core.action_set import ActionSet
+from nlectl.core.arguments import check_finite
 from nlectl.errors import SettingsError
-from nlectl.levels import places, words
+from nlectl.levels import escaping, places
+from nlectl.migrations import upgrade_event
+from nlectl.pickling import pickled_from
 
 
 @dataclass(eq=False)
@@ -41,12 +43,17 @@ class Event(ABC):
         return self.reward
 
 
+@pickled_from("nlectl.levels")
+@dataclass(eq=False)
 class MessageEvent(Event):
     """One of these texts is part of any message of the step."""
 
-    def __init__(self, *args: Any, messages: Iterable[str] | str, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.messages = [_text("a message", message) for message in words.several(messages)]
+    _: KW_ONLY
+    messages: Iterable[str] | str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.messages = [_text("a message", message) for message in escaping.several(self.messages)]
 
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
         if pages := env.messages:
@@ -56,22 +63,33 @@ class MessageEvent(Event):
         return 0.0
 
 
+@pickled_from("nlectl.levels")
+@dataclass(eq=False)
 class LocEvent(Event):
     """The hero stands on this terrain, trap or object."""
 
-    def __init__(self, *args: Any, loc: str, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.loc = _location(loc)
+    _: KW_ONLY
+    loc: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.loc = _location(self.loc)
 
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
         return self._set_achieved() if places.is_among(self.loc, env.underfoot) else 0.0
 
 
+@pickled_from("nlectl.levels")
+@dataclass(eq=False)
 class CoordEvent(Event):
     """The hero is at (x, y), counted from the top left corner of the level's map."""
 
-    def __init__(self, *args: Any, coordinates: Sequence[int], **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    _: KW_ONLY
+    coordinates: Sequence[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        coordinates = self.coordinates
         try:
             x, y = map(operator.index, coordinates)
         except (TypeError, ValueError):
@@ -82,33 +100,42 @@ class CoordEvent(Event):
         return self._set_achieved() if env.position == self.coordinates else 0.0
 
 
+@pickled_from("nlectl.levels")
+@dataclass(eq=False)
 class LocActionEvent(Event):
     """The hero gives a command at a location, and does not back out of its question."""
 
-    def __init__(self, *args: Any, loc: str, action: int | str, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.loc = _location(loc)
-        [self.action] = ActionSet([action]).keys
-        self._question: str | None = None  # the one that the command raised
-        self._was_at_prompt = False
+    _: KW_ONLY
+    loc: str
+    action: int | str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.loc = _location(self.loc)
+        [self.action] = ActionSet([self.action]).keys
+        self.question: str | None = None  # the one that the command raised
+        self.was_at_prompt = False
 
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
-        key, question, said = env.actions[action], self._question, " ".join(env.messages)
-        is_command = key == self.action and not self._was_at_prompt
-        self._question, self._was_at_prompt = None, env.at_prompt
+        key, question, said = env.actions[action], self.question, " ".join(env.messages)
+        is_command = key == self.action and not self.was_at_prompt
+        self.question, self.was_at_prompt = None, env.at_prompt
         if question is not None:
             is_done = key == ord("y") if "[yn" in question else key != Command.ESC
         elif not is_command or not places.is_among(self.loc, env.underfoot):
             return 0.0
         elif env.at_prompt:
-            self._question, is_done = said, False
+            self.question, is_done = said, False
         else:
             is_done = "[yn" not in said  # else the environment has declined for the agent
         return self._set_achieved() if is_done and "Never mind" not in said else 0.0
 
     def reset(self) -> None:
         super().reset()
-        self._question, self._was_at_prompt = None, False
+        self.question, self.was_at_prompt = None, False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgrade_event(state))
 
 
 #: These ask the environment, and so need no copies of its observations.
@@ -123,5 +150,5 @@ def _text(what: str, value: Any) -> str:
 
 def _location(name: Any) -> str:
     if not places.can_be_underfoot(_text("a location", name)):
-        warnings.warn(f"no terrain, trap or object is called {name!r:.60}", stacklevel=4)
+        warnings.warn(f"no terrain, trap or object is called {name!r:.60}", stacklevel=5)
     return str(name)

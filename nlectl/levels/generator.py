@@ -10,14 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.errors import LevelError
-from nlectl.levels import words
-from nlectl.levels.screening import LEVEL_NAME, MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
+from nlectl.levels import escaping
+from nlectl.levels.validation import LEVEL_NAME, MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
+from nlectl.pickling import pickled_from
 
 Coord = Sequence[int]
 #: None for a random square, (x, y), or a des expression such as "rndcoord($room)".
 Place = Coord | str | None
 
 
+@pickled_from("nlectl.levels")
 class LevelGenerator:
     """A level with one map, in the middle of the screen. (0, 0) is the map's top left corner.
 
@@ -34,12 +36,14 @@ class LevelGenerator:
         flags: Iterable[str] = ("hardfloor",),
         solidfill: str = " ",
     ) -> None:
-        named = ",".join(words.one_of("flag", flag, words.FLAGS) for flag in words.several(flags))
+        named = ",".join(
+            escaping.one_of("flag", flag, escaping.FLAGS) for flag in escaping.several(flags)
+        )
         self.header = "".join(
             [
                 f"\nMAZE: \"{LEVEL_NAME}\", ' '\n",
                 f"FLAGS:{named}\n" if named else "",
-                f"INIT_MAP: solidfill,{words.terrain(solidfill)}\nGEOMETRY:center,center\n",
+                f"INIT_MAP: solidfill,{escaping.terrain(solidfill)}\nGEOMETRY:center,center\n",
             ]
         )
         self.init_map(map, w, h, fill)
@@ -49,11 +53,11 @@ class LevelGenerator:
     def init_map(self, map: str | None = None, x: int = 8, y: int = 8, fill: str = ".") -> None:
         """Replace the map with this text, or with `x` by `y` squares of `fill`."""
         if map is None:
-            words.terrain(fill)
-            width = words.number("the map's width", x, 1, MAP_WIDTH_LIMIT)
-            rows = [fill * width] * words.number("the map's height", y, 1, MAP_HEIGHT_LIMIT)
+            escaping.terrain(fill)
+            width = escaping.number("the map's width", x, 1, MAP_WIDTH_LIMIT)
+            rows = [fill * width] * escaping.number("the map's height", y, 1, MAP_HEIGHT_LIMIT)
         else:
-            rows = words.map_rows(map)
+            rows = escaping.map_rows(map)
         self.x, self.y = max(len(row) for row in rows), len(rows)
         self.map = np.array([list(row.ljust(self.x)) for row in rows])
 
@@ -66,7 +70,7 @@ class LevelGenerator:
 
     def get_des(self) -> str:
         drawn = self.get_map_str()
-        words.map_rows(drawn)
+        escaping.map_rows(drawn)
         return f"{self.header}MAP\n{drawn}ENDMAP\n{self.footer}"
 
     def add_line(self, str: str) -> None:
@@ -81,9 +85,9 @@ class LevelGenerator:
         cursestate: str | None = None,
     ) -> None:
         """`symbol` is the object's class, as "!" for a potion. A random object has any class."""
-        what = name if name == "random" else words.named(name, symbol)
-        state = words.one_of("cursestate", cursestate or "random", words.CURSE_STATES)
-        self.add_line(f"OBJECT:{what},{words.place(place)}{f',{state}' * (state != 'random')}")
+        what = name if name == "random" else escaping.named(name, symbol)
+        state = escaping.one_of("cursestate", cursestate or "random", escaping.CURSE_STATES)
+        self.add_line(f"OBJECT:{what},{escaping.place(place)}{f',{state}' * (state != 'random')}")
 
     def add_object_area(
         self,
@@ -93,7 +97,7 @@ class LevelGenerator:
         cursestate: str | None = None,
     ) -> None:
         """Add an object somewhere in an area from `set_area_variable`."""
-        self.add_object(name, symbol, f"rndcoord({words.variable(area_name)})", cursestate)
+        self.add_object(name, symbol, f"rndcoord({escaping.variable(area_name)})", cursestate)
 
     def add_monster(
         self,
@@ -105,15 +109,15 @@ class LevelGenerator:
         """`symbol` is the monster's class. `args` are words such as "hostile" and "asleep"."""
         symbol = None if symbol == "random" else symbol
         if name != "random":
-            what = words.named(name, symbol)
+            what = escaping.named(name, symbol)
         else:
-            what = name if symbol is None else words.character(symbol)
-        traits = "".join(f",{words.monster_trait(trait)}" for trait in words.several(args))
-        self.add_line(f"MONSTER:{what},{words.place(place)}{traits}")
+            what = name if symbol is None else escaping.character(symbol)
+        traits = "".join(f",{escaping.monster_trait(trait)}" for trait in escaping.several(args))
+        self.add_line(f"MONSTER:{what},{escaping.place(place)}{traits}")
 
     def add_terrain(self, coord: Coord, flag: str, in_footer: bool = False) -> None:
         """Change a square of the map or, with `in_footer`, change it after all added so far."""
-        (x, y), symbol = words.coord(coord), words.terrain(flag)
+        (x, y), symbol = escaping.coord(coord), escaping.terrain(flag)
         if in_footer:
             self.add_line(f"TERRAIN: {(x, y)}, {symbol}")
         elif x < self.x and y < self.y:
@@ -123,17 +127,19 @@ class LevelGenerator:
 
     def fill_terrain(self, type: str, flag: str, x1: int, y1: int, x2: int, y2: int) -> None:
         """`type` is "fillrect", "rect" for its outline, or "line"."""
-        self.add_line(f"TERRAIN:{words.shape(type, (x1, y1), (x2, y2))},{words.terrain(flag)}")
+        self.add_line(
+            f"TERRAIN:{escaping.shape(type, (x1, y1), (x2, y2))},{escaping.terrain(flag)}"
+        )
 
     def set_area_variable(
         self, var_name: str, type: str, x1: int, y1: int, x2: int, y2: int
     ) -> None:
         """Name an area, shaped as in `fill_terrain`."""
-        area = words.shape(type, (x1, y1), (x2, y2))
-        self.add_line(f"{words.variable(var_name)} = selection:{area}")
+        area = escaping.shape(type, (x1, y1), (x2, y2))
+        self.add_line(f"{escaping.variable(var_name)} = selection:{area}")
 
     def add_stair_down(self, place: Place = None) -> None:
-        self.add_line(f"STAIR:{words.place(place)},down")
+        self.add_line(f"STAIR:{escaping.place(place)},down")
 
     def add_goal_pos(self, place: Place = None) -> None:
         """The same as `add_stair_down`."""
@@ -141,42 +147,48 @@ class LevelGenerator:
 
     def set_start_pos(self, coord: Coord) -> None:
         """Where the hero starts, on stairs up. Only the first start that is set counts."""
-        x, y = words.coord(coord)
+        x, y = escaping.coord(coord)
         self._start((x, y), (x, y), (min(abs(x - 1), self.x - 1), min(abs(y - 1), self.y - 1)))
 
     def set_start_rect(self, p1: Coord, p2: Coord) -> None:
         """Start anywhere between these corners, except at (0, 0)."""
-        self._start(words.coord(p1), words.coord(p2), (0, 0))
+        self._start(escaping.coord(p1), escaping.coord(p2), (0, 0))
 
     def _start(self, first: Any, last: Any, left_out: Any) -> None:
         if not self.stair_up_exist:  # the statement must leave some square out
-            self.add_line(f"BRANCH:{words.region(first, last)},{words.region(left_out, left_out)}")
+            self.add_line(
+                f"BRANCH:{escaping.region(first, last)},{escaping.region(left_out, left_out)}"
+            )
         self.stair_up_exist = True
 
     def add_door(self, state: str, place: Place = None) -> None:
-        self.add_line(f"DOOR:{words.one_of('door state', state, words.DOORS)},{words.place(place)}")
+        self.add_line(
+            f"DOOR:{escaping.one_of('door state', state, escaping.DOORS)},{escaping.place(place)}"
+        )
 
     def add_altar(self, place: Place = None, align: str = "random", type: str = "random") -> None:
-        align = words.one_of("alignment", align, words.ALIGNMENTS)
-        kind = words.one_of("altar type", type, words.ALTARS)
-        self.add_line(f"ALTAR:{words.place(place)},{align},{kind}")
+        align = escaping.one_of("alignment", align, escaping.ALIGNMENTS)
+        kind = escaping.one_of("altar type", type, escaping.ALTARS)
+        self.add_line(f"ALTAR:{escaping.place(place)},{align},{kind}")
 
     def add_sink(self, place: Place = None) -> None:
-        self.add_line(f"SINK:{words.place(place)}")
+        self.add_line(f"SINK:{escaping.place(place)}")
 
     def add_fountain(self, place: Place = None) -> None:
-        self.add_line(f"FOUNTAIN: {words.place(place)}")
+        self.add_line(f"FOUNTAIN: {escaping.place(place)}")
 
     def add_trap(self, name: str = "teleport", place: Place = None) -> None:
-        name = words.one_of("trap", name, words.TRAPS)
-        self.add_line(f"TRAP:{name if name == 'random' else words.text(name)},{words.place(place)}")
+        name = escaping.one_of("trap", name, escaping.TRAPS)
+        self.add_line(
+            f"TRAP:{name if name == 'random' else escaping.text(name)},{escaping.place(place)}"
+        )
 
     def add_gold(self, amount: int, place: Place = None) -> None:
-        amount = words.number("the amount of gold", amount, 1, (1 << 31) - 1)
-        self.add_line(f"GOLD: {amount},{words.place(place)}")
+        amount = escaping.number("the amount of gold", amount, 1, (1 << 31) - 1)
+        self.add_line(f"GOLD: {amount},{escaping.place(place)}")
 
     def add_boulder(self, place: Place = None) -> None:
-        self.add_line(f'OBJECT: "boulder", {words.place(place)}')
+        self.add_line(f'OBJECT: "boulder", {escaping.place(place)}')
 
     def wallify(self) -> None:
         """Put walls where stone touches floor."""
@@ -184,5 +196,7 @@ class LevelGenerator:
 
     def add_mazewalk(self, coord: Coord | None = None, dir: str = "east") -> None:
         """Carve a random maze through the stone, from `coord` or the map's middle."""
-        x, y = (self.x // 2, self.y // 2) if coord is None else words.coord(coord)
-        self.add_line(f"MAZEWALK:({x},{y}),{words.one_of('direction', dir, words.DIRECTIONS)}")
+        x, y = (self.x // 2, self.y // 2) if coord is None else escaping.coord(coord)
+        self.add_line(
+            f"MAZEWALK:({x},{y}),{escaping.one_of('direction', dir, escaping.DIRECTIONS)}"
+        )

@@ -13,6 +13,7 @@ from nlectl.levels.events import (
     LocEvent,
     MessageEvent,
 )
+from nlectl.pickling import pickled_from
 
 #: (env, previous observation, action, observation) -> reward
 RewardFunction = Callable[[Any, Any, int, Any], float]
@@ -48,6 +49,7 @@ class AbstractRewardManager(ABC):
         return True
 
 
+@pickled_from("nlectl.levels")
 class RewardManager(AbstractRewardManager):
     """Complete once a sufficient event, or each of one or more required events, is achieved.
 
@@ -144,6 +146,7 @@ class RewardManager(AbstractRewardManager):
         self._reward = 0.0
 
 
+@pickled_from("nlectl.levels")
 class SequentialRewardManager(RewardManager):
     """Every event must happen, in the order added, and at most one counts in a step."""
 
@@ -162,6 +165,7 @@ class SequentialRewardManager(RewardManager):
         return self.current_event_idx == len(self.events)
 
 
+@pickled_from("nlectl.levels")
 class GroupedRewardManager(AbstractRewardManager):
     """Pays the sum of its managers, which are required or sufficient as events are."""
 

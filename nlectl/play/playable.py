@@ -19,18 +19,21 @@ from nlectl.engine.reproducer import (
 )
 from nlectl.engine.settings import check_settings
 from nlectl.errors import FormatError, GameCrashed, SettingsError
-from nlectl.registration import LEVEL_TASKS, task_name
+from nlectl.recordings.episode_files import FileNames
+from nlectl.recordings.recorder import Recorder
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.keyboard import key_name
+from nlectl.tasks import BUILT_IN, takes_level, task_name
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
 
 class Playable(Protocol):
-    """It is made first and begun later, so that a recorder can be attached to `game` between."""
+    """It is made first and begun later, so that `record` can be called in between."""
 
     game: Game
 
+    def record(self, names: FileNames) -> Recorder: ...
     def begin(self) -> None: ...
     def press(self, key: int) -> None: ...
     @property
@@ -43,7 +46,24 @@ class Playable(Protocol):
 
 def playable_for(document: Mapping[str, Any]) -> "PlayableGame | PlayableTask":
     """The game or task that continues a reproducer or a saved game."""
-    return PlayableTask(document) if "task" in document else PlayableGame(document)
+    if "task" not in document:
+        return PlayableGame(document)
+    if not document["keys"] or _is_default_task(document):
+        return PlayableTask(document)
+    return PlayableGame(document)
+
+
+def _is_default_task(document: Mapping[str, Any]) -> bool:
+    """An environment's own record may be of a user's task, or of other arguments than ours."""
+    if str(document["task"]) not in BUILT_IN:
+        return False
+    trial = PlayableTask(document)
+    trial.begin()
+    played = trial.game
+    return (played.settings, played.history) == (
+        settings_from_json(document),
+        history_from_json(document),
+    )
 
 
 def _screen_of(game: Game) -> Screen:
@@ -57,6 +77,9 @@ class PlayableGame:
         self.game = Game.from_settings(settings_from_json(document), _KEYS)
         self._history = history_from_json(document)
         self.note = ""  # shown until the next key
+
+    def record(self, names: FileNames) -> Recorder:
+        return Recorder([self.game], names)
 
     def begin(self) -> None:
         self.game.replay(self._history)
@@ -83,7 +106,7 @@ class PlayableGame:
 
 
 class PlayableTask:
-    """Its document adds `task` and `actions`: the keys without those that the task pressed."""
+    """It resumes by giving the task the document's `actions` again."""
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         import gymnasium
@@ -105,6 +128,10 @@ class PlayableTask:
         self._reward = self._return = 0.0
         self._info: dict[str, Any] = {}
         self._refusal = ""
+
+    def record(self, names: FileNames) -> Recorder:
+        recorder: Recorder = self._env.unwrapped.env_core.record(names)
+        return recorder
 
     def begin(self) -> None:
         earlier, self._actions = self._actions, bytearray()
@@ -161,7 +188,8 @@ class PlayableTask:
         )
 
     def document(self) -> Reproducer:
-        return {**self.game.reproducer(), "task": self._task, "actions": self._actions.hex()}
+        document: Reproducer = self._env.unwrapped.reproducer()
+        return document
 
 
 def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproducer:
@@ -171,6 +199,6 @@ def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproduce
     if task is None:
         return document
     task = task_name(task)
-    if task.removesuffix("-v0") in LEVEL_TASKS and "data_files" not in chosen:
+    if takes_level(task) and "data_files" not in chosen:
         raise SettingsError(f"{task} needs a level", "Add --des FILE.")
     return {**document, "task": task}

@@ -22,6 +22,7 @@ from nlectl.play import saves
 from nlectl.play.autosave import Autosave
 from nlectl.play.playable import Playable, PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
+from nlectl.recordings.episode_files import NumberedFiles, files_beside
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.keyboard import key_name
 from nlectl.screen.terminal import full_screen
@@ -102,9 +103,9 @@ def _run(player: Player, at_random: bool) -> None:
 
 def _record(playable: Playable, path: Path) -> Recorder:
     if ".ttyrec" not in path.name.lower() and path.suffix.lower() != ".bz2":
-        return Recorder([playable.game], path)
-    recorder = Recorder([playable.game], path.parent, file_name=path.name)
-    for taken in (path, *(Path(f"{recorder.stems[0]}.{end}") for end in ("json", "xlogfile"))):
-        if taken.exists():
+        return playable.record(NumberedFiles(path))
+    files = files_beside(path)
+    for taken in (files.ttyrec, files.reproducer, files.xlogfile):
+        if taken and taken.exists():
             raise RecordingError(f"{taken} exists already", "Record under another name.")
-    return recorder
+    return playable.record(lambda game, episode: files)

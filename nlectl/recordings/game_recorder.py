@@ -1,49 +1,184 @@
-"""The library's recorder, which writes from whichever thread steps a game."""
+"""Records one game. The library encodes its ttyrec as it is stepped, and this writes the files."""
 
-import json
+import errno
 import os
-from collections.abc import Sequence
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from nlectl.engine.game import Game
-from nlectl.engine.reproducer import to_json
+from nlectl.engine.history import HistoryBuilder
+from nlectl.engine.reproducer import TaskInfo, encode_around_keys, to_json
+from nlectl.engine.settings import Settings
+from nlectl.errors import RecordingError, StateError
 from nlectl.loader import library
+from nlectl.recordings.episode_files import EpisodeFiles, GrowingFile, append_whole
 
 
-class Tapes:
-    """An `nlectl_recorder` for each of some games. Name, attach, then detach them."""
+class Flags:
+    """Which of some games have something to write. Any thread may raise one, in C too."""
 
-    def __init__(self, count: int, every: int) -> None:
-        self._ffi, self._c = ffi, c = library().ffi, library().c
-        #: Item 0 is the errno of a write that failed, or 0.
-        self.error = ffi.new("int *")
-        created = [c.nlectl_create_recorder(every, self.error) for _ in range(count)]
-        if not all(created):
+    def __init__(self, count: int) -> None:
+        ffi = library().ffi
+        self.of_game, self.of_any = ffi.new("bool[]", count), ffi.new("bool *")
+        self._bytes = ffi.buffer(self.of_game)
+
+    def lower(self) -> list[int]:
+        """The games whose flags were raised."""
+        self.of_any[0] = False
+        raised = [flag.start() for flag in re.finditer(b"\1", self._bytes[:])]
+        for index in raised:
+            self.of_game[index] = False
+        return raised
+
+
+class _Recording:
+    """The ttyrec of one episode, and the reproducer beside it."""
+
+    def __init__(self, ttyrec: Path, files: EpisodeFiles, settings: Settings) -> None:
+        self.ttyrec, self._settings, self._is_shared = (
+            GrowingFile(ttyrec),
+            settings,
+            files.shares_ttyrec,
+        )
+        self._reproducer = files.reproducer and GrowingFile(files.reproducer)
+        self._history = HistoryBuilder()
+        self._stream_end = self._after_keys = b""
+
+    def add(self, taken: Any) -> None:
+        """Take over an `nlectl_recording`."""
+        ffi, history = library().ffi, self._history
+        if taken.size:
+            self.ttyrec.pending += ffi.buffer(taken.blocks, taken.size)
+            self._stream_end = ffi.buffer(taken.stream_end)[:]
+        if taken.history and self._reproducer:
+            key_count, seeding_count = len(history.keys), len(history.seedings)
+            history.add(taken.history)
+            if len(history.seedings) > seeding_count:
+                before_keys, self._after_keys = self._encode(None)
+                self._reproducer.pending += b"" if seeding_count else before_keys
+            self._reproducer.pending += history.keys[key_count:].hex().encode()
+
+    def _encode(self, task: TaskInfo | None) -> tuple[bytes, bytes]:
+        return encode_around_keys(to_json(self._settings, self._history.build(), task))
+
+    def write(self, is_last: bool, task: TaskInfo | None) -> None:
+        """The reproducer goes first, so that it holds every key of the ttyrec."""
+        if self._reproducer and self._after_keys:
+            self._reproducer.write(self._encode(task)[1] if task else self._after_keys)
+        if not self._is_shared:
+            self.ttyrec.write(self._stream_end)
+        elif is_last:
+            append_whole(self.ttyrec.path, self.ttyrec.pending + self._stream_end)
+
+
+class GameRecorder:
+    """A game's `EpisodeRecorder`. Any thread may call `write`, even while the game runs."""
+
+    def __init__(
+        self,
+        game: Game,
+        names: Callable[[int], EpisodeFiles],
+        task_info: Callable[[], TaskInfo | None],
+        flags: Flags,
+        index: int,
+    ) -> None:
+        ffi, c = self._ffi, self._c = library().ffi, library().c
+        self._game, self._names, self._task_info = game, names, task_info
+        self._flags, self._index = flags, index
+        block, destroy = game.block, c.nlectl_destroy_recorder
+        created = c.nlectl_create_recorder(block, flags.of_game + index, flags.of_any)
+        if not created:
             raise MemoryError("no memory is left for a recording")
-        self._tapes = [ffi.gc(tape, c.nlectl_destroy_recorder) for tape in created]
-        self._blocks: list[Any] = [None] * count  # a game must outlive its use by a tape
+        self._block = block
+        self._native = ffi.gc(created, lambda native, _in_use=(block, flags): destroy(native))
+        self._lock = threading.RLock()
+        self._episode_count = 0
+        self._files: EpisodeFiles | None = None  # of the episode that has not been finished
+        self._recording: _Recording | None = None
+        #: A write that failed, for `Recorder.check` to raise.
+        self.error: RecordingError | None = None
+        game.recorder = self
 
-    def name(self, stems: Sequence[Path], only_file: Path | None) -> None:
-        file = os.fsencode(only_file) if only_file else self._ffi.NULL
-        for tape, stem in zip(self._tapes, stems, strict=True):
-            if not self._c.nlectl_name_recorder(tape, os.fsencode(stem), file):
-                raise MemoryError("no memory is left for a recording")
+    @property
+    def is_over(self) -> bool:
+        return bool(self._c.nlectl_state(self._block))
 
-    def attach(self, index: int, game: Game) -> None:
-        """Follow `game` from its next reset. The tape's earlier game, if running, quits."""
-        fields = json.dumps(to_json(game.settings, None))[1:-1].encode()
-        block = game.block
-        game.raise_for(self._c.nlectl_attach_recorder(self._tapes[index], block, fields))
-        self._blocks[index] = block
+    @property
+    def allows_jump(self) -> bool:
+        return bool(self._files and not self._files.ttyrec and not self.is_over)
 
-    def flush(self, least_age: float = 0) -> None:
-        self._c.nlectl_flush_recorders(self._tapes, len(self._tapes), int(least_age * 1e6))
+    def begin(self) -> None:
+        self.finish()
+        files = self._names(self._episode_count)
+        with self._lock:
+            self._c.nlectl_prepare_recording(self._native, bool(files.ttyrec))
+            if files.ttyrec:
+                self._recording = _Recording(files.ttyrec, files, self._game.settings)
+            self._files, self._episode_count = files, self._episode_count + 1
 
-    def detach(self) -> None:
-        self.flush()  # for a game that another thread is still running
-        for index, tape in enumerate(self._tapes):
-            if self._c.nlectl_attach_recorder(tape, self._ffi.NULL, b"") == self._c.NLECTL_OK:
-                self._blocks[index] = None
-            else:
-                self._ffi.gc(tape, None)  # the game still points at it
+    def write(
+        self, least_age: float = 0, is_last: bool = False, task: TaskInfo | None = None
+    ) -> None:
+        """Write the full blocks, and the records that have waited for `least_age` seconds."""
+        with self._lock:
+            if not (recording := self._recording):
+                return
+            taken = self._ffi.new("nlectl_recording *")
+            with self._noting_errors(recording.ttyrec.path):
+                self._c.nlectl_take_recording(self._native, int(least_age * 1e6), taken)
+                with self._ffi.gc(taken.history, self._c.nlectl_release_history):
+                    if taken.is_lost:
+                        raise OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
+                    recording.add(taken)
+                if taken.size or not least_age:
+                    recording.write(is_last, task)
+
+    def finish(self) -> None:
+        with self._lock:
+            if not (files := self._files):
+                return
+            task = self._task_info() if self._recording else None
+            quits = bool(files.xlogfile and files.logs_unfinished)
+            if self._c.nlectl_stop_recording(self._native, quits):
+                raise StateError("another thread is running this game", "Give each thread its own.")
+            self.write(is_last=True, task=task)
+            self._files = self._recording = None
+            line = self._ffi.string(self._c.nlectl_log_line(self._native)).partition(b"\n")[0]
+            if line and files.xlogfile:
+                if files.ttyrec and files.ttyrec.exists():
+                    line += b"\tttyrecname=" + os.fsencode(files.ttyrec.name)
+                with self._noting_errors(files.xlogfile):  # nle's importer takes ASCII alone
+                    append_whole(files.xlogfile, re.sub(rb"[\x80-\xff]", b"?", line) + b"\n")
+
+    def close(self) -> None:
+        try:
+            self.finish()
+        except StateError:  # another thread is still running the game, which uses the recorder
+            self.write()
+            self._ffi.gc(self._native, None)
+        else:
+            with self._lock:
+                self._ffi.release(self._native)
+        self._game.recorder = self._files = self._recording = None
+
+    def leave_to_parent(self) -> None:
+        """In the child of a fork: the running episode's files are the parent's."""
+        self._lock = threading.RLock()
+        self._files = self._recording = None
+        self._c.nlectl_prepare_recording(self._native, False)
+
+    @contextmanager
+    def _noting_errors(self, path: Path) -> Iterator[None]:
+        """After an error this episode is recorded no further, but later ones are."""
+        try:
+            yield
+        except OSError as cause:
+            self._c.nlectl_drop_recording(self._native)
+            self._recording = None
+            self.error = RecordingError(f"cannot record into {path.parent}: {cause.strerror}")
+            self.error.__cause__ = cause
+            self._flags.of_game[self._index] = self._flags.of_any[0] = True

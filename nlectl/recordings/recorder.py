@@ -1,84 +1,72 @@
-"""Records the episodes of some games into a folder."""
+"""Records the episodes of some games."""
 
 import os
-import re
-import secrets
-import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from nlectl.engine.game import Game
-from nlectl.errors import RecordingError, SettingsError
-from nlectl.recordings.game_recorder import Tapes
+from nlectl.engine.reproducer import TaskInfo
+from nlectl.recordings.episode_files import FileNames
+from nlectl.recordings.game_recorder import Flags, GameRecorder
 
 #: The longest that a record stays in memory alone is about twice this, in seconds.
 FLUSH_INTERVAL = 0.4
 
 
 class Recorder:
-    """Follows each game from its next reset. Closing it quits any game that still runs.
-
-    The library writes the files as the games are stepped. Call `check` after each step.
-    """
+    """Follows each game from its next reset. Call `check` whenever the games have run."""
 
     def __init__(
-        self, games: Sequence[Game], folder: Path, every: int = 1, file_name: str | None = None
+        self,
+        games: Sequence[Game],
+        names: FileNames,
+        task_info: Callable[[int], TaskInfo | None] = lambda index: None,
     ) -> None:
-        """`file_name` is for one episode of one game. Without it, names are nle's, and unique."""
-        self.folder = folder.absolute()
-        self._file_name = file_name
-        self._count = len(games)
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise RecordingError(f"cannot record into {folder}: {error.strerror}") from error
-        self._tapes = Tapes(len(games), every)
-        self._error = self._tapes.error
-        self._name_files()
-        self._finish = weakref.finalize(self, _finish, self._tapes, self.folder)
-        self.attach(games)
+        self._names = names
+        self._flags = Flags(len(games))
+        self._has_work = self._flags.of_any
+        self._games = [
+            GameRecorder(game, partial(names, index), partial(task_info, index), self._flags, index)
+            for index, game in enumerate(games)
+        ]
+        self._close = weakref.finalize(self, _close, self._games)
         _flusher.watch(self)
 
-    def _name_files(self) -> None:
-        if self._file_name:
-            stem = re.sub(
-                r"(\.ttyrec\d?)?(\.bz2)?$", "", self._file_name, count=1, flags=re.IGNORECASE
-            )
-            self.stems = [self.folder / stem]
-        else:
-            stem = f"nle.{os.getpid()}.{secrets.token_hex(4)}"
-            self.stems = [self.folder / f"{stem}-{index}" for index in range(self._count)]
-        self._tapes.name(self.stems, self.folder / self._file_name if self._file_name else None)
-
     @property
-    def first_file(self) -> Path:
+    def first_file(self) -> Path | None:
         """The recording of the first game's first episode."""
-        return self.folder / (self._file_name or f"{self.stems[0].name}.0.ttyrec3.bz2")
-
-    def attach(self, games: Sequence[Game], first: int = 0) -> None:
-        """Follow these games in place of the earlier ones, from number `first` on."""
-        for index, game in enumerate(games, first):
-            self._tapes.attach(index, game)
+        return self._names(0, 0).ttyrec
 
     def check(self) -> None:
-        """Raise if a write has failed. That episode is recorded no further; later ones are."""
-        if self._error[0]:
-            _raise_error(self._tapes, self.folder)
+        """Write what should not wait, and raise if a write has failed."""
+        if self._has_work[0] and self.is_open:
+            flagged = [self._games[index] for index in self._flags.lower()]
+            for game in flagged:
+                if game.is_over:
+                    game.finish()
+                else:
+                    game.write()
+            _raise_error(flagged)
+
+    def flush(self, least_age: float) -> None:
+        for game in self._games:
+            game.write(least_age)
+
+    def leave_to_parent(self) -> None:
+        for game in self._games:
+            game.leave_to_parent()
+
+    @property
+    def is_open(self) -> bool:
+        return self._close.alive
 
     def close(self) -> None:
-        self._finish()
-
-
-def recorder_for(
-    games: Sequence[Game], save_ttyrec_every: int, savedir: str | os.PathLike[str] | None
-) -> Recorder:
-    """What an env's two arguments ask for. With no `savedir`, it is a new one in ./nle_data."""
-    if not isinstance(savedir, str | os.PathLike | None):
-        raise SettingsError(f"savedir is a folder's path, not {savedir!r:.60}")
-    return Recorder(games, Path(savedir or new_savedir()).expanduser(), save_ttyrec_every)
+        """Finish each game's episode."""
+        self._close()
 
 
 def flush_all() -> None:
@@ -86,68 +74,64 @@ def flush_all() -> None:
     _flusher.flush(0)
 
 
-def new_savedir() -> str:
-    try:
-        Path("nle_data").mkdir(exist_ok=True)
-        return tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S_"), dir="nle_data")
-    except OSError as error:
-        raise RecordingError(f"cannot record into nle_data: {error.strerror}") from error
+def _close(games: list[GameRecorder]) -> None:
+    for game in games:
+        game.close()
+    _raise_error(games)
 
 
-def _finish(tapes: Tapes, folder: Path) -> None:
-    tapes.detach()
-    if tapes.error[0]:
-        _raise_error(tapes, folder)
-
-
-def _raise_error(tapes: Tapes, folder: Path) -> None:
-    number, tapes.error[0] = tapes.error[0], 0
-    cause = OSError(number, os.strerror(number))
-    raise RecordingError(f"cannot record into {folder}: {cause.strerror}") from cause
+def _raise_error(games: list[GameRecorder]) -> None:
+    errors = [game.error for game in games if game.error]
+    for game in games:
+        game.error = None
+    if errors:
+        raise errors[0]
 
 
 class _Flusher:
-    """Writes out what games that are slow or idle have played, lest the process be killed."""
+    """A thread that writes what slow or idle games have played, in case the process is killed."""
 
     def __init__(self) -> None:
         self._recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
-        self._lock = threading.Lock()
-        self._running = False
+        self._lock = threading.RLock()
+        self._is_running = False
         os.register_at_fork(
             before=self._lock.acquire,
             after_in_parent=self._lock.release,
-            after_in_child=self._part_from_parent,
+            after_in_child=self._start_in_child,
         )
 
     def watch(self, recorder: Recorder) -> None:
         with self._lock:
             self._recorders.add(recorder)
-            if not self._running:
-                self._running = True
+            if not self._is_running:
+                self._is_running = True
                 threading.Thread(target=self._run, name="nlectl-recorder", daemon=True).start()
 
+    def flush(self, least_age: float) -> bool:
+        """Returns whether any recorder is open."""
+        with self._lock:
+            recorders = self._open_recorders()
+            for recorder in recorders:
+                recorder.flush(least_age)
+            return bool(recorders)
+
     def _open_recorders(self) -> list[Recorder]:
-        return [recorder for recorder in self._recorders if recorder._finish.alive]
+        return [recorder for recorder in self._recorders if recorder.is_open]
 
     def _run(self) -> None:
         while True:
             time.sleep(FLUSH_INTERVAL)
             with self._lock:
                 if not self.flush(FLUSH_INTERVAL):
-                    self._running = False
+                    self._is_running = False
                     return
 
-    def flush(self, least_age: float) -> bool:
-        recorders = self._open_recorders()
-        for recorder in recorders:
-            recorder._tapes.flush(least_age)
-        return bool(recorders)
-
-    def _part_from_parent(self) -> None:
+    def _start_in_child(self) -> None:
         self._lock.release()
-        self._running = False
+        self._is_running = False
         for recorder in self._open_recorders():
-            recorder._name_files()
+            recorder.leave_to_parent()
             self.watch(recorder)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nlectl.engine.settings import DEFAULT_OPTIONS
+from nlectl.defaults import DEFAULT_OPTIONS
 from nlectl.portable.stress_worker.nle_arguments import game_arguments, seed_arguments
 from nlectl.stress.replay import Outcome, settings_json
 

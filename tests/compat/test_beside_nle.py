@@ -3,8 +3,7 @@
 import pytest
 from compat.running import on_both
 from reference import needs_the_wheel
-
-from nlectl.registration import STEP_LIMITS
+from task_names import STEP_LIMITS
 
 pytestmark = needs_the_wheel
 

@@ -11,6 +11,8 @@ from corpus import DATA, GAMES, frozen, new_game, press
 
 import nlectl
 from nlectl import OBSERVATION_KEYS, FormatError, Game, Seeds
+from nlectl.recordings.episode_files import NumberedFiles
+from nlectl.recordings.recorder import Recorder
 
 WALK = bytes(random.Random(0).choices(b"hjklyubns ", k=120))
 
@@ -227,3 +229,31 @@ def test_a_mangled_reproducer_is_played_or_refused(tmp_path):
         except nlectl.NlectlError:
             refused += 1
     assert 200 < refused < 300
+
+
+@pytest.mark.parametrize("name", list(GAMES)[::3])
+@pytest.mark.parametrize("keys", [("glyphs", "blstats", "message"), ("tty_chars", "inv_strs")])
+def test_a_game_that_observes_less_is_restored_with_no_replay(name, keys, tmp_path, monkeypatch):
+    case = GAMES[name]
+    typed = bytes.fromhex(case["keys"])
+    earlier, later = typed[: len(typed) // 3], typed[len(typed) // 3 :]
+    richer = new_game(case, (*OBSERVATION_KEYS, *nlectl.PROMPT_KEYS))
+    recorder = Recorder([richer], NumberedFiles(tmp_path))
+    poorer, reference = new_game(case, keys), new_game(case, keys)
+    for game in (richer, reference):
+        game.reset(case["seed"])
+        press(game, earlier)
+    state = richer.snapshot()
+    recorder.close()
+    monkeypatch.delattr(Game, "replay")
+    assert frozen(poorer.restore(state)) == frozen(reference.observation)
+    assert future(poorer, later) == future(reference, later)
+
+
+def test_an_added_observation_is_as_if_it_had_been_there_all_along():
+    game, reference = Game(), started(keys=WALK[:40])
+    game.reset(1)
+    press(game, WALK[:40])
+    game.observe_too(OBSERVATION_KEYS)
+    assert frozen(game.observation) == frozen(reference.observation)
+    assert future(game) == future(reference)

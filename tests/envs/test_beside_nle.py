@@ -8,10 +8,10 @@ import pytest
 from corpus import KEYS
 from nle_side import checksums
 from reference import needs_the_wheel, on_nle
+from task_names import STEP_LIMITS
 
 import nlectl
 from nlectl.envs import StepStatus
-from nlectl.registration import STEP_LIMITS
 
 pytestmark = needs_the_wheel
 

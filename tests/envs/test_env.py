@@ -9,10 +9,11 @@ import pytest
 from corpus import DATA, frozen
 from gymnasium import wrappers
 from gymnasium.utils.env_checker import check_env
+from sample_tasks import Wanderer
+from task_names import STEP_LIMITS
 
 import nlectl
 from nlectl.envs import CrashWarning, CustomTask, NetHackScore, StepStatus
-from nlectl.registration import STEP_LIMITS
 
 SCORE, CHALLENGE = "nlectl/NetHackScore-v0", "nlectl/NetHackChallenge-v0"
 FEW = ("glyphs", "blstats", "message")
@@ -99,12 +100,12 @@ def test_the_step_limit_truncates_where_it_was_asked_to(asked, limit):
     assert (len(steps), steps[-1][2:4]) == (limit, (False, True))
 
 
-def test_the_constructors_own_step_limit_aborts():
+def test_the_constructors_own_step_limit_truncates():
     env = NetHackScore(0, None, "val-dwa-law-fem", 7)
     env.reset(seed=1)
     steps = until_over(env, "more")
     assert (len(steps), steps[-1][2:4]) == (7, (False, True))
-    assert steps[-1][4]["end_status"] == StepStatus.ABORTED
+    assert steps[-1][4]["end_status"] == StepStatus.RUNNING
 
 
 @pytest.mark.parametrize("timeout", [11, 100])
@@ -305,19 +306,6 @@ def test_standard_wrappers():
     observation, _, _, _, info = until_over(env, env.action_space.start)[-1]
     assert (observation.shape, info["episode"]["l"]) == ((3, 27), 5)
     assert "seed" in env.step(0)[4]
-
-
-class Wanderer(CustomTask):
-    task_keys = ("blstats",)
-
-    def reward(self, before, after):
-        visited = self.memory.setdefault("visited", {tuple(before["blstats"][:2])})
-        is_new = tuple(after["blstats"][:2]) not in visited
-        visited.add(tuple(after["blstats"][:2]))
-        return is_new
-
-    def is_success(self, observation):
-        return len(self.memory["visited"]) == 6
 
 
 def test_a_custom_task_may_have_a_goal_of_its_own():

@@ -8,7 +8,7 @@ import pytest
 from rooms import NAVIGATION
 
 import nlectl
-from nlectl.levels import compiler, level_settings, screening
+from nlectl.levels import compiler, level_settings, validation
 from nlectl.levels.source import SIZE_LIMIT
 
 LEVEL = """\
@@ -106,7 +106,7 @@ def test_unreadable_files(content, cause, tmp_path):
 
 
 def test_a_crash_of_the_compiler_is_a_level_error(monkeypatch):
-    monkeypatch.setattr(screening, "TOKEN_LIMIT", SIZE_LIMIT)  # no known crash gets past it
+    monkeypatch.setattr(validation, "TOKEN_LIMIT", SIZE_LIMIT)  # no known crash gets past it
     with pytest.raises(nlectl.LevelError, match=r"the level compiler crashed \(SIG"):
         compiled(LEVEL.replace("lichen", "l" * 12_000))
 

@@ -6,7 +6,7 @@ import pytest
 from rooms import SKILL, room
 
 import nlectl
-from nlectl.levels import level_settings, words
+from nlectl.levels import escaping, level_settings
 
 
 def drawn(level):
@@ -26,21 +26,21 @@ def test_shapes_symbols_and_numpy_coordinates():
 
 
 def test_every_word_compiles():
-    for flag in words.FLAGS:
+    for flag in escaping.FLAGS:
         level_settings(room(flags=[flag]))
     level = room(flags=())
-    for name in words.TRAPS:
+    for name in escaping.TRAPS:
         level.add_trap(name)
-    for state in words.DOORS:
+    for state in escaping.DOORS:
         level.add_door(state)
-    for align in words.ALIGNMENTS:
-        for kind in words.ALTARS:
+    for align in escaping.ALIGNMENTS:
+        for kind in escaping.ALTARS:
             level.add_altar(None, align, kind)
-    for state in words.CURSE_STATES:
+    for state in escaping.CURSE_STATES:
         level.add_object(cursestate=state)
-    for way in words.DIRECTIONS:
+    for way in escaping.DIRECTIONS:
         level.add_mazewalk(dir=way)
-    for shape in words.SHAPES:
+    for shape in escaping.SHAPES:
         level.set_area_variable(shape, shape, 0, 0, 2, 2)
         level.add_object_area(shape)
     level.add_monster(args=['"Rex"', "Peaceful", "female", "blinded: 5", 'm_object "boulder"'])

@@ -4,19 +4,10 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from rooms import NAVIGATION, SKILL, room
+from rooms import NAVIGATION, SKILL, busy_room, room
 
 import nlectl
 from nlectl.envs import StepStatus
-
-
-def busy_room():
-    level = room(4, 4)
-    level.add_sink((1, 1))
-    level.add_object("apple", "%", (2, 0))
-    level.add_terrain((0, 3), "L")
-    level.add_stair_down((3, 3))
-    return level
 
 
 def distance_moved(env, before, action, after):

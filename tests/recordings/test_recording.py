@@ -16,6 +16,7 @@ from ttyrecs import nle_arrays
 
 import nlectl
 from nlectl.recordings import Channel, iter_records, read_arrays, read_info
+from nlectl.recordings.episode_files import NumberedFiles
 from nlectl.recordings.recorder import Recorder
 
 ID = "nlectl/NetHackScore-v0"
@@ -96,7 +97,7 @@ def test_nle_imports_and_reads_the_chosen_episodes(tmp_path):
 @pytest.mark.parametrize("name", list(GAMES)[::4])
 def test_recording_changes_no_game_and_loses_no_byte(name, tmp_path):
     case, game = GAMES[name], new_game(GAMES[name])
-    recorder = Recorder([game], tmp_path)
+    recorder = Recorder([game], NumberedFiles(tmp_path))
     recorded = checksums(frames(game, case))
     recorder.close()
     assert recorded == checksums(frames(new_game(case), case))
@@ -107,7 +108,7 @@ def test_recording_changes_no_game_and_loses_no_byte(name, tmp_path):
 @pytest.mark.parametrize("keys", [b"", b"i", b"#pr", b"e", b"Ca", b";", b"\xf1y", b"O", b"20"])
 def test_a_game_cut_short_at_any_prompt_gets_its_line(keys, tmp_path):
     game = nlectl.Game(player_name="Zoë")
-    recorder = Recorder([game], tmp_path)
+    recorder = Recorder([game], NumberedFiles(tmp_path))
     game.reset(1)
     for key in keys:
         game.step(key)
@@ -141,10 +142,10 @@ def test_reseeds_restores_copies_and_wizkits_keep_reproducers_true(tmp_path):
     for seed in (5, nlectl.Seeds(1, 2, 3)):
         env.reseed(seed)
         walk(env, 20)
-    expected = [env.game.reproducer()]
+    expected = [env.reproducer()]
     env.restore(snapshot)
     walk(env, 20, seed=1)
-    expected += [env.game.reproducer()] * 2
+    expected += [env.reproducer()] * 2
     copy.deepcopy(env).close()
     env.close()
     found = [reproducer_of(path) for path in recordings(tmp_path)]
@@ -157,10 +158,11 @@ def test_reseeds_restores_copies_and_wizkits_keep_reproducers_true(tmp_path):
 def test_a_crash_ends_its_recording(tmp_path):
     document = json.loads((DATA / "reproducers" / "panic.json").read_text())
     game = nlectl.Game(document["character"], wizard=document["wizard"])
-    recorder = Recorder([game], tmp_path)
+    recorder = Recorder([game], NumberedFiles(tmp_path))
     game.reset(document["seed"])
     with pytest.raises(nlectl.GameCrashed):
         list(map(game.step, bytes.fromhex(document["keys"])))
+    recorder.check()
     with pytest.raises(nlectl.GameCrashed):
         nlectl.Game.from_reproducer(reproducer_of(recorder.first_file))
     recorder.close()

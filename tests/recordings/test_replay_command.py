@@ -12,6 +12,7 @@ from terminals import Program
 from ttyrecs import SAMPLES, counting, nle_arrays, record, sample
 
 import nlectl
+from nlectl.recordings.episode_files import NumberedFiles
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.ansi import to_text
 
@@ -102,7 +103,7 @@ def test_it_plays_from_a_pipe_to_the_end(slow, flags):
 
 def test_it_follows_a_game_that_is_being_recorded(tmp_path):
     game = nlectl.Game()
-    recorder = Recorder([game], tmp_path)
+    recorder = Recorder([game], NumberedFiles(tmp_path))
     game.reset(1)
     with Program("replay", recorder.first_file, "--follow") as program:
         program.expect("waiting")

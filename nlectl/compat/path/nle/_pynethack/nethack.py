@@ -10,7 +10,7 @@ import numpy as np
 
 from nlectl import glyphs, tables
 from nlectl.engine.observations import layouts
-from nlectl.gamedata.tiles import TILE_SIZE
+from nlectl.screen.tiles import TILE_SIZE
 
 _Row = TypeVar("_Row")
 

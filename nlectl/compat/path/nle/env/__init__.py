@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from nlectl.import_hook import after_import
-from nlectl.registration import STEP_LIMITS
+from nlectl.tasks import NLE_TASKS
 
 if TYPE_CHECKING:
     from .base import DUNGEON_SHAPE, NLE
@@ -22,9 +22,10 @@ def __getattr__(name: str) -> Any:
 
 
 def _register(gymnasium: ModuleType) -> None:
-    for task in STEP_LIMITS:
+    for spec in NLE_TASKS:
+        task = spec.id.removesuffix("-v0")
         place = "base:NLE" if task == "NetHack" else f"tasks:{task}"
-        gymnasium.register(f"{task}-v0", f"{__name__}.{place}", order_enforce=False)
+        gymnasium.register(spec.id, f"{__name__}.{place}", order_enforce=False)
 
 
 after_import("gymnasium", _register)

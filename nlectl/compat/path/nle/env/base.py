@@ -13,14 +13,14 @@ import numpy as np
 from nlectl import actions as keys
 from nlectl import tables
 from nlectl.compat import session
-from nlectl.compat.logbook import FolderLogbook
-from nlectl.engine.settings import DEFAULT_CHARACTER
-from nlectl.envs import CrashWarning, StepStatus, rendering
-from nlectl.envs.arguments import DEFAULT_KEYS
-from nlectl.envs.observer import Observer
+from nlectl.compat.log_files import FolderLogFiles
+from nlectl.core import rendering
+from nlectl.core.observer import box_of
+from nlectl.core.status import CrashWarning, StepStatus
+from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_ENV_KEYS
 from nlectl.errors import GameCrashed, SettingsError, StateError
-from nlectl.recordings.recorder import new_savedir
-from nlectl.registration import STEP_LIMITS
+from nlectl.recordings.episode_files import make_savedir
+from nlectl.tasks import TASKS
 
 from .. import nethack
 from ..nethack.nethack import Frame
@@ -44,9 +44,9 @@ _OWN_MODULES = {__name__, f"{__package__}.tasks"}
 
 
 def _spaces() -> dict[str, Any]:
-    spaces = Observer(nethack.OBSERVATION_DESC, (1, 1), 0).space
+    spaces = {key: gymnasium.spaces.Box(*box_of(key)) for key in nethack.OBSERVATION_DESC}
     text = gymnasium.spaces.Box(0, 0x7F, **nethack.OBSERVATION_DESC["screen_descriptions"])
-    return {key: spaces[key] for key in nethack.OBSERVATION_DESC} | {"screen_descriptions": text}
+    return spaces | {"screen_descriptions": text}
 
 
 NLE_SPACE_ITEMS = tuple(_spaces().items())
@@ -63,8 +63,8 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         save_ttyrec_every: int = 0,
         savedir: str | os.PathLike[str] | None = None,
         character: str = DEFAULT_CHARACTER,
-        max_episode_steps: float = STEP_LIMITS["NetHack"],
-        observation_keys: Sequence[str] = DEFAULT_KEYS,
+        max_episode_steps: float = TASKS["NetHack-v0"].max_episode_steps or 0,
+        observation_keys: Sequence[str] = DEFAULT_ENV_KEYS,
         actions: Sequence[int] | None = None,
         options: Iterable[str] | None = None,
         wizard: bool = False,
@@ -107,9 +107,9 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
 
         self.savedir: str | None = None
         if save_ttyrec_every:
-            self.savedir = os.path.abspath(savedir or new_savedir())  # noqa: PTH100
+            self.savedir = os.path.abspath(savedir or make_savedir(None))  # noqa: PTH100
             Path(self.savedir).mkdir(parents=True, exist_ok=True)
-            self._logbook = self.nethack._pynethack.logbook = FolderLogbook(self.savedir)
+            self._log_files = self.nethack._pynethack.log_files = FolderLogFiles(self.savedir)
         if render_mode == "pixel":
             self.nethack.setup_tiles()
             self.rendered_frame = np.zeros(nethack.TILE_RENDER_SHAPE, np.uint8)
@@ -121,7 +121,7 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         super().reset(seed=seed, options=options)
         self._episode, self._steps = self._episode + 1, 0
         is_recorded = self.savedir and not self._episode % self._save_ttyrec_every
-        ttyrec = self._logbook.file_of(self._episode) if is_recorded else None
+        ttyrec = self._log_files.file_of(self._episode) if is_recorded else None
         frame = self.last_observation = self.nethack.reset(ttyrec, options=options)
         for _ in range(_MOST_OPENING_KEYS):
             if self._in_moveloop(frame):

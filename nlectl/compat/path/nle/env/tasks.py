@@ -1,13 +1,14 @@
-"""nle's other eight classes. Each takes its defaults and its goal from nlectl's task."""
+"""nle's other eight classes. Each takes its defaults and its goal from nlectl's table of tasks."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
-from nlectl import actions, envs, tables
+from nlectl import actions, tables
+from nlectl.batch.rules import glyphs_beside
 from nlectl.errors import SettingsError, StateError
-from nlectl.registration import STEP_LIMITS
+from nlectl.tasks import TASKS
 
 from ..nethack.nethack import Frame
 from . import base
@@ -29,7 +30,7 @@ _PENALTIES: dict[str, Callable[[int], int]] = {
 
 
 class NetHackScore(base.NLE):
-    _nlectl_task: ClassVar[type[envs.NetHack]] = envs.NetHackScore
+    _nlectl_task = TASKS["NetHackScore-v0"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if kwargs.get("options") is None:
@@ -41,7 +42,6 @@ class NetHackScore(base.NLE):
         if "no_progress_timeout" in self._nlectl_task.defaults:
             self.no_progress_timeout = kwargs.pop("no_progress_timeout")
         self._frozen_steps = 0
-        self._nlectl_goal = self._nlectl_task.native_goal()
         super().__init__(*args, **kwargs)
 
     def _get_time_penalty(self, last_observation: Frame, observation: Frame) -> float:
@@ -62,15 +62,15 @@ class NetHackScore(base.NLE):
 
 
 class NetHackStaircase(NetHackScore):
-    _nlectl_task: ClassVar[type[envs.NetHack]] = envs.NetHackStaircase
+    _nlectl_task = TASKS["NetHackStaircase-v0"]
 
     def _is_episode_end(self, observation: Frame) -> Any:
-        goal = self._nlectl_goal
+        goal = self._nlectl_task.goal
         is_met = not goal.on_stairs_down or observation[self._internal_index][_ON_STAIRS_DOWN]
-        if is_met and goal.glyphs_beside:
+        if is_met and (wanted := glyphs_beside(goal)):
             y, x = observation[self._blstats_index][_PLACE]
             around = observation[self._glyph_index][max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
-            is_met = any(glyph in goal.glyphs_beside for glyph in around.ravel().tolist())
+            is_met = any(glyph in wanted for glyph in around.ravel().tolist())
         return self.StepStatus.TASK_SUCCESSFUL if is_met else self.StepStatus.RUNNING
 
     def _reward_fn(
@@ -81,12 +81,12 @@ class NetHackStaircase(NetHackScore):
 
 
 class NetHackStaircasePet(NetHackStaircase):
-    _nlectl_task = envs.NetHackStaircasePet
+    _nlectl_task = TASKS["NetHackStaircasePet-v0"]
 
 
 class NetHackOracle(NetHackStaircase):
-    _nlectl_task = envs.NetHackOracle
-    oracle_glyph = envs.NetHackOracle.native_goal().glyphs_beside.start
+    _nlectl_task = TASKS["NetHackOracle-v0"]
+    oracle_glyph = glyphs_beside(_nlectl_task.goal).start
 
 
 class _Gatherer(NetHackScore):
@@ -105,14 +105,14 @@ class _Gatherer(NetHackScore):
 
 
 class NetHackGold(_Gatherer):
-    _nlectl_task = envs.NetHackGold
+    _nlectl_task = TASKS["NetHackGold-v0"]
 
     def _gain(self, before: Frame, after: Frame) -> Any:
         return after[self._blstats_index][_GOLD] - before[self._blstats_index][_GOLD]
 
 
 class NetHackEat(_Gatherer):
-    _nlectl_task = envs.NetHackEat
+    _nlectl_task = TASKS["NetHackEat-v0"]
 
     def _gain(self, before: Frame, after: Frame) -> Any:
         inner = self._internal_index
@@ -120,7 +120,7 @@ class NetHackEat(_Gatherer):
 
 
 class NetHackScout(_Gatherer):
-    _nlectl_task = envs.NetHackScout
+    _nlectl_task = TASKS["NetHackScout-v0"]
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         self.dungeon_explored: dict[tuple[int, ...], int] = {}
@@ -137,10 +137,11 @@ class NetHackScout(_Gatherer):
 class NetHackChallenge(NetHackScore):
     """It refuses seeds, as nle's does. Unlike nle's, it takes `wizard=True`."""
 
-    _nlectl_task = envs.NetHackChallenge
+    _nlectl_task = TASKS["NetHackChallenge-v0"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **{"max_episode_steps": STEP_LIMITS["NetHackChallenge"], **kwargs})
+        kwargs.setdefault("max_episode_steps", self._nlectl_task.max_episode_steps)
+        super().__init__(*args, **kwargs)
         for method in ("set_initial_seeds", "set_current_seeds", "get_current_seeds"):
             setattr(self.nethack, method, _refuse_seeds)
 

@@ -8,12 +8,13 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.compat.logbook import Logbook
+from nlectl.compat.log_files import LogFiles
 from nlectl.compat.session import Session, check_seeding
+from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_OPTIONS
 from nlectl.engine import observations
-from nlectl.engine.settings import DEFAULT_CHARACTER, DEFAULT_OPTIONS, check_settings
+from nlectl.engine.settings import check_settings
 from nlectl.errors import SettingsError, StateError
-from nlectl.gamedata import tiles
+from nlectl.screen import tiles
 
 from .._pynethack.nethack import game_end_types
 
@@ -104,8 +105,8 @@ class Nethack:
             wizard=wizard,
             spawn_monsters=spawn_monsters,
         )
-        logbook = Logbook(ttyrec, scoreprefix and f"{scoreprefix}xlogfile")
-        self._pynethack = Session(settings, self._obs_buffers, Path(hackdir), logbook)
+        log_files = LogFiles(ttyrec, scoreprefix and f"{scoreprefix}xlogfile")
+        self._pynethack = Session(settings, self._obs_buffers, Path(hackdir), log_files)
 
     @property
     def _vardir(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from nlectl.engine.settings import check_number
 from nlectl.errors import LevelError
-from nlectl.levels.screening import MAP_HEIGHT_LIMIT, MAP_SYMBOLS, MAP_WIDTH_LIMIT, SYMBOL_CHOICES
+from nlectl.levels.validation import MAP_HEIGHT_LIMIT, MAP_SYMBOLS, MAP_WIDTH_LIMIT, SYMBOL_CHOICES
 
 FLAGS = (
     "noteleport hardfloor nommap arboreal shortsighted mazelevel premapped shroud graveyard "

@@ -5,8 +5,8 @@ from typing import Any
 
 from nlectl.engine.observations import Observation, text
 from nlectl.errors import SettingsError
-from nlectl.gamedata.tiles import draw_tiles
 from nlectl.screen.ansi import printable, to_ansi, to_text
+from nlectl.screen.tiles import draw_tiles
 
 _TERMINAL = ("tty_chars", "tty_colors", "tty_cursor")
 

@@ -26,7 +26,7 @@ _TOKENS = re.compile(
 _STRAY_SYMBOL = re.compile(rb"[^0-9%s]" % re.escape(MAP_SYMBOLS.encode()))
 
 
-def screen(source: Source) -> tuple[bytes, int]:
+def validate(source: Source) -> tuple[bytes, int]:
     """The text to compile, in which the levels are named 0, 1 and so on, and the one to play."""
     parts: list[bytes] = []
     names: list[bytes] = []

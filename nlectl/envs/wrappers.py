@@ -1,14 +1,14 @@
-"""Snapshots of environments, and of the counts in their wrappers."""
+"""What an environment needs from Gymnasium's wrappers around it: their counts, and their limit."""
 
 import dataclasses
+import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
 from gymnasium import wrappers
 
-from nlectl.batch.slot_state import EpisodeState
+from nlectl.core.snapshot import EnvSnapshot
 from nlectl.errors import SettingsError
 
 #: The wrappers whose state belongs to the episode, and where each keeps it.
@@ -20,24 +20,18 @@ _COUNTS = {
 }
 
 
-@dataclass(frozen=True)
-class EnvSnapshot:
-    """An environment at one moment. It pickles, and any number of restores may use it."""
+def enclosing_step_limit(env: gymnasium.Env[Any, Any]) -> int | None:
+    """The least limit of the TimeLimit wrappers that are stepping `env` now.
 
-    __module__ = "nlectl.envs"  # pickles then name it by its public name
-
-    episode: EpisodeState
-    task: str
-    memory: dict[str, Any] | None = None
-    wrapper_counts: dict[str, Any] = field(default_factory=dict)
-
-
-def check_snapshot(state: Any, task: str) -> EnvSnapshot:
-    if not isinstance(state, EnvSnapshot):
-        raise SettingsError(f"restore takes an environment's snapshot, not {state!r:.60}")
-    if state.task != task:
-        raise SettingsError(f"the snapshot is of {state.task}, and this is {task}")
-    return state
+    `gymnasium.make` gives the limit to a TimeLimit alone, and leaves it out of the environment's
+    `spec`. A wrapper of ours, registered with the id, would make `gymnasium.make_vec` refuse the
+    native vector environment. So only the call stack leads from an environment to its limit.
+    """
+    limits, frame, code = [], inspect.currentframe(), wrappers.TimeLimit.step.__code__
+    while frame := frame and frame.f_back:
+        if frame.f_code is code and (wrapper := frame.f_locals["self"]).unwrapped is env:
+            limits.append(wrapper._max_episode_steps)  # noqa: SLF001 (its `spec` may be None)
+    return min(limits, default=None)
 
 
 def snapshot(env: Any) -> EnvSnapshot:
@@ -51,8 +45,7 @@ def restore(env: Any, state: EnvSnapshot) -> Any:
     """Go back to a snapshot. Returns the observation, as the observation wrappers show it."""
     observation = _ours(env).restore(state)
     # A snapshot from an environment with fewer wrappers still knows how far its episode is.
-    steps = state.episode.steps
-    counts = {"_elapsed_steps": steps, "_has_reset": True, **state.wrapper_counts}
+    counts = {"_elapsed_steps": state.steps, "_has_reset": True, **state.wrapper_counts}
     for wrapper, name in _counts(env):
         if name in counts:
             setattr(wrapper, name, counts[name])

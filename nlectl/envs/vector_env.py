@@ -1,34 +1,35 @@
 """The native vector environment: one call into the library steps every game."""
 
+import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from nlectl.core.arguments import check_choice
+from nlectl.core.env_core import Crashes, Observation
+from nlectl.core.seeding import check_seed
+from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.history import Seeds
 from nlectl.engine.settings import check_number
-from nlectl.envs import rendering, tasks
-from nlectl.envs.arguments import bind, check_choice, check_seed
-from nlectl.envs.custom import CustomTask
-from nlectl.envs.env import Info, NetHack, Observation
-from nlectl.envs.info import ALWAYS, StepStatus
-from nlectl.envs.setup import Setup
-from nlectl.envs.state import EnvSnapshot, check_snapshot
-from nlectl.errors import GameCrashed, SettingsError, StateError
+from nlectl.envs.construction import CoreFactory
+from nlectl.envs.nethack import Info, NetHack
+from nlectl.errors import SettingsError
 from nlectl.machine import usable_cores
-from nlectl.registration import STEP_LIMITS
+from nlectl.tasks import DEFAULT_TASK, TASKS
 
 ENV_LIMIT = 16_384
 THREAD_LIMIT = 256
 _ENVS_WORTH_A_THREAD = 16
 # A batch leaves the caches cold, so even these look-ups would show in a step.
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
-_WITH_MASKS = [(name, f"_{name}") for name in ALWAYS]
+_WITH_MASKS = [(name, f"_{name}") for name in "end_status is_ascended score depth turns".split()]
+#: The core does what these do, so it would pass over a subclass's own.
+_NOT_CALLED = ("step", "reset", "snapshot", "restore")
 
 Mask = NDArray[np.bool_]
 #: Chosen environments: their indices, a mask, or None for all.
@@ -36,20 +37,20 @@ Chosen = int | Iterable[int] | Mask | None
 
 
 class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
-    """`gymnasium.make_vec` gives this. It takes the task's own arguments too."""
+    """`gymnasium.make_vec` gives this. `task` is an id or a class, and takes `task_arguments`."""
 
     def __init__(
         self,
         num_envs: int,
-        task: type[NetHack] = tasks.NetHackScore,
+        task: str | type[NetHack] = DEFAULT_TASK,
         *,
         num_threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         messages: bool = False,
-        **kwargs: Any,
+        max_episode_steps: int | None = None,
+        **task_arguments: Any,
     ) -> None:
-        if issubclass(task, CustomTask):
-            raise SettingsError("a CustomTask runs in Python", 'Use vectorization_mode="sync".')
+        cls = _class_of(task)
         self.num_envs = check_number("num_envs", num_envs, 1, ENV_LIMIT)
         if num_threads is None:
             num_threads = max(1, min(usable_cores(), self.num_envs // _ENVS_WORTH_A_THREAD))
@@ -57,22 +58,27 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**task.metadata, "autoreset_mode": self.autoreset_mode}
+        self.metadata = {**cls.metadata, "autoreset_mode": self.autoreset_mode}
 
-        arguments = bind(task.defaults, (), kwargs)
-        self._task = task.__name__
+        factory = CoreFactory(
+            count=self.num_envs,
+            threads=self.num_threads,
+            messages=messages,
+            step_limit=max_episode_steps,
+        )
+        #: Each game as the task's own class, to ask it things. Only the vector steps and resets.
+        self.members = tuple(cls.member_of(factory, task_arguments) for _ in range(self.num_envs))
+        self.env_core, first = factory.core, self.members[0]
+        if isinstance(task, str):
+            self.env_core.batch.task_id = task
         self._gives_messages = messages
-        self._setup = Setup(arguments, task.native_goal(), count=self.num_envs, messages=messages)
-        outcomes = self._setup.episodes.outcomes
+        outcomes = self.env_core.batch.outcomes
         self._fields = {name: outcomes[name] for name in outcomes.dtype.names or ()}
         self._everyone = np.ones(self.num_envs, bool)
-        self._not_begun = set(range(self.num_envs))
-        self.render_mode = arguments.render_mode
-        self.savedir = self._setup.savedir
-        self.actions = self._setup.actions.members
-        self.action_names = self._setup.actions.names
-        self.single_observation_space = self._setup.observer.space
-        self.single_action_space = Discrete(len(self.actions))
+        self.render_mode, self.savedir = first.render_mode, first.savedir
+        self.actions, self.action_names = first.actions, first.action_names
+        self.single_observation_space = first.observation_space
+        self.single_action_space = first.action_space
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._observation_space: Any = None
 
@@ -94,51 +100,37 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
         """Environment `i` gets `seed + i`. `options["reset_mask"]` resets chosen ones only."""
-        options = dict(options or {})
-        indices = self._indices(options.pop("reset_mask", None))
+        core, options = self.env_core, dict(options or {})
+        indices = sorted(set(self._indices(options.pop("reset_mask", None))))
         seeds = [None if seed is None else check_seed(seed) for seed in self._spread(seed)]
-        if len(indices) < self.num_envs and options.get("wizkit_items") is not None:
-            raise SettingsError("a new wizkit needs a reset of every environment")
-        self._setup.apply_reset_options(options)
+        wizkit = core.check_reset_options(options)
         if seeds[0] is not None:
             super().reset(seed=seeds[0])
         for index in indices:
             if (chosen := seeds[index]) is not None:
-                self._setup.episodes.seed(index, chosen)
+                core.seed(index, chosen)
         mask = np.zeros(self.num_envs, bool)
         mask[indices] = True
-        info = self._info(mask, self._reset(mask))
-        return self._observe(), info
+        info = self._info(mask, core.reset(indices, wizkit))
+        return core.observe(), info
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
-        episodes, fields, everyone = self._setup.episodes, self._fields, self._everyone
-        keys = self._setup.actions.batch_keys(actions, self.num_envs)
-        resets_next = self.autoreset_mode is _NEXT_STEP
-        if self._not_begun:
-            raise StateError("the episodes have not all begun", "Reset them.")
-        if not resets_next and (over := fields["terminated"] | fields["truncated"]).any():
-            raise StateError(
-                f"the episodes {np.flatnonzero(over).tolist()} are over",
-                'Reset them with options={"reset_mask": mask}.',
-            )
-        handouts, observation = self._setup.handouts.take()
-        crashes = self._run(keys, resets_next, handouts)
+        core, fields, mode = self.env_core, self._fields, self.autoreset_mode
+        indices = core.actions.indices(actions, self.num_envs)
+        observation, crashes = core.step(indices, mode is _NEXT_STEP)
         rewards = fields["reward"].copy()
         terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
-        if self.autoreset_mode is _SAME_STEP and (ended := terminated | truncated).any():
-            final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
-            observe = partial(self._setup.observer.observe_one, episodes.arrays, copy=True)
-            _add_objects(final, "final_obs", ended, observe)
-            info = {**self._info(everyone, self._reset(ended)), **final}
-            observation = None
-        else:
-            info = self._info(everyone, crashes)
-        return observation or self._observe(), rewards, terminated, truncated, info
+        if mode is not _SAME_STEP or not _has_any(ended := terminated | truncated):
+            return observation, rewards, terminated, truncated, self._info(self._everyone, crashes)
+        final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
+        observe = partial(core.observer.observe_one, core.batch.arrays, copy=True)
+        _add_objects(final, "final_obs", ended, observe)
+        info = self._info(self._everyone, core.reset(np.flatnonzero(ended).tolist()))
+        return core.observe(), rewards, terminated, truncated, {**info, **final}
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:
         """One snapshot for each chosen environment. A plain one of this task can restore it too."""
-        episodes = self._setup.episodes
-        return [EnvSnapshot(episodes.snapshot(index), self._task) for index in self._indices(envs)]
+        return [self.env_core.snapshot(index) for index in self._indices(envs)]
 
     def restore(
         self, snapshots: EnvSnapshot | Sequence[EnvSnapshot], envs: Chosen = None
@@ -148,12 +140,14 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         given = list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
         if len(given) != len(indices):
             raise SettingsError(f"there are {len(given)} snapshots for {len(indices)} environments")
-        states = [check_snapshot(snapshot, self._task).episode for snapshot in given]
-        for index, state in zip(indices, states, strict=True):
-            self._setup.episodes.restore(index, state)
-            if state.game:
-                self._not_begun.discard(index)
-        return self._observe()
+        self.env_core.restore(
+            dict(zip(indices, given, strict=True)), type(self.members[0]).__name__
+        )
+        return self.env_core.observe()
+
+    def update(self, des_file: Any, envs: Chosen = None) -> None:
+        """With custom levels: the chosen environments play this one from their next reset."""
+        self.env_core.task.use_level(des_file, self._indices(envs))
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
         """Reseed the chosen environments: `seed + i` for environment `i`, or one each."""
@@ -162,38 +156,22 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         seeds = self._spread(seed, len(indices) if is_list else self.num_envs)
         checked = [Seeds.of(each) for each in (seeds if is_list else [seeds[i] for i in indices])]
         for index, each in zip(indices, checked, strict=True):
-            self._setup.episodes.reseed(index, each)
+            self.env_core.reseed(index, each)
 
     def render(self) -> tuple[Any, ...]:
-        games = self._setup.episodes.games
-        return tuple(rendering.render(self.render_mode, game.observation) for game in games)
+        return tuple(member.render() for member in self.members)
 
     def __getstate__(self) -> NoReturn:
         raise TypeError("a vector environment cannot be pickled or copied, but its snapshot() can")
 
     def close_extras(self, **kwargs: Any) -> None:
-        if "_setup" in vars(self):  # Gymnasium closes even one whose construction failed
-            self._setup.close()
+        if "env_core" in vars(self):  # Gymnasium closes even one whose construction failed
+            self.env_core.close()
 
-    def _run(
-        self, keys: NDArray[np.int32], resets_next: bool, handouts: Any
-    ) -> dict[int, GameCrashed]:
-        return self._setup.episodes.run(keys, resets_next, self.num_threads, handouts)
-
-    def _reset(self, mask: Mask) -> dict[int, GameCrashed]:
-        episodes = self._setup.episodes
-        orders = np.where(mask, episodes.reset_order, episodes.skip_order).astype(np.int32)
-        self._not_begun.difference_update(np.flatnonzero(mask).tolist())
-        return episodes.run(orders, threads=self.num_threads)
-
-    def _observe(self) -> Observation:
-        setup = self._setup
-        return setup.observer.observe_all(setup.episodes.arrays, setup.arguments.copy)
-
-    def _info(self, mask: Mask, crashes: dict[int, GameCrashed]) -> Info:
+    def _info(self, mask: Mask, crashes: Crashes) -> Info:
         """Gymnasium's layout: an array for each key, and under "_key" which entries are there."""
-        episodes = self._setup.episodes
-        outcomes = episodes.outcomes
+        batch = self.env_core.batch
+        outcomes = batch.outcomes
         info: Info = {}
         shown: Any = self._fields
         if mask is not self._everyone:
@@ -203,15 +181,14 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if _has_any(shown["began"]):
             began = shown["began"].copy()
             info["seed"], info["_seed"] = outcomes["seed"].astype(np.int64) * began, began
-        if _has_any(info["end_status"]):
-            died = info["end_status"] == StepStatus.DEATH.value
-            _add_objects(info, "death", died, lambda index: episodes.games[index].death)
+        if _has_any(shown["terminated"]):
+            deaths = {i: batch.games[i].death for i in shown["terminated"].nonzero()[0].tolist()}
+            _add_sparse(info, "death", {i: how for i, how in deaths.items() if how is not None})
         if self._gives_messages:
             sizes = outcomes["messages_size"].tolist()
-            _add_objects(info, "messages", mask, lambda i: episodes.messages(i, sizes[i]))
+            _add_objects(info, "messages", mask, lambda index: batch.messages(index, sizes[index]))
         if crashes:
-            crashed = np.isin(np.arange(self.num_envs), list(crashes))
-            _add_objects(info, "reproducer", crashed, lambda i: self._setup.report(crashes[i]))
+            _add_sparse(info, "reproducer", crashes)
         return info
 
     def _indices(self, envs: Chosen) -> list[int]:
@@ -249,9 +226,30 @@ def _add_objects(info: Info, name: str, mask: Mask, value: Callable[[int], Any])
             info[name][index] = value(index)
 
 
-def __getattr__(name: str) -> Callable[..., NetHackVectorEnv]:
-    """Each registered id's vector entry point: `make_NetHackScore` and so on."""
-    task = name.removeprefix("make_")
-    if task == name or task not in STEP_LIMITS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return partial(NetHackVectorEnv, task=getattr(tasks, task))
+def _add_sparse(info: Info, name: str, values: dict[int, Any]) -> None:
+    mask = np.zeros(len(info["score"]), bool)
+    mask[list(values)] = True
+    _add_objects(info, name, mask, values.__getitem__)
+
+
+def _class_of(task: str | type[NetHack]) -> type[NetHack]:
+    found = (
+        TASKS[check_choice("task", task, list(TASKS))].entry_point
+        if isinstance(task, str)
+        else task
+    )
+    cls = pkgutil.resolve_name(found) if isinstance(found, str) else found
+    check_task_class(cls)
+    for base in cls.__mro__[: cls.__mro__.index(NetHack)]:
+        if not base.__module__.startswith("nlectl.") and (names := vars(base).keys() & _NOT_CALLED):
+            raise SettingsError(
+                f"{base.__name__} overrides {' and '.join(sorted(names))}, which the native "
+                "vector environment would not call",
+                'Use vectorization_mode="sync" or "async".',
+            )
+    return cast(type[NetHack], cls)
+
+
+def check_task_class(cls: Any) -> None:
+    if not (isinstance(cls, type) and issubclass(cls, NetHack)):
+        raise SettingsError(f"a task is a subclass of one such as CustomTask, not {cls!r:.60}")

@@ -64,18 +64,18 @@ class ActionSet:
         self.members: tuple[int, ...] = tuple(members)
         self.names = tuple(map(key_name, members))
         self.keys = [int(member) for member in members]
-        self._key_array = np.array(self.keys, np.int32)
+        self.key_array = np.array(self.keys, np.int32)
 
-    def key(self, action: Any) -> int:
-        """The key of an index, or of a name, character or enum member that is in this set."""
+    def index(self, action: Any) -> int:
+        """From an index, or from a name, character or enum member that is in this set."""
         if isinstance(action, str | bytes | IntEnum):
             key = _find(action)
             if key is not None and key in self.keys:
-                return int(key)
+                return self.keys.index(key)
         else:
             try:
                 if 0 <= (index := operator.index(action)) < len(self.keys):
-                    return self.keys[index]
+                    return index
             except TypeError:
                 pass
         raise ActionError(
@@ -84,16 +84,15 @@ class ActionSet:
             f"{', '.join(self.names)}.",
         )
 
-    def batch_keys(self, actions: Any, count: int) -> NDArray[np.int32]:
+    def indices(self, actions: Any, count: int) -> NDArray[np.intp]:
         is_array = type(actions) is np.ndarray
         if not is_array and not isinstance(actions, list | tuple):
             actions, is_array = np.asarray(actions), True
         if is_array and actions.shape == (count,) and actions.dtype.kind in "iu":
-            indices = actions.astype(np.intp, copy=False)
+            indices: NDArray[np.intp] = actions.astype(np.intp, copy=False)
             lowest, highest = indices.item(indices.argmin()), indices.item(indices.argmax())
             if lowest >= 0 and highest < len(self.keys):
-                keys: NDArray[np.int32] = self._key_array.take(indices)
-                return keys
+                return indices
         if np.shape(actions)[:1] != (count,):
             raise ActionError(f"expected {count} actions, one for each environment")
-        return np.array([self.key(action) for action in actions], np.int32)
+        return np.array([self.index(action) for action in actions], np.intp)

@@ -1,34 +1,51 @@
 """What an environment shows: the library's observations, and those that are made from them."""
 
-import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 
 from nlectl import tables
 from nlectl.batch.crops import Crop
+from nlectl.core import text_view
+from nlectl.core.arguments import Arguments
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import check_number
-from nlectl.envs import text_view
-from nlectl.gamedata.tiles import TILE_SIZE, draw_tiles
+from nlectl.screen.tiles import TILE_SIZE, draw_tiles
 
 CROP_LIMIT = 199
 _CROPPED = "glyphs chars colors specials screen_descriptions tty_chars tty_colors".split()
 _TILE_CROP = "tiles_crop"  # the glyphs that pixel_crop draws, with stone beyond the edge
+_BLSTATS_BEFORE_ALIGNMENT = 26
+
+
+class Box(NamedTuple):
+    """The arguments of Gymnasium's space of that name."""
+
+    low: int
+    high: int
+    shape: tuple[int, ...]
+    dtype: type[np.integer[Any]]
 
 
 @dataclass(frozen=True)
 class _Derived:
     sources: tuple[str, ...]
-    space: spaces.Space[Any]
+    box: Box | None  # None for text
     make: Callable[[Observation], Any]  # from arrays with a row for each game, to a row for each
 
 
 class Observer:
-    def __init__(self, keys: Iterable[str], crop_size: tuple[int, int], crop_pad: int) -> None:
+    @classmethod
+    def of(cls, arguments: Arguments) -> "Observer":
+        size = arguments["obs_crop_h"], arguments["obs_crop_w"]
+        has_alignment = arguments.get("include_alignment_blstats", True)
+        return cls(arguments["observation_keys"], size, arguments["obs_crop_pad"], has_alignment)
+
+    def __init__(
+        self, keys: Iterable[str], crop_size: tuple[int, int], crop_pad: int, has_alignment: bool
+    ) -> None:
         self._crop_size = (
             check_number("obs_crop_h", crop_size[0], 1, CROP_LIMIT),
             check_number("obs_crop_w", crop_size[1], 1, CROP_LIMIT),
@@ -36,6 +53,8 @@ class Observer:
         self._crop_pad = crop_pad
         makers = {"pixel": self._pixel, "pixel_crop": self._pixel_crop, "text": self._text}
         self.keys = check_keys(keys, also=(*(f"{key}_crop" for key in _CROPPED), *makers))
+        if not has_alignment:
+            makers["blstats"] = self._short_blstats
         self.derived = {key: makers[key]() for key in self.keys if key in makers}
         sources = (
             self.derived[key].sources if key in self.derived else (key,) for key in self.keys
@@ -47,11 +66,9 @@ class Observer:
             *(key for key in self.native_keys if key in layouts()),
             *(key for crop in self.crops for key in crop.needs),
         )
-        made = {crop.name: _box(crop.source, crop.shape) for crop in self.crops}
-        made_spaces = {**made, **{key: each.space for key, each in self.derived.items()}}
-        self.space = spaces.Dict(
-            {key: made_spaces[key] if key in made_spaces else _box(key) for key in self.keys}
-        )
+        made = {crop.name: box_of(crop.source, crop.shape) for crop in self.crops}
+        boxes = {**made, **{key: each.box for key, each in self.derived.items()}}
+        self.boxes = {key: boxes[key] if key in boxes else box_of(key) for key in self.keys}
 
     def observe_all(self, arrays: Observation, copy: bool) -> dict[str, Any]:
         derived = self.derived
@@ -68,25 +85,25 @@ class Observer:
         one = {key: arrays[key][index : index + 1] for key in self.native_keys}
         return {key: rows[0] for key, rows in self.observe_all(one, copy).items()}
 
-    def shorten(self, key: str, length: int) -> None:
-        """Show only the start of a one-dimensional observation."""
-        self.space[key] = space = _box(key, (length,))
-        self.derived[key] = _Derived((key,), space, lambda arrays: arrays[key][:, :length].copy())
+    def _short_blstats(self) -> _Derived:
+        size = _BLSTATS_BEFORE_ALIGNMENT
+        box = box_of("blstats", (size,))
+        return _Derived(("blstats",), box, lambda arrays: arrays["blstats"][:, :size].copy())
 
     def _crop(self, key: str) -> Crop:
         if key == _TILE_CROP:
             return Crop(key, "glyphs", self._crop_size, tables.GLYPH_CMAP_OFF)
         source = key.removesuffix("_crop")
-        pad = check_number("obs_crop_pad", self._crop_pad, 0, int(_box(source).high.max()))
+        pad = check_number("obs_crop_pad", self._crop_pad, 0, box_of(source).high)
         return Crop(key, source, self._crop_size, pad)
 
     def _pixel(self) -> _Derived:
-        space = _picture_space(layouts()["glyphs"][0])
-        return _Derived(("glyphs",), space, lambda arrays: draw_tiles(arrays["glyphs"]))
+        box = _picture_box(layouts()["glyphs"][0])
+        return _Derived(("glyphs",), box, lambda arrays: draw_tiles(arrays["glyphs"]))
 
     def _pixel_crop(self) -> _Derived:
-        space = _picture_space(self._crop_size)
-        return _Derived((_TILE_CROP,), space, lambda arrays: draw_tiles(arrays[_TILE_CROP]))
+        box = _picture_box(self._crop_size)
+        return _Derived((_TILE_CROP,), box, lambda arrays: draw_tiles(arrays[_TILE_CROP]))
 
     def _text(self) -> _Derived:
         def make(arrays: Observation) -> tuple[str, ...]:
@@ -94,13 +111,10 @@ class Observer:
             rows = ({key: arrays[key][index] for key in text_view.SOURCES} for index in games)
             return tuple(map(text_view.describe, rows))
 
-        characters = string.ascii_letters + string.digits + string.punctuation + " \n"
-        return _Derived(
-            text_view.SOURCES, spaces.Text(text_view.SIZE_LIMIT, charset=characters), make
-        )
+        return _Derived(text_view.SOURCES, None, make)
 
 
-def _box(key: str, shape: tuple[int, ...] | None = None) -> spaces.Box:
+def box_of(key: str, shape: tuple[int, ...] | None = None) -> Box:
     whole_shape, dtype = layouts()[key]
     largest = {
         "glyphs": tables.MAX_GLYPH,
@@ -112,8 +126,8 @@ def _box(key: str, shape: tuple[int, ...] | None = None) -> spaces.Box:
     }
     widest = np.iinfo(np.int32 if dtype.itemsize >= 4 else np.uint8)
     low, high = (0, largest[key]) if key in largest else (widest.min, widest.max)
-    return spaces.Box(low, high, shape or whole_shape, dtype.type)
+    return Box(low, high, shape or whole_shape, dtype.type)
 
 
-def _picture_space(squares: tuple[int, ...]) -> spaces.Box:
-    return spaces.Box(0, 255, (*(TILE_SIZE * count for count in squares), 3), np.uint8)
+def _picture_box(squares: tuple[int, ...]) -> Box:
+    return Box(0, 255, (*(TILE_SIZE * count for count in squares), 3), np.uint8)

@@ -1,20 +1,21 @@
 """What a reward function can ask about one game: MiniHack's helper methods, and ours."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nlectl import tables
+from nlectl.defaults import DEFAULT_ENV_KEYS
+from nlectl.engine.game import Game
 from nlectl.engine.observations import text
-from nlectl.envs.arguments import DEFAULT_KEYS
-from nlectl.envs.setup import Setup
+from nlectl.envs.nethack import NetHack
 from nlectl.errors import SettingsError, StateError
 from nlectl.levels import places
 
 #: What MiniHack gives to a reward function, in the order of its tuple.
-REWARD_KEYS = (*DEFAULT_KEYS, "program_state", "internal")
+REWARD_KEYS = (*DEFAULT_ENV_KEYS, "program_state", "internal")
 
 _DIRECTION_KEYS = (*b"ykuh", None, *b"lbjn")
 
@@ -30,22 +31,25 @@ class Frame(dict[Any, NDArray[Any]]):
         raise KeyError(f"{key!r} is not among reward_keys")
 
 
-class Surroundings:
+def frame_of(game: Game, keys: Sequence[str]) -> Frame:
+    """A game computes an observation only from the first time that something asks for it."""
+    if not all(map(game.observation.__contains__, keys)):
+        game.observe_too(keys)
+    return Frame({key: game.observation[key] for key in keys})
+
+
+class GameView(NetHack):
     """Each helper looks at the game as it is now, unless it is given an `observation`."""
 
-    _setup: Setup
-    _index = 0
-
     # MiniHack's reward functions find their way in its tuple by these.
-    _observation_keys, _original_observation_keys = REWARD_KEYS, DEFAULT_KEYS
+    _observation_keys, _original_observation_keys = REWARD_KEYS, DEFAULT_ENV_KEYS
     _glyph_index, _blstats_index, _message_index = 0, 4, 5
     _scr_descr_index, _program_state_index, _internal_index = 10, 14, 15
 
     @property
     def messages(self) -> list[str]:
         """Every page of messages of the last step."""
-        episodes = self._setup.episodes
-        return episodes.messages(self._index, episodes.outcomes["messages_size"].item(self._index))
+        return self.env_core.batch.messages(self.env_index)
 
     @property
     def position(self) -> tuple[int, int] | None:
@@ -66,7 +70,7 @@ class Surroundings:
     @property
     def last_observation(self) -> Frame:
         """All of MiniHack's observations, as arrays that the next step rewrites."""
-        return self._frame(REWARD_KEYS)
+        return frame_of(self.game, REWARD_KEYS)
 
     def key_in_inventory(self, name: str) -> str | None:
         """The letter of the first item whose description holds `name`."""
@@ -104,24 +108,17 @@ class Surroundings:
         refuse_wiki()
 
     def _place(self) -> Any:
-        place = self._setup.episodes.places[self._index]
+        place = self.env_core.batch.places[self.env_index]
         if not place["terrain"]:
             raise StateError("the episode has not begun", "Reset it.")
         return place
 
     def _read(self, key: str, observation: Seen) -> NDArray[Any]:
         if observation is None:
-            return self._frame([key])[key]
+            return frame_of(self.game, [key])[key]
         if key not in observation:
             raise SettingsError(f"the observation has no {key}", "Leave the observation out.")
         return observation[key]
-
-    def _frame(self, keys: Iterable[str]) -> Frame:
-        """An observation is computed only from the first time that something asks for it."""
-        episodes = self._setup.episodes
-        if missing := [key for key in keys if key not in episodes.arrays]:
-            episodes.observe_too(missing)
-        return Frame({key: episodes.arrays[key][self._index] for key in keys})
 
 
 def refuse_wiki() -> NoReturn:

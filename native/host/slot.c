@@ -1,0 +1,163 @@
+/* Plays one slot's commands, and answers the prompts that nle answers for the agent. */
+#include <string.h>
+
+#include "host.h"
+
+enum { SPACE = ' ', ESCAPE = 0x1b, MOST_AUTOMATIC_KEYS = 100000 };
+
+/* Questions that hold one of these go to the agent. */
+static const char *const AGENTS_QUESTIONS[] = {"eat", "attack", "direction?", "pray"};
+
+static void note_frame(nlectl_slot *slot, bool is_new_page)
+{
+    const struct frame *frame = frame_of(slot);
+    nlectl_outcome *outcome = slot->outcome;
+    if (outcome->status != NLECTL_OK || !frame->in_play)
+        return;
+    outcome->score = frame->blstats[NLE_BL_SCORE];
+    outcome->depth = frame->blstats[NLE_BL_DEPTH];
+    outcome->turns = frame->blstats[NLE_BL_TIME];
+
+    if (!slot->messages || !is_new_page)
+        return;
+    bool question_waits = frame->misc[WAITS_FOR_KEY] && frame->misc[WAITS_FOR_SPACE];
+    const uint8_t *page = question_waits ? frame->page_before_question : frame->message;
+    size_t length = strnlen((const char *) page, MESSAGE_SIZE);
+    size_t used = outcome->messages_size;
+    if (length && used + length < NLECTL_MESSAGES_SIZE) {
+        memcpy(slot->messages + used, page, length);
+        slot->messages[used + length] = '\0';
+        outcome->messages_size = used + length + 1;
+    }
+}
+
+static bool press(nlectl_slot *slot, int key, bool is_action)
+{
+    const struct frame *frame = frame_of(slot);
+    uint32_t messages_before = frame->message_count;
+    /* The message that overflows a page has been counted before that page's --More--. */
+    bool turns_page = frame->misc[WAITS_FOR_SPACE] && (key == SPACE || key == '\r' || key == '\n');
+    slot->outcome->status = step_prepared(slot->game, key, is_action);
+    note_frame(slot, turns_page || frame->message_count != messages_before);
+    return slot->outcome->status == NLECTL_OK;
+}
+
+static bool is_for_the_agent(const nlectl_slot *slot)
+{
+    char message[MESSAGE_SIZE + 1] = "";
+    memcpy(message, frame_of(slot)->message, MESSAGE_SIZE);
+    for (size_t i = 0; i < sizeof AGENTS_QUESTIONS / sizeof *AGENTS_QUESTIONS; i++)
+        if (strstr(message, AGENTS_QUESTIONS[i]))
+            return true;
+    return slot->rules->allow_all_yn_questions;
+}
+
+static void answer_prompts(nlectl_slot *slot)
+{
+    const struct frame *frame = frame_of(slot);
+    for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {
+        bool game_over = frame->program_state[GAME_OVER];
+        if (!game_over && slot->rules->allow_all_modes)
+            return;
+        if (!game_over && !frame->misc[WAITS_FOR_SPACE] && !frame->misc[WAITS_FOR_LINE]) {
+            /* As in nle, what follows a declined question is the agent's, unless it is the end. */
+            bool declines = frame->misc[WAITS_FOR_KEY] && !is_for_the_agent(slot);
+            if (!declines || !press(slot, ESCAPE, false) || !frame->program_state[GAME_OVER])
+                return;
+        } else if (!press(slot, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false)) {
+            return;
+        }
+    }
+}
+
+/*
+ * Returns whether the episode can take a key. Only a step can end an episode, so it goes on even
+ * if its game has ended or crashed in the reset or at a pressed key.
+ */
+static bool open_step(nlectl_slot *slot)
+{
+    nlectl_outcome *outcome = slot->outcome;
+    outcome->status = nlectl_state(slot->game);
+    if (has_ended(outcome) || outcome->status > NLECTL_CRASHED) {
+        outcome->status = NLECTL_NOT_RUNNING;
+        return false;
+    }
+    if (!slot->has_pressed) {
+        outcome->messages_size = 0;
+        outcome->began = false;
+        if (slot->place)
+            state_of(slot->game)->frame.place.object_count = 0;
+    }
+    return true;
+}
+
+static void press_unjudged(nlectl_slot *slot, int key)
+{
+    if (!open_step(slot))
+        return;
+    slot->has_pressed = true;
+    if (slot->outcome->status == NLECTL_OK)
+        press(slot, key, false);
+    nlectl_update_views(slot);
+}
+
+static void step(nlectl_slot *slot, int key, bool settles)
+{
+    if (!open_step(slot))
+        return;
+    nlectl_outcome *outcome = slot->outcome;
+    int64_t turns_before = outcome->turns;
+    slot->has_pressed = false;
+    if (outcome->status == NLECTL_OK && press(slot, key, true))
+        answer_prompts(slot);
+    if (outcome->status <= NLECTL_CRASHED) {
+        judge_step(slot, outcome->turns - turns_before);
+        if (settles)
+            settle_step(slot);
+    }
+    nlectl_update_views(slot);
+}
+
+static void reset(nlectl_slot *slot)
+{
+    nlectl_outcome *outcome = slot->outcome;
+    const struct frame *frame = frame_of(slot);
+    *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true};
+    slot->has_pressed = slot->is_unsettled = false;
+    outcome->status = nlectl_reset(slot->game, &slot->seeds);
+    note_frame(slot, true);
+    for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {
+        if (outcome->status != NLECTL_OK || frame->program_state[IN_MOVE_LOOP])
+            break;
+        bool wants_line = frame->misc[WAITS_FOR_LINE] && !frame->misc[WAITS_FOR_SPACE];
+        press(slot, wants_line ? ESCAPE : SPACE, false);
+    }
+    begin_progress(slot);
+    nlectl_update_views(slot);
+}
+
+void run_command(nlectl_slot *slot, int command, bool settles)
+{
+    if (command == NLECTL_RESET)
+        reset(slot);
+    else if (command >= NLECTL_PRESS)
+        press_unjudged(slot, command - NLECTL_PRESS);
+    else if (command != NLECTL_SKIP)
+        step(slot, command, settles);
+}
+
+nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *outputs)
+{
+    if (!prepare_for_faults())
+        return NLECTL_NO_MEMORY;
+    step(slot, key, true);
+    copy_outputs(outputs, 0);
+    return slot->outcome->status;
+}
+
+void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game)
+{
+    slot->game = game;
+    game->belongs_to_slot = true;
+    game->wanted |= slot->place ? WANT_PLACE : 0;
+}

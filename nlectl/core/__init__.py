@@ -1,0 +1,1 @@
+"""The core under every environment: episodes, tasks and observations. It imports no Gymnasium."""

@@ -1,0 +1,67 @@
+"""An environment at one moment."""
+
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nlectl.batch.game_batch import SlotState
+from nlectl.batch.structs import from_fields, record_type, to_fields
+from nlectl.core.seeding import SeedStream
+from nlectl.engine.history import Seeds
+from nlectl.engine.reproducer import TaskInfo, marked_history_from_json, settings_from_json, to_json
+from nlectl.engine.snapshot import Snapshot
+from nlectl.migrations import upgrade_env_snapshot
+from nlectl.pickling import check_format, pickled_from
+
+FORMAT = 2
+
+
+@pickled_from("nlectl.envs")
+@dataclass(frozen=True)
+class EnvSnapshot:
+    """It never changes, so any number of restores may use it. It pickles."""
+
+    task: str
+    slot: SlotState
+    seed_stream: SeedStream
+    #: The environment's index, if it is one of a vector's.
+    index: int | None
+    #: The task's own state.
+    memory: Any
+    wrapper_counts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def steps(self) -> int:
+        return int(np.frombuffer(self.slot.progress, record_type("nlectl_progress"))["steps"][0])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "EnvSnapshot":
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        game, outcome = self.slot.game, to_fields(self.slot.outcome, "nlectl_outcome")
+        task = TaskInfo(self.task, self.steps, outcome["end_status"], None)
+        stream, seeds = self.seed_stream
+        return {
+            "format": FORMAT,
+            "record": game and to_json(game.settings, game.history, task),
+            "progress": to_fields(self.slot.progress, "nlectl_progress"),
+            "outcome": outcome,
+            "seed_stream": {"state": stream, "next_seeds": seeds and astuple(seeds)},
+            **{name: getattr(self, name) for name in _AS_THEY_ARE},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state := upgrade_env_snapshot(state), FORMAT)
+        record, stream = state["record"], state["seed_stream"]
+        seeds = SeedStream(stream["state"], stream["next_seeds"] and Seeds(*stream["next_seeds"]))
+        slot = SlotState(
+            record and Snapshot(settings_from_json(record), None, marked_history_from_json(record)),
+            from_fields(state["progress"], "nlectl_progress"),
+            from_fields(state["outcome"], "nlectl_outcome"),
+        )
+        fields = {name: state[name] for name in _AS_THEY_ARE}
+        vars(self).update(fields, slot=slot, seed_stream=seeds)
+
+
+_AS_THEY_ARE = ("task", "index", "memory", "wrapper_counts")

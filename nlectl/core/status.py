@@ -1,0 +1,16 @@
+"""How a step ends."""
+
+from enum import IntEnum
+
+from nlectl.pickling import pickled_from
+
+
+@pickled_from("nlectl.envs")
+class StepStatus(IntEnum):
+    """A crash or a lack of progress aborts an episode. DEATH is any end of the game, even a win."""
+
+    ABORTED, RUNNING, DEATH, TASK_SUCCESSFUL = range(-1, 3)
+
+
+class CrashWarning(RuntimeWarning):
+    """A game crashed, and its episode was truncated."""

@@ -1,0 +1,95 @@
+"""A task decides what an episode pays and when it is over. The core holds one for all its games."""
+
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from nlectl.batch.game_batch import GameBatch
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.settings import Settings
+from nlectl.errors import SettingsError
+from nlectl.tasks import Goal
+
+
+class Verdict(IntEnum):
+    """As `nlectl_verdict`."""
+
+    UNDECIDED, FAILED, SUCCEEDED = range(3)
+
+
+class Step:
+    """The step that is being played, as the hooks see it. Each array has a row for each game."""
+
+    def __init__(self, batch: GameBatch) -> None:
+        self._batch, outcomes = batch, batch.outcomes
+        self.games = batch.games
+        #: Each action's index.
+        self.actions = np.zeros(len(outcomes), np.intp)
+        #: False for a game that is reset in this step, and from `judge` on for one that crashed.
+        self.stepped = np.ones(len(outcomes), bool)
+        self.verdicts, self.statuses = outcomes["verdict"], outcomes["end_status"]
+        #: The penalty is a part of the reward.
+        self.penalties, self.rewards = outcomes["penalty"], outcomes["reward"]
+
+    def rows(self) -> list[int]:
+        """Those that stepped."""
+        rows: list[int] = self.stepped.nonzero()[0].tolist()
+        return rows
+
+    def press(self, keys: Mapping[int, int]) -> None:
+        """Press a key in each of some rows. It is neither counted nor judged."""
+        commands = np.full(len(self.games), self._batch.SKIP, np.int32)
+        commands[list(keys)] = [self._batch.PRESS + key for key in keys.values()]
+        self._batch.run(commands)
+
+
+class Task:
+    """As it is, the library plays its goal alone. A subclass adds hooks in Python."""
+
+    #: Whether the core calls `prepare`, `judge` and `pay`, in that order, at each step.
+    has_hooks = False
+    #: The observations that the task reads, and those that it may add during an episode.
+    keys: tuple[str, ...] = ()
+    optional_keys: tuple[str, ...] = ()
+    #: Whether it reads each step's messages, and what is on the hero's square.
+    reads_messages = reads_place = False
+    #: The settings that `choose_settings` may change, and so that a snapshot brings with it.
+    chosen_settings: tuple[str, ...] = ()
+
+    def __init__(self, goal: Goal) -> None:
+        self._goal = goal
+
+    def goal(self, row: int) -> Goal:
+        return self._goal
+
+    def use_level(self, des_file: Any, rows: Iterable[int]) -> None:
+        """These games play this level from their next reset on."""
+        raise SettingsError("only a task that plays a custom level can be given another")
+
+    def choose_settings(self, row: int, seeds: Seeds, settings: Settings) -> Settings:
+        """Those of the episode that is about to begin, given those of the last."""
+        return settings
+
+    def begin(self, row: int, game: Game) -> None:
+        """The game has been reset."""
+
+    def prepare(self, step: Step) -> None:
+        """The actions are about to be played."""
+
+    def judge(self, step: Step) -> None:
+        """Change any of the `verdicts`, which are the goal's so far."""
+
+    def pay(self, step: Step) -> None:
+        """Change any of the `rewards`. The `statuses` are final."""
+
+    def get_state(self, row: int) -> Any:
+        """A copy of what the task keeps about this game, which pickles."""
+
+    def check_state(self, row: int, state: Any) -> None:
+        """Raise if `set_state` could not take this."""
+
+    def set_state(self, row: int, state: Any) -> None:
+        """Go back to what `get_state` gave, and leave that unchanged."""

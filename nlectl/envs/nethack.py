@@ -1,0 +1,283 @@
+"""The plain environment: Gymnasium's interface to one slot of a core."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any, ClassVar, SupportsIndex, TypeVar
+
+import gymnasium
+import numpy as np
+
+from nlectl.core import rendering
+from nlectl.core.arguments import Arguments
+from nlectl.core.env_core import Observation
+from nlectl.core.seeding import check_seed
+from nlectl.core.snapshot import EnvSnapshot
+from nlectl.core.status import StepStatus
+from nlectl.core.task import Task
+from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
+from nlectl.engine.game import Game
+from nlectl.engine.history import Seeds
+from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
+from nlectl.engine.settings import DataFiles, Settings
+from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
+from nlectl.envs.wrappers import enclosing_step_limit
+from nlectl.errors import SettingsError, StateError
+from nlectl.migrations import upgrade_env
+from nlectl.pickling import check_format, pickled_from
+from nlectl.tasks import TASKS, TaskSpec, id_of_class
+
+FORMAT = 2
+
+Info = dict[str, Any]
+AnyEnv = TypeVar("AnyEnv", bound="NetHack")
+
+_STATUSES = {int(status): status for status in StepStatus}
+_INDEX_TYPES = (int, np.int64)
+_NOT_PICKLED = "env_core env_index _indices _read_outcome _seeks_limit observation_space".split()
+
+
+@pickled_from("nlectl.envs")
+class NetHack(gymnasium.Env[Observation, Any]):
+    """The whole game, with 86 actions. The reward is the change in score.
+
+    docs/environments.md describes each argument. The first thirteen are nle's, in nle's order.
+    """
+
+    metadata = {"render_modes": list(rendering.MODES), "render_fps": 15}  # noqa: RUF012
+    StepStatus = StepStatus
+    task_spec: ClassVar[TaskSpec] = TASKS["NetHack-v0"]
+
+    @checks_call
+    def __init__(
+        self,
+        save_ttyrec_every: int = 0,
+        savedir: str | os.PathLike[str] | None = None,
+        character: str | None = TASK_DEFAULT,
+        max_episode_steps: int | float | None = None,
+        observation_keys: Iterable[str] = TASK_DEFAULT,
+        actions: Iterable[int | str] | None = None,
+        options: Iterable[str] | None = None,
+        wizard: bool = False,
+        allow_all_yn_questions: bool = TASK_DEFAULT,
+        allow_all_modes: bool = TASK_DEFAULT,
+        spawn_monsters: bool = True,
+        render_mode: str | None = None,
+        fix_moon_phase: bool = True,
+        *,
+        penalty_mode: str = "constant",
+        penalty_step: float = TASK_DEFAULT,
+        penalty_time: float = 0.0,
+        no_progress_timeout: int | float | None = TASK_DEFAULT,
+        seeds: Iterable[int] | None = None,
+        obs_crop_h: int = 9,
+        obs_crop_w: int = 9,
+        obs_crop_pad: int = 0,
+        copy: bool = True,
+        wizkit: Iterable[str] = (),
+        player_name: str | None = None,
+        data_files: DataFiles | None = None,
+        stack_size: int = DEFAULT_STACK_SIZE,
+        strict: bool = False,
+        hang_budget: int = DEFAULT_HANG_BUDGET,
+    ) -> None:
+        self._open(with_defaults(self.task_spec, locals()))
+
+    @classmethod
+    def member_of(cls: type[AnyEnv], factory: CoreFactory, arguments: Arguments) -> AnyEnv:
+        """One of a vector's environments. Its constructor runs as usual, but joins that core."""
+        env = cls.__new__(cls)
+        vars(env)["_factory"] = factory
+        cls.__init__(env, **arguments)
+        return env
+
+    def _make_task(self, arguments: Arguments) -> Task:
+        return Task(self.task_spec.goal)
+
+    def _open(self, arguments: Arguments, settings: Settings | None = None) -> None:
+        factory: CoreFactory = vars(self).pop("_factory", None) or CoreFactory()
+        self.env_index = factory.join(self._make_task, arguments, settings)
+        self.env_core = core = factory.core
+        self.observation_space, self.action_space = factory.observation_space, factory.action_space
+        self.render_mode = arguments["render_mode"]
+        core.batch.task_id = id_of_class(type(self))
+        # A step is short enough for these look-ups to show, so they are made once.
+        self._indices = range(0 if core.is_vector else len(core.actions.keys))
+        self._read_outcome = core.batch.first_outcome
+        self._join_task(arguments)
+        self._update_goal()
+
+    def _join_task(self, arguments: Arguments) -> None:
+        """Tell the task about this environment's game."""
+
+    def _update_goal(self) -> None:
+        self.env_core.update_goal(self.env_index)
+        self._seeks_limit = True
+
+    @property
+    def spec(self) -> Any:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        """Gymnasium sets this after the constructor. It tells apart the ids that share a class."""
+        vars(self)["spec"] = spec
+        if spec and spec.id in TASKS and isinstance(TASKS[spec.id].entry_point, type):
+            self.env_core.batch.task_id = spec.id
+
+    @property
+    def actions(self) -> tuple[int, ...]:
+        """Each action's key, as a member of one of `nlectl.actions`' enums where it has a name."""
+        return self.env_core.actions.members
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self.env_core.actions.names
+
+    @property
+    def character(self) -> str:
+        return self.game.settings.character
+
+    @property
+    def savedir(self) -> str | None:
+        """The folder that episodes are recorded into, if they are."""
+        return self.env_core.savedir
+
+    @property
+    def game(self) -> Game:
+        """The raw game. A key that you press on it is neither counted nor rewarded."""
+        return self.env_core.batch.games[self.env_index]
+
+    def print_action_meanings(self) -> None:
+        for index, name in enumerate(self.action_names):
+            print(index, name)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        return self._reset(seed, options)
+
+    def _reset(self, seed: Any, options: Any, sample_seed: bool = True) -> tuple[Observation, Info]:
+        self._refuse_member()
+        core, seed = self.env_core, None if seed is None else check_seed(seed)
+        wizkit = core.check_reset_options(options)
+        super().reset(seed=seed)
+        if seed is not None:
+            core.seed(0, seed)
+        if not sample_seed:
+            core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
+        crashes, self._seeks_limit = core.reset([0], wizkit), True
+        observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        """`action` is an index, a name such as "northeast", or a key such as "u"."""
+        if type(action) not in _INDEX_TYPES or int(action) not in self._indices:
+            self._refuse_member()
+            action = self.env_core.actions.index(action)
+        if self._seeks_limit:
+            self._seeks_limit = False
+            if self.env_core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
+                self.env_core.batch.set_wrapper_step_limit(0, limit)
+        observation, crash = self.env_core.step_one(action)
+        return self._result(observation, crash)
+
+    def _refuse_member(self) -> None:
+        if self.env_core.is_vector:
+            raise StateError("this is a member of a vector environment", "Call that one instead.")
+
+    def _result(
+        self, observation: Observation, crash: Reproducer | None
+    ) -> tuple[Observation, float, bool, bool, Info]:
+        reward, _, score, depth, turns, seed, _, status, _, size, ended, cut, ascended, began = (
+            self._read_outcome()
+        )
+        info = {
+            "end_status": _STATUSES[status],
+            "is_ascended": ascended,
+            "score": score,
+            "depth": depth,
+            "turns": turns,
+            "messages": self.env_core.batch.messages(0, size) if size else [],
+        }
+        if began:
+            info["seed"] = seed
+        if ended and (death := self.game.death) is not None:
+            info["death"] = death
+        if crash:
+            info["reproducer"] = crash
+        return observation, reward, ended, cut, info
+
+    def seed(
+        self,
+        core: int | None = None,
+        disp: int | None = None,
+        reseed: bool = False,
+        lgen: int | None = None,
+    ) -> tuple[int, int, bool, int | None]:
+        """Set the three seeds of the next reset, as nle does. A missing one is drawn at random."""
+        if reseed:
+            raise SettingsError("reseed=True is not offered", "Call env.reseed() instead.")
+        core, disp = (secrets.randbits(53) if seed is None else seed for seed in (core, disp))
+        seeds = Seeds(core, disp, lgen)
+        check_seed(seeds.core)
+        self.env_core.set_next_seeds(self.env_index, seeds)
+        return seeds.core, seeds.disp, False, seeds.lgen
+
+    def get_seeds(self) -> tuple[int, int, bool, int | None]:
+        """The seeds that this episode began with."""
+        if not (history := self.game.history):
+            raise StateError("the episode has not begun", "Reset it.")
+        return history.seeds.core, history.seeds.disp, False, history.seeds.lgen
+
+    def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
+        """Seed the random numbers anew, so that what follows a restore cannot be foreseen."""
+        self.env_core.reseed(self.env_index, Seeds.of(seed))
+
+    def reproducer(self) -> Reproducer:
+        """The episode so far, with its task and the agent's actions, ready for JSON."""
+        return self.env_core.reproducer(self.env_index)
+
+    def snapshot(self) -> EnvSnapshot:
+        """This environment's state. `nlectl.snapshot` takes its wrappers' counts too."""
+        return self.env_core.snapshot(self.env_index)
+
+    def restore(self, snapshot: EnvSnapshot) -> Observation:
+        self._refuse_member()
+        self.env_core.restore({0: snapshot}, type(self).__name__)
+        self._seeks_limit = True
+        return self.env_core.observe()
+
+    def render(self) -> Any:
+        return rendering.render(self.render_mode, self.game.observation)
+
+    def close(self) -> None:
+        self._refuse_member()
+        self.env_core.close()
+
+    def _pickled_arguments(self) -> dict[str, Any]:
+        return self.env_core.plain_arguments()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "task": self.env_core.batch.task_id,
+            "arguments": self._pickled_arguments(),
+            "settings": to_json(self.game.settings, None),
+            "snapshot": self.snapshot(),
+            "attributes": {k: v for k, v in vars(self).items() if k not in _NOT_PICKLED},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state := upgrade_env(state), FORMAT)
+        vars(self).update(state["attributes"])  # a subclass's task may depend on its own
+        self._open(state["arguments"], settings_from_json(state["settings"]))
+        vars(self).update(state["attributes"])
+        self.env_core.batch.task_id = state["task"] or self.env_core.batch.task_id
+        self.restore(state["snapshot"])
+
+    def __deepcopy__(self: AnyEnv, memo: dict[int, Any]) -> AnyEnv:
+        twin = memo[id(self)] = type(self).__new__(type(self))
+        twin.__setstate__(deepcopy(self.__getstate__(), memo))
+        return twin

@@ -1,0 +1,118 @@
+"""Where an episode is recorded, and files that are well formed at every moment."""
+
+import os
+import re
+import secrets
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from nlectl.errors import RecordingError, SettingsError
+
+
+@dataclass(frozen=True)
+class EpisodeFiles:
+    #: Without it, the episode only gets its line in the xlogfile.
+    ttyrec: Path | None = None
+    reproducer: Path | None = None
+    xlogfile: Path | None = None
+    #: Others may add to this ttyrec too, so the episode is added whole, when it is over.
+    shares_ttyrec: bool = False
+    #: Whether a game that is left before its end is made to quit, so that it gets a line.
+    logs_unfinished: bool = True
+
+
+#: Gives the files of an episode, from its game's index and its own number.
+FileNames = Callable[[int, int], EpisodeFiles]
+
+
+class NumberedFiles:
+    """Names like nle's, which no other game or process has. One episode in `every` is recorded."""
+
+    def __init__(self, folder: str | Path, every: int = 1) -> None:
+        self.folder, self._every, self._tag = make_savedir(folder), every, secrets.token_hex(4)
+
+    def __call__(self, game: int, episode: int) -> EpisodeFiles:
+        stem = f"{self.folder}/nle.{os.getpid()}.{self._tag}-{game}"
+        xlogfile = Path(f"{stem}.xlogfile")
+        if episode % self._every:
+            return EpisodeFiles(xlogfile=xlogfile)
+        stem += f".{episode}"
+        return EpisodeFiles(Path(f"{stem}.ttyrec3.bz2"), Path(f"{stem}.json"), xlogfile)
+
+
+def files_beside(ttyrec: Path) -> EpisodeFiles:
+    """For one episode that has a name of its own."""
+    ttyrec = make_savedir(ttyrec.parent) / ttyrec.name
+    stem = re.sub(r"(\.ttyrec\d?)?(\.bz2)?$", "", str(ttyrec), count=1, flags=re.IGNORECASE)
+    return EpisodeFiles(ttyrec, Path(f"{stem}.json"), Path(f"{stem}.xlogfile"))
+
+
+def make_savedir(folder: str | os.PathLike[str] | None) -> Path:
+    """The folder's absolute path. With none, it is a new one in ./nle_data."""
+    if not isinstance(folder, str | os.PathLike | None):
+        raise SettingsError(f"savedir is a folder's path, not {folder!r:.60}")
+    path = Path(folder or "nle_data").expanduser()
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if not folder:
+            path = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S_"), dir=path))
+    except OSError as error:
+        raise RecordingError(f"cannot record into {path}: {error.strerror}") from error
+    return path.absolute()
+
+
+class GrowingFile:
+    """A body that grows, and after it an ending that is replaced and never shrinks.
+
+    It is open only during a write, as a process may record more games than it has descriptors.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        #: What the next write adds to the body.
+        self.pending = bytearray()
+        self._body_size, self._ending = 0, b""
+
+    def write(self, ending: bytes) -> None:
+        """After an error, the file is as it was."""
+        if not self.pending and ending == self._ending:
+            return
+        with self.path.open("r+b" if self._body_size else "xb", buffering=0) as file:
+            try:
+                _write_at(file.fileno(), self.pending + ending, self._body_size)
+            except OSError:
+                with suppress(OSError):
+                    self._roll_back(file.fileno())
+                raise
+        self._body_size, self._ending = self._body_size + len(self.pending), ending
+        self.pending.clear()
+
+    def _roll_back(self, descriptor: int) -> None:
+        if not self._body_size:
+            self.path.unlink()
+        os.ftruncate(descriptor, self._body_size + len(self._ending))
+        _write_at(descriptor, self._ending, self._body_size)
+
+
+def _write_at(descriptor: int, content: bytes | bytearray, offset: int) -> None:
+    rest = memoryview(content)
+    while rest:
+        written = os.pwrite(descriptor, rest, offset)
+        rest, offset = rest[written:], offset + written
+
+
+def append_whole(path: Path, content: bytes | bytearray) -> None:
+    """Add to a file that others may add to. After an error, none of `content` is in it."""
+    with path.open("ab", buffering=0) as file:
+        written = 0
+        try:
+            while written < len(content):
+                written += file.write(content[written:])
+        except OSError:
+            if written:
+                file.truncate(file.tell() - written)
+            raise

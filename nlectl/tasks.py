@@ -1,0 +1,176 @@
+"""The table of tasks. It serves Gymnasium's registry, the commands and the stand-in for nle.
+
+This needs neither Gymnasium, numpy nor the library, so that the commands start at once.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+from nlectl.actions import ACTIONS, TASK_ACTIONS, USEFUL_ACTIONS, CompassDirection, MiscDirection
+from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_ENV_KEYS, DEFAULT_OPTIONS
+from nlectl.errors import SettingsError
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The part of a task that the library works out, at no cost in Python."""
+
+    #: What is paid as it grows: "none", "score", "gold", "nutrition" or "exploration".
+    reward: str = "none"
+    #: Success needs the hero on stairs down, or beside "pet" or a monster of this name, or both.
+    on_stairs_down: bool = False
+    beside: str | None = None
+    success_reward: float = 0.0
+    #: For every other end of an episode.
+    failure_reward: float = 0.0
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    id: str
+    #: The environment's class, or its "module:name".
+    entry_point: Any
+    max_episode_steps: int | None = None
+    goal: Goal = Goal()
+    #: Where the task's arguments differ from the usual ones.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: What comes before the id in Gymnasium's registry.
+    namespace: str = "nlectl/"
+
+    def default(self, argument: str) -> Any:
+        return self.defaults[argument] if argument in self.defaults else _USUAL[argument]
+
+
+_USUAL = {
+    "character": DEFAULT_CHARACTER,
+    "observation_keys": DEFAULT_ENV_KEYS,
+    "options": None,
+    "allow_all_yn_questions": False,
+    "allow_all_modes": False,
+    "penalty_step": 0.0,
+    "no_progress_timeout": None,
+}
+
+
+def _nle_task(name: str, goal: Goal, limit: int = 5_000, **defaults: Any) -> TaskSpec:
+    defaults = {"actions": TASK_ACTIONS, "penalty_step": -0.01, **defaults}
+    return TaskSpec(f"{name}-v0", f"nlectl.envs:{name}", limit, goal, defaults)
+
+
+_SCORE = Goal("score")
+_STAIRS = Goal(on_stairs_down=True, success_reward=1)
+
+NLE_TASKS = (
+    _nle_task("NetHack", _SCORE, actions=USEFUL_ACTIONS, penalty_step=0.0),
+    _nle_task("NetHackScore", _SCORE),
+    _nle_task("NetHackStaircase", _STAIRS),
+    _nle_task("NetHackStaircasePet", Goal(on_stairs_down=True, beside="pet", success_reward=1)),
+    _nle_task("NetHackOracle", Goal(beside="Oracle", success_reward=1)),
+    _nle_task(
+        "NetHackGold",
+        Goal("gold"),
+        options=tuple(option.replace("$?!/", "$") for option in DEFAULT_OPTIONS),
+    ),
+    _nle_task("NetHackEat", Goal("nutrition")),
+    _nle_task("NetHackScout", Goal("exploration")),
+    _nle_task(
+        "NetHackChallenge",
+        _SCORE,
+        1_000_000,
+        actions=ACTIONS,
+        penalty_step=0.0,
+        character="@",
+        allow_all_yn_questions=True,
+        allow_all_modes=True,
+        no_progress_timeout=10_000,
+        observation_keys=(*(k for k in DEFAULT_ENV_KEYS if k != "screen_descriptions"), "misc"),
+    ),
+)
+
+_MAPS = ("glyphs", "chars", "colors", "specials")
+_LEVEL_KEYS = (*_MAPS, *(f"{key}_crop" for key in _MAPS), "blstats", "message")
+_LEVEL_DEFAULTS = {
+    "actions": tuple(a for a in USEFUL_ACTIONS if a != MiscDirection.UP),  # which would leave
+    "observation_keys": _LEVEL_KEYS,
+    "allow_all_yn_questions": True,
+    "autopickup": True,
+}
+
+
+def _level_task(name: str, limit: int, **defaults: Any) -> TaskSpec:
+    entry_point, defaults = f"nlectl.levels:MiniHack{name}", _LEVEL_DEFAULTS | defaults
+    return TaskSpec(f"MiniHack-{name}-Custom-v0", entry_point, limit, _STAIRS, defaults)
+
+
+#: These play a level of the user's.
+LEVEL_TASKS = (
+    _level_task(
+        "Navigation",
+        100,
+        actions=tuple(CompassDirection),
+        character="rog-hum-cha-mal",
+        allow_all_yn_questions=False,
+    ),
+    _level_task(
+        "Skill",
+        250,
+        character="cav-hum-neu-mal",
+        observation_keys=(*_LEVEL_KEYS, "inv_strs", "inv_letters"),
+        autopickup=False,
+    ),
+)
+
+#: The bases of users' tasks, which are not registered.
+CUSTOM_BASE = TaskSpec("CustomTask", "nlectl.envs:CustomTask", defaults={"actions": TASK_ACTIONS})
+LEVEL_BASE = TaskSpec("MiniHack", "nlectl.levels:MiniHack", None, _STAIRS, _LEVEL_DEFAULTS)
+
+BUILT_IN = {spec.id: spec for spec in (*NLE_TASKS, *LEVEL_TASKS)}
+#: By id. `nlectl.envs.register` adds the user's.
+TASKS = dict(BUILT_IN)
+
+DEFAULT_TASK = "NetHackScore-v0"
+DEFAULT_LEVEL_TASK = "MiniHack-Navigation-Custom-v0"
+#: `nlectl.envs` has each task's vector entry point, under this name and the task's id.
+VECTOR_ENTRY_POINT = "make_vec_"
+
+
+def task_name(typed: str) -> str:
+    """A built-in id, typed with or without its "nlectl/", "NetHack" and "-v0", in any case."""
+    name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
+    for task in BUILT_IN:
+        if name and task.lower()[:-3] in (name, f"nethack{name}", f"minihack-{name}-custom"):
+            return task
+    raise SettingsError(f"unknown task {typed!r}", f"Choose from: {', '.join(BUILT_IN)}.")
+
+
+def id_of_class(cls: type) -> str:
+    """The first id that it is registered under, or else its name."""
+    own: TaskSpec | None = vars(cls).get("task_spec")
+    ids = (spec.id for spec in TASKS.values() if spec.entry_point is cls)
+    return own.id if own else next(ids, cls.__name__)
+
+
+def takes_level(task: str) -> bool:
+    return BUILT_IN[task] in LEVEL_TASKS
+
+
+def register_task(gymnasium: ModuleType, spec: TaskSpec, kwargs: Mapping[str, Any]) -> None:
+    gymnasium.register(
+        spec.namespace + spec.id,
+        entry_point=spec.entry_point,
+        vector_entry_point=f"nlectl.envs:{VECTOR_ENTRY_POINT}{spec.id}",
+        max_episode_steps=spec.max_episode_steps,
+        # The environments check their own use, so these wrappers would only cost time.
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs=dict(kwargs),
+    )
+    TASKS[spec.id] = spec
+
+
+def register_built_in(gymnasium: ModuleType) -> None:
+    for spec in BUILT_IN.values():
+        if spec.namespace + spec.id not in gymnasium.registry:
+            register_task(gymnasium, spec, {})
