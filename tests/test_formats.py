@@ -82,7 +82,10 @@ def test_a_stored_recording_is_still_read_and_written(tmp_path):
         return records, nlectl.load_reproducer(folder / "game.json"), [f.split("=")[0] for f in log]
 
     run("play", "--random", "--seed", 3, "--record", tmp_path / "game.ttyrec3.bz2")
-    assert contents(tmp_path) == contents(FORMATS / "recording-1")
+    records, reproducer, log = contents(FORMATS / "recording-1")
+    with_task = nlectl.load_reproducer(FORMATS / "task-record-1.json")
+    assert reproducer.items() <= with_task.items()
+    assert contents(tmp_path) == (records, with_task, log)
 
 
 def test_a_stored_line_table_is_still_read():
