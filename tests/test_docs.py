@@ -15,7 +15,7 @@ import typer.main
 from nlectl.cli import app
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CHANGELOG.md"]
 
 
 #: The shell examples that are not run here, each with the reason. All others are.
@@ -96,4 +96,11 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+@each([ROOT / "docs/architecture.md", ROOT / "docs/CONTRIBUTING.md"])
+def test_every_file_that_a_guide_names_exists(page):
+    named = re.findall(r"`((?:nlectl|native|tests|docs)/[\w./]*)`", page.read_text("utf-8"))
+    assert len(named) > 10
+    assert [name for name in named if not (ROOT / name).exists()] == []

@@ -251,14 +251,16 @@ class Game:
         if not isinstance(snapshot, Snapshot):
             raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
         check_snapshot_fits(snapshot.settings, self.settings)
-        if snapshot.image and (not self.recorder or self.recorder.allows_jump):
+        may_jump = not self.recorder or self.recorder.allows_jump
+        if snapshot.image and may_jump:
             status = self._c.nlectl_restore(self.block, snapshot.image)
             if status != self._c.NLECTL_NO_IMAGE:
                 self.raise_for(status)
                 return self.observation
         with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
             self.replay(snapshot.history)
-        snapshot.image = snapshot.image or self.snapshot().image
+        if may_jump or not snapshot.image:  # so that the next restore into this game is a copy
+            snapshot.image = self.snapshot().image
         return self.observation
 
     def mark_stack(self) -> None:
