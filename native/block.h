@@ -52,10 +52,33 @@ enum { ON_STAIRS_DOWN = 4, NUTRITION = 7 };
 enum { WAITS_FOR_KEY, WAITS_FOR_LINE, WAITS_FOR_SPACE };
 
 enum blstat {
-    NLE_BL_X, NLE_BL_Y, NLE_BL_STR25, NLE_BL_STR125, NLE_BL_DEX, NLE_BL_CON, NLE_BL_INT,
-    NLE_BL_WIS, NLE_BL_CHA, NLE_BL_SCORE, NLE_BL_HP, NLE_BL_HPMAX, NLE_BL_DEPTH, NLE_BL_GOLD,
-    NLE_BL_ENE, NLE_BL_ENEMAX, NLE_BL_AC, NLE_BL_HD, NLE_BL_XP, NLE_BL_EXP, NLE_BL_TIME,
-    NLE_BL_HUNGER, NLE_BL_CAP, NLE_BL_DNUM, NLE_BL_DLEVEL, NLE_BL_CONDITION, NLE_BL_ALIGN,
+    NLE_BL_X,
+    NLE_BL_Y,
+    NLE_BL_STR25,
+    NLE_BL_STR125,
+    NLE_BL_DEX,
+    NLE_BL_CON,
+    NLE_BL_INT,
+    NLE_BL_WIS,
+    NLE_BL_CHA,
+    NLE_BL_SCORE,
+    NLE_BL_HP,
+    NLE_BL_HPMAX,
+    NLE_BL_DEPTH,
+    NLE_BL_GOLD,
+    NLE_BL_ENE,
+    NLE_BL_ENEMAX,
+    NLE_BL_AC,
+    NLE_BL_HD,
+    NLE_BL_XP,
+    NLE_BL_EXP,
+    NLE_BL_TIME,
+    NLE_BL_HUNGER,
+    NLE_BL_CAP,
+    NLE_BL_DNUM,
+    NLE_BL_DLEVEL,
+    NLE_BL_CONDITION,
+    NLE_BL_ALIGN,
     BLSTATS_SIZE
 };
 
@@ -77,7 +100,7 @@ struct frame {
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
-    uint32_t menu_start; /* an offset too, in wizard mode */
+    uint32_t menu_start;               /* an offset too, in wizard mode */
     uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
@@ -120,11 +143,12 @@ struct prompt {
 struct state {
     int64_t budget; /* first, because the build's loop pass counts it down at STATE_START */
     void *game_sp;
-    size_t used;      /* the end of the heap; every byte from here on is zero */
-    uint32_t wanted;  /* WANT bits */
-    bool reseed;      /* the seeds have changed since the game last ran */
+    size_t used;     /* the end of the heap; every byte from here on is zero */
+    uint32_t wanted; /* WANT bits */
+    bool reseed;     /* the seeds have changed since the game last ran */
     nlectl_seeds seeds;
-    uint16_t prefetch_count, prefetch[PREFETCH_LINES]; /* lines, from STATE_START, that the next step may use */
+    uint16_t prefetch_count;
+    uint16_t prefetch[PREFETCH_LINES]; /* lines, from STATE_START, that the next step may use */
     struct frame frame;
 };
 
@@ -163,7 +187,7 @@ struct initial_value {
 /* Written by the build. */
 extern const struct globals_layout {
     size_t end;
-    size_t undo_size; /* the globals that a description may write come first */
+    size_t undo_size;          /* the globals that a description may write come first */
     size_t hot_start, hot_end; /* the offsets of those that nearly every step uses */
     const struct initial_value *const *modules; /* both levels end with a zero entry */
 } globals_layout;

@@ -93,9 +93,9 @@ typedef struct {
     size_t file_count;
     bool wizard_mode;
     bool spawn_monsters;
-    bool strict;          /* treat NetHack's impossible() warnings as crashes */
-    size_t stack_size;    /* bytes; rounded down to a multiple of 16 */
-    int64_t hang_budget;  /* loop iterations that may pass while the game's clock stands still */
+    bool strict;         /* treat NetHack's impossible() warnings as crashes */
+    size_t stack_size;   /* bytes; rounded down to a multiple of 16 */
+    int64_t hang_budget; /* loop iterations that may pass while the game's clock stands still */
 } nlectl_settings;
 
 typedef struct {
@@ -114,7 +114,7 @@ typedef enum {
     NLECTL_BAD_KEY,
     NLECTL_BUSY,
     NLECTL_NO_MEMORY,
-    NLECTL_NO_IMAGE      /* the snapshot cannot be copied into this game: replay its history */
+    NLECTL_NO_IMAGE /* the snapshot cannot be copied into this game: replay its history */
 } nlectl_status;
 
 typedef struct nlectl_game nlectl_game;
@@ -247,7 +247,7 @@ typedef struct {
     nlectl_game *game;
     const nlectl_rules *rules;
     nlectl_outcome *outcome;
-    char *messages; /* NULL, or room for each page of messages in a step, each ending in NUL */
+    char *messages;      /* NULL, or room for each page of messages in a step, each ending in NUL */
     nlectl_place *place; /* NULL, or set before the game is attached */
     const nlectl_crop *crops;
     size_t crop_count;

@@ -186,8 +186,8 @@ void finish_frame(void)
          now->in_impossible, now->something_worth_saving);
     FILL(frame->misc, question.wants_key, question.wants_line, xwaitingforspace);
     int deepest = wanted(WANT(NLECTL_INTERNAL)) ? deepest_lev_reached(FALSE) : 0;
-    FILL(frame->internal, deepest, question.wants_key, question.wants_line,
-         xwaitingforspace, on_stairs_down(), 0, 0, u.uhunger, u.urexp);
+    FILL(frame->internal, deepest, question.wants_key, question.wants_line, xwaitingforspace,
+         on_stairs_down(), 0, 0, u.uhunger, u.urexp);
     note_prompt();
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);

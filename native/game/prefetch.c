@@ -7,11 +7,16 @@
 #include "wintty.h"
 
 /* These match the definitions in botl.c, display.c, vision.c and wintty.c. */
-extern struct { xchar is_new; int glyph; } gbuf[ROWNO][COLNO];
+extern struct {
+    xchar is_new;
+    int glyph;
+} gbuf[ROWNO][COLNO];
 extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern char *viz_rmin, *viz_rmax;
 extern struct tty_status_fields tty_status[2][MAXBLSTATS];
-extern struct { char contents[80]; } blstats[2][MAXBLSTATS];
+extern struct {
+    char contents[80];
+} blstats[2][MAXBLSTATS];
 extern mapseen *mapseenchn;
 
 static inline uint16_t *add(uint16_t *next, const void *start, size_t size)

@@ -46,10 +46,7 @@ boolean config_error_nextline(const char *line)
     return stock_config_error_nextline(line);
 }
 
-void config_erradd(const char *message)
-{
-    refuse_settings("%s: %s", being_read, message);
-}
+void config_erradd(const char *message) { refuse_settings("%s: %s", being_read, message); }
 
 void choose_windows(const char *name)
 {
@@ -85,10 +82,7 @@ void apply_settings(void)
         snprintf(plname, sizeof plname, "%s", settings->player_name);
 }
 
-void finish_setup(void)
-{
-    setup_finished = true;
-}
+void finish_setup(void) { setup_finished = true; }
 
 /* NetHack asks about the character only if the parts that it was given are incompatible. */
 void check_question_allowed(void)

@@ -105,7 +105,10 @@ static void run_sequence(uint8_t command)
 static void process_text_byte(uint8_t c)
 {
     switch (c) {
-    case '\0': case '\a': case '\016': case '\017': break;
+    case '\0':
+    case '\a':
+    case '\016':
+    case '\017': break;
     case '\b': terminal.column -= terminal.column > 0; break;
     case '\t':
         terminal.column = min((terminal.column / TAB_STOP + 1) * TAB_STOP, LAST_COLUMN);

@@ -84,7 +84,7 @@ static size_t threads_worth_starting(size_t asked, size_t slots)
 }
 
 int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
-                      size_t threads, const nlectl_output *outputs)
+                     size_t threads, const nlectl_output *outputs)
 {
     if (!count)
         return 0;

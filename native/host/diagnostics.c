@@ -6,10 +6,7 @@
 static const uint64_t PAINT = 0xa5c3a5c3a5c3a5c3;
 enum { LARGEST_FRAME = 64 * 1024 }; /* so this much untouched stack lies below any use of it */
 
-const nlectl_crash *nlectl_last_crash(const nlectl_game *game)
-{
-    return &game->control.crash;
-}
+const nlectl_crash *nlectl_last_crash(const nlectl_game *game) { return &game->control.crash; }
 
 static uintptr_t library_holding(uintptr_t address)
 {

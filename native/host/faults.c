@@ -115,10 +115,11 @@ static void on_fault(size_t link, int number, siginfo_t *info, void *context)
     { \
         on_fault(n, number, info, context); \
     }
-LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
+LINK(0)
+LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
 
-static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
-    link_0, link_1, link_2, link_3, link_4, link_5, link_6, link_7,
+    static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
+        link_0, link_1, link_2, link_3, link_4, link_5, link_6, link_7,
 };
 
 static bool on_top(int number, struct sigaction *current)
@@ -206,7 +207,4 @@ bool prepare_for_faults(void)
     return pthread_setspecific(running_game, NULL) == 0; /* its first use may allocate */
 }
 
-void watch_faults(nlectl_game *game)
-{
-    pthread_setspecific(running_game, game);
-}
+void watch_faults(nlectl_game *game) { pthread_setspecific(running_game, game); }

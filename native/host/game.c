@@ -1,10 +1,7 @@
 /* A game's life: create, reset, step, destroy. */
 #include "host.h"
 
-const char *nlectl_header_hash(void)
-{
-    return HEADER_HASH;
-}
+const char *nlectl_header_hash(void) { return HEADER_HASH; }
 
 static bool are_valid(const nlectl_settings *settings)
 {
@@ -15,8 +12,12 @@ static bool are_valid(const nlectl_settings *settings)
 /* The game keeps each of these groups of observations whole, or not at all. It always keeps the rest. */
 static uint32_t wanted_for(uint32_t observed)
 {
-    static const uint32_t groups[] = {WANT_CELLS, WANT_TTY, WANT_PROMPT, WANT(NLECTL_INTERNAL),
-                                      WANT(NLECTL_INV_STRS), WANT(NLECTL_SCREEN_DESCRIPTIONS)};
+    static const uint32_t groups[] = {WANT_CELLS,
+                                      WANT_TTY,
+                                      WANT_PROMPT,
+                                      WANT(NLECTL_INTERNAL),
+                                      WANT(NLECTL_INV_STRS),
+                                      WANT(NLECTL_SCREEN_DESCRIPTIONS)};
     uint32_t wanted = 0;
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         wanted |= observed & groups[i] ? groups[i] : 0;
@@ -71,15 +72,9 @@ void nlectl_destroy(nlectl_game *game)
     unmap_block(game);
 }
 
-void nlectl_start_lines_at_left(nlectl_game *game)
-{
-    game->wanted |= WANT_LINE_STARTS;
-}
+void nlectl_start_lines_at_left(nlectl_game *game) { game->wanted |= WANT_LINE_STARTS; }
 
-nlectl_status nlectl_state(const nlectl_game *game)
-{
-    return game->control.status;
-}
+nlectl_status nlectl_state(const nlectl_game *game) { return game->control.status; }
 
 const nlectl_ending *nlectl_game_ending(const nlectl_game *game)
 {
@@ -119,7 +114,8 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     game->history = history;
 
     struct state *state = state_of(game);
-    state->wanted = game->wanted | (recorder && begin_recording(recorder, seeds) ? WANT_RECORDING : 0);
+    state->wanted =
+        game->wanted | (recorder && begin_recording(recorder, seeds) ? WANT_RECORDING : 0);
     state->seeds = *seeds;
     state->game_sp = prepare_stack(stack_top(game));
     game->control.status = NLECTL_OK;

@@ -25,10 +25,7 @@ static bool add_part(nlectl_history **history, size_t capacity)
     return true;
 }
 
-bool log_nothing(nlectl_history **history)
-{
-    return add_part(history, SMALLEST_PART);
-}
+bool log_nothing(nlectl_history **history) { return add_part(history, SMALLEST_PART); }
 
 bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds)
 {

@@ -61,7 +61,8 @@ void run_game(nlectl_game *game);
 nlectl_status step_prepared(nlectl_game *game, int key, bool is_action); /* see faults.c */
 
 /* ttyrec/recorder.c */
-bool begin_recording(nlectl_recorder *recorder, const nlectl_seeds *seeds); /* or it is not chosen */
+bool begin_recording(nlectl_recorder *recorder,
+                     const nlectl_seeds *seeds); /* or it is not chosen */
 void record_key(nlectl_recorder *recorder, uint16_t marked_key);
 void record_reseed(nlectl_recorder *recorder, const nlectl_seeds *seeds);
 bool record_full_buffer(nlectl_recorder *recorder);
@@ -80,7 +81,7 @@ void *prepare_stack(char *top);
 void resume_stack(void); /* the second half of switch_stack; never called from C */
 
 /* faults.c */
-bool prepare_for_faults(void); /* on this thread, until the call into the library returns */
+bool prepare_for_faults(void);        /* on this thread, until the call into the library returns */
 void watch_faults(nlectl_game *game); /* NULL: none */
 
 /* history.c */

@@ -91,10 +91,7 @@ void *map_block(void)
     return NULL;
 }
 
-void unmap_block(void *block)
-{
-    munmap(block, BLOCK_SIZE);
-}
+void unmap_block(void *block) { munmap(block, BLOCK_SIZE); }
 
 /* Zeroes what lies past `used`, so that no earlier game's bytes can decide a later one. */
 void shrink_heap(nlectl_game *game, size_t used)

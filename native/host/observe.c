@@ -12,9 +12,12 @@ enum out_of_play {
 };
 
 #define FIELD_IN(holder, field, dtype, out_of_play, part, ...) \
-    {{#field, dtype, {__VA_ARGS__}}, offsetof(struct holder, field), \
-     sizeof(((struct holder *) 0)->field), sizeof(((struct holder *) 0)->field[0]), \
-     out_of_play, part}
+    {{#field, dtype, {__VA_ARGS__}}, \
+     offsetof(struct holder, field), \
+     sizeof(((struct holder *) 0)->field), \
+     sizeof(((struct holder *) 0)->field[0]), \
+     out_of_play, \
+     part}
 #define FIELD(...) FIELD_IN(frame, __VA_ARGS__)
 #define MAP_FIELD(field, dtype) FIELD(field, dtype, BLANK, MAP, MAP_ROWS, MAP_COLUMNS)
 #define INVENTORY_FIELD(field, dtype, ...) \

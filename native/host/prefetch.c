@@ -27,7 +27,7 @@ void prefetch_game(const nlectl_slot *slot)
     prefetch(game->history, 2 * LINE);
     prefetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
     prefetch(block_at(game, globals_layout.hot_start),
-          globals_layout.hot_end - globals_layout.hot_start);
+             globals_layout.hot_end - globals_layout.hot_start);
     if (game->control.recorder) {
         prefetch(game->control.recorder, 4 * LINE);
         prefetch(game->next_record, 3 * LINE);

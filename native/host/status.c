@@ -1,10 +1,7 @@
 /* The parts of a game's frame that are always kept, for programs that answer its prompts. */
 #include "host.h"
 
-const int32_t *nlectl_live_misc(const nlectl_game *game)
-{
-    return state_of(game)->frame.misc;
-}
+const int32_t *nlectl_live_misc(const nlectl_game *game) { return state_of(game)->frame.misc; }
 
 const int64_t *nlectl_live_blstats(const nlectl_game *game)
 {

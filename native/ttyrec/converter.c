@@ -29,14 +29,13 @@ struct nlectl_converter {
 /* NetHack's DECgraphics and IBMgraphics become its plain symbols. */
 static const char plain_of_dec[256] = {
     ['j' ... 'o'] = '-', ['q'] = '-', ['s'] = '-', ['v'] = '-', ['w'] = '-',
-    ['a'] = '|', ['t'] = '|', ['u'] = '|', ['x'] = '|',
-    ['g'] = '#', ['{'] = '#', ['~'] = '.', ['y'] = '<', ['z'] = '>', ['`'] = '}',
+    ['a'] = '|',         ['t'] = '|', ['u'] = '|', ['x'] = '|', ['g'] = '#',
+    ['{'] = '#',         ['~'] = '.', ['y'] = '<', ['z'] = '>', ['`'] = '}',
 };
 static const char plain_of_ibm[256] = {
-    [0xbf ... 0xc2] = '-', [0xc4] = '-', [0xc5] = '-', [0xd9] = '-', [0xda] = '-',
-    [0xb3] = '|', [0xb4] = '|', [0xc3] = '|', [0xfe] = '|',
-    [0xb0] = '#', [0xb1] = '#', [0xf0] = '#', [0xf1] = '#',
-    [0xf4] = '{', [0xf7] = '}', [0xfa] = '.',
+    [0xbf ... 0xc2] = '-', [0xc4] = '-', [0xc5] = '-', [0xd9] = '-', [0xda] = '-', [0xb3] = '|',
+    [0xb4] = '|',          [0xc3] = '|', [0xfe] = '|', [0xb0] = '#', [0xb1] = '#', [0xf0] = '#',
+    [0xf1] = '#',          [0xf4] = '{', [0xf7] = '}', [0xfa] = '.',
 };
 
 static uint32_t *row_at(nlectl_converter *self, size_t row)
@@ -46,7 +45,9 @@ static uint32_t *row_at(nlectl_converter *self, size_t row)
 
 static void plain_pen(nlectl_converter *self)
 {
-    self->pen = (struct pen) {.row = self->pen.row, .column = self->pen.column, .color = NO_COLOR,
+    self->pen = (struct pen) {.row = self->pen.row,
+                              .column = self->pen.column,
+                              .color = NO_COLOR,
                               .graphics = self->graphics_by_default};
 }
 
@@ -75,10 +76,7 @@ nlectl_converter *nlectl_create_converter(size_t rows, size_t columns, bool has_
     return self;
 }
 
-void nlectl_destroy_converter(nlectl_converter *self)
-{
-    free(self);
-}
+void nlectl_destroy_converter(nlectl_converter *self) { free(self); }
 
 /* One row always survives a scroll. */
 static void scroll(nlectl_converter *self, size_t top, size_t count,
@@ -99,8 +97,8 @@ static void line_feed(nlectl_converter *self)
 static void draw(nlectl_converter *self, uint8_t byte)
 {
     struct pen *pen = &self->pen;
-    uint32_t color = pen->color != NO_COLOR ? pen->color + BRIGHT * pen->bold
-                                            : GRAY * (byte != ' ');
+    uint32_t color =
+        pen->color != NO_COLOR ? pen->color + BRIGHT * pen->bold : GRAY * (byte != ' ');
     uint8_t plain = pen->graphics && plain_of_dec[byte] ? plain_of_dec[byte] : plain_of_ibm[byte];
     row_at(self, pen->row)[pen->column] = (color + REVERSED * pen->reversed) << COLOR_SHIFT
                                           | byte << SOURCE_SHIFT | (plain ? plain : byte);
@@ -224,12 +222,14 @@ static void end_parameter(nlectl_converter *self)
 static bool take_control(nlectl_converter *self, uint8_t byte)
 {
     switch (byte) {
-    case '\0': case '\a': break;
+    case '\0':
+    case '\a': break;
     case '\b': self->pen.column -= self->pen.column > 0; break;
     case '\t': next_tab_stop(self); break;
     case '\n': line_feed(self); break;
     case '\r': self->pen.column = 0; break;
-    case SHIFT_OUT: case SHIFT_IN: self->pen.graphics = byte == SHIFT_OUT; break;
+    case SHIFT_OUT:
+    case SHIFT_IN: self->pen.graphics = byte == SHIFT_OUT; break;
     case ESCAPE: self->mode = AFTER_ESCAPE; return true;
     default: draw(self, byte);
     }
@@ -240,7 +240,9 @@ static bool take_after_escape(nlectl_converter *self, uint8_t byte)
 {
     switch (byte) {
     case '(': self->mode = CHOOSING_SYMBOLS; return true;
-    case ')': case '*': case '+': self->ignoring = true; __attribute__((fallthrough));
+    case ')':
+    case '*':
+    case '+': self->ignoring = true; __attribute__((fallthrough));
     case '[': self->mode = IN_SEQUENCE; return true;
     }
     switch (self->ignoring ? 0 : byte) {

@@ -47,10 +47,7 @@ void nlectl_destroy_emulator(nlectl_emulator *self)
     free(self);
 }
 
-const nlectl_view *nlectl_emulator_view(const nlectl_emulator *self)
-{
-    return &self->view;
-}
+const nlectl_view *nlectl_emulator_view(const nlectl_emulator *self) { return &self->view; }
 
 /* A place past the limits asks for the edge, as 999;999 does, rather than for more room. */
 void grow_to(nlectl_emulator *self, size_t rows, size_t columns)

@@ -17,7 +17,10 @@ struct nlectl_emulator {
     bool is_direct, wraps, wrap_is_due;
     size_t top, bottom; /* the rows that scroll; `bottom` may be past the last */
     struct pen pen;
-    struct { struct pen pen; size_t row, column; } saved;
+    struct {
+        struct pen pen;
+        size_t row, column;
+    } saved;
     uint32_t last_symbol;
     int pressed;
 

@@ -115,7 +115,8 @@ void record_key(nlectl_recorder *recorder, uint16_t marked_key)
         recorder->now = current_time();
         recorder->has_keys = true;
         add_record(recorder, NLECTL_KEY, &key, 1);
-        require_memory(recorder, (*history || log_nothing(history)) && log_key(history, marked_key));
+        require_memory(recorder,
+                       (*history || log_nothing(history)) && log_key(history, marked_key));
     }
     pthread_mutex_unlock(&recorder->lock);
 }
@@ -157,7 +158,8 @@ bool begin_recording(nlectl_recorder *recorder, const nlectl_seeds *seeds)
 
 void nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded)
 {
-    pthread_mutex_init(&recorder->lock, NULL); /* its holder may be a thread that a fork left behind */
+    pthread_mutex_init(&recorder->lock,
+                       NULL); /* its holder may be a thread that a fork left behind */
     nlectl_release_history(recorder->history);
     recorder->history = NULL;
     recorder->records_next = is_recorded;

@@ -69,12 +69,18 @@ static void set_styles(nlectl_emulator *self)
         int *layer = code / 10 % 2 ? &pen->color : &pen->background;
         switch (code) {
         case 0: pen->color = pen->background = NO_COLOR, pen->bold = pen->reversed = false; break;
-        case 1: case 22: pen->bold = code == 1; break;
-        case 7: case 27: pen->reversed = code == 7; break;
-        case 30 ... 37: case 40 ... 47: *layer = code % 10; break;
-        case 90 ... 97: case 100 ... 107: *layer = code % 10 + BRIGHT; break;
-        case 38: case 48: *layer = extended_color(self, &i); break;
-        case 39: case 49: *layer = NO_COLOR; break;
+        case 1:
+        case 22: pen->bold = code == 1; break;
+        case 7:
+        case 27: pen->reversed = code == 7; break;
+        case 30 ... 37:
+        case 40 ... 47: *layer = code % 10; break;
+        case 90 ... 97:
+        case 100 ... 107: *layer = code % 10 + BRIGHT; break;
+        case 38:
+        case 48: *layer = extended_color(self, &i); break;
+        case 39:
+        case 49: *layer = NO_COLOR; break;
         }
     }
 }
@@ -98,7 +104,8 @@ static void set_modes(nlectl_emulator *self, bool on)
         case 7: self->wraps = on; break;
         case 25: self->view.shows_cursor = on; break;
         case 1049: (on ? save_cursor : restore_cursor)(self); __attribute__((fallthrough));
-        case 47: case 1047: erase_screen(self); break;
+        case 47:
+        case 1047: erase_screen(self); break;
         }
     }
 }
@@ -138,8 +145,10 @@ static void edit(nlectl_emulator *self, uint8_t command, size_t kind, size_t cou
     case 'X': blank(here, least(count, rest)); break;
     case '@': shift_on(here, rest, count); break;
     case 'P': shift_back(here, rest, count); break;
-    case 'L': case 'M': scroll_rows(self, view->row, count, command == 'M'); break;
-    case 'S': case 'T': scroll_rows(self, self->top, count, command == 'S'); break;
+    case 'L':
+    case 'M': scroll_rows(self, view->row, count, command == 'M'); break;
+    case 'S':
+    case 'T': scroll_rows(self, self->top, count, command == 'S'); break;
     case 'b':
         for (count = least(count, NLECTL_MAX_COLUMNS); count && self->last_symbol; count--)
             draw_symbol(self, self->last_symbol);
@@ -160,9 +169,11 @@ static void run_sequence(nlectl_emulator *self, uint8_t command)
     case 'E': advance(self, row + count, 0); break;
     case 'C': advance(self, row, past_text + count); break;
     case 'D': place_cursor(self, row, past_text - least(count, past_text)); break;
-    case 'G': case '`': jump_to(self, row, count - 1); break;
+    case 'G':
+    case '`': jump_to(self, row, count - 1); break;
     case 'd': jump_to(self, count - 1, column); break;
-    case 'H': case 'f': jump_to(self, count - 1, most(parameters[1], 1) - 1); break;
+    case 'H':
+    case 'f': jump_to(self, count - 1, most(parameters[1], 1) - 1); break;
     case 'm': set_styles(self); break;
     case 's': save_cursor(self); break;
     case 'u': restore_cursor(self); break;
@@ -206,7 +217,11 @@ static void take_after_escape(nlectl_emulator *self, uint8_t byte)
         memset(self->parameters, 0, sizeof self->parameters);
         self->last_parameter = self->marker = 0;
         break;
-    case ']': case 'P': case 'X': case '^': case '_': self->mode = IN_STRING; break;
+    case ']':
+    case 'P':
+    case 'X':
+    case '^':
+    case '_': self->mode = IN_STRING; break;
     case ' ' ... '/': self->mode = AFTER_INTRODUCER, self->marker = byte; break;
     case '7': save_cursor(self); break;
     case '8': restore_cursor(self); break;
@@ -236,15 +251,19 @@ static void take_control(nlectl_emulator *self, uint8_t byte)
     size_t row = self->view.row, column = self->view.column;
     switch (byte) {
     case ESCAPE: self->mode = AFTER_ESCAPE; break;
-    case CANCEL: case SUBSTITUTE: self->mode = TEXT; break;
+    case CANCEL:
+    case SUBSTITUTE: self->mode = TEXT; break;
     case '\b': place_cursor(self, row, most(true_column(self), 1) - 1); break;
     case '\t': place_cursor(self, row, (column / TAB_STOP + 1) * TAB_STOP); break;
-    case '\n': case '\v': case '\f':
+    case '\n':
+    case '\v':
+    case '\f':
         place_cursor(self, row, self->is_direct ? 0 : column);
         line_feed(self);
         break;
     case '\r': place_cursor(self, row, 0); break;
-    case SHIFT_OUT: case SHIFT_IN: self->pen.shifted = byte == SHIFT_OUT; break;
+    case SHIFT_OUT:
+    case SHIFT_IN: self->pen.shifted = byte == SHIFT_OUT; break;
     }
 }
 
@@ -266,8 +285,10 @@ static void take(nlectl_emulator *self, uint8_t byte)
     else if (byte > DELETE)
         take_high_byte(self, byte);
     else /* NetHack shifts out for DECgraphics without always naming that set first */
-        draw_symbol(self, byte + (byte >= '_' && (self->pen.shifted || self->pen.graphics)
-                               ? NLECTL_DEC_GRAPHICS : 0));
+        draw_symbol(self, byte
+                              + (byte >= '_' && (self->pen.shifted || self->pen.graphics)
+                                     ? NLECTL_DEC_GRAPHICS
+                                     : 0));
 }
 
 void take_output(nlectl_emulator *self, const uint8_t *bytes, size_t size)

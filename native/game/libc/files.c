@@ -83,10 +83,7 @@ int open(const char *name, int flags, ...)
     return number;
 }
 
-int creat(const char *name, mode_t mode)
-{
-    return open(name, O_WRONLY | O_CREAT | O_TRUNC, mode);
-}
+int creat(const char *name, mode_t mode) { return open(name, O_WRONLY | O_CREAT | O_TRUNC, mode); }
 
 int close(int number)
 {

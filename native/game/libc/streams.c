@@ -1,10 +1,7 @@
 /* stdio's streams, over files.c. */
 #include "game.h"
 
-int fileno(FILE *stream)
-{
-    return (int) (uintptr_t) stream - 1;
-}
+int fileno(FILE *stream) { return (int) (uintptr_t) stream - 1; }
 
 FILE *fopen(const char *name, const char *mode)
 {

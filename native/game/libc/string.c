@@ -2,10 +2,7 @@
 #include "game.h"
 
 /* NetHack copies between overlapping strings, which macOS's strcpy aborts on. */
-char *strcpy(char *to, const char *from)
-{
-    return memmove(to, from, strlen(from) + 1);
-}
+char *strcpy(char *to, const char *from) { return memmove(to, from, strlen(from) + 1); }
 
 char *strncpy(char *to, const char *from, size_t size)
 {

@@ -16,8 +16,14 @@ struct tm *localtime(const time_t *when)
 {
     static struct tm date;
     (void) when;
-    date = (struct tm) {.tm_year = 123, .tm_mon = 10, .tm_mday = 14, .tm_wday = 2, .tm_yday = 317,
-                        .tm_hour = 22, .tm_min = 13, .tm_sec = 20};
+    date = (struct tm) {.tm_year = 123,
+                        .tm_mon = 10,
+                        .tm_mday = 14,
+                        .tm_wday = 2,
+                        .tm_yday = 317,
+                        .tm_hour = 22,
+                        .tm_min = 13,
+                        .tm_sec = 20};
     return &date;
 }
 

@@ -48,7 +48,8 @@ static int blockers(const struct monst *monster, long allowed)
         || monster->data == &mons[PM_PURPLE_WORM])
         return -1;
     int taken = 0;
-    EACH_SQUARE(i) {
+    EACH_SQUARE(i)
+    {
         int x = monster->mx + DX(i), y = monster->my + DY(i);
         const struct monst *other = level.monsters[x][y];
         if (other && (other->wormno || (x == u.ux && y == u.uy)))
@@ -73,7 +74,8 @@ static int open_squares(struct monst *monster, long allowed)
     uint64_t kinds = 0;
     uintptr_t others = 0;
     unsigned rock = 0, piles = 0, doorways = 0;
-    EACH_SQUARE(i) {
+    EACH_SQUARE(i)
+    {
         int kind = levl[x + DX(i)][y + DY(i)].typ;
         kinds |= 1ull << (kind & 63);
         rock |= IS_ROCK(kind) << i;
@@ -88,7 +90,8 @@ static int open_squares(struct monst *monster, long allowed)
             return -1;
     if (kinds >> DOOR & 1) {
         int blocking = blocking_door_states(monster, allowed);
-        EACH_SQUARE(i) {
+        EACH_SQUARE(i)
+        {
             const struct rm *square = &levl[x + DX(i)][y + DY(i)];
             int state = IS_DOOR(square->typ) * square->doormask;
             blocked |= ((state & blocking) != 0) << i;
@@ -117,7 +120,8 @@ int mfndpos(struct monst *monster, coord *squares, long *square_flags, long allo
     open &= allowed & ALLOW_U ? ~0u : ~hero;
     long in_line = monster->mcansee && (!Invis || perceives(monster->data)) ? NOTONL : 0;
     int count = 0;
-    EACH_SQUARE(i) {
+    EACH_SQUARE(i)
+    {
         int across = right - DX(i), along = down - DY(i);
         bool lines_up = !across | !along | (across == along) | (across == -along);
         if (i == CENTRE)
@@ -135,7 +139,7 @@ boolean should_displace(struct monst *monster, coord *squares, long *square_flag
 {
     long any = 0;
     EACH_SQUARE(i)
-        any |= square_flags[i];
+    any |= square_flags[i];
     return any & ALLOW_MDISP
            && stock_should_displace(monster, squares, square_flags, count, goal_x, goal_y);
 }

@@ -11,7 +11,9 @@ enum { CACHED_PLURALS = 16, WORD_SIZE = 32 };
 /* Safe to cache because a plural depends only on its word, and a hit also uses up a buffer. */
 char *makeplural(const char *word)
 {
-    static struct { char one[WORD_SIZE], many[WORD_SIZE]; } kept[CACHED_PLURALS];
+    static struct {
+        char one[WORD_SIZE], many[WORD_SIZE];
+    } kept[CACHED_PLURALS];
     size_t length = word ? strlen(word) : 0;
     if (length < 2 || length >= WORD_SIZE || *word == ' ')
         return stock_makeplural(word);

@@ -30,9 +30,19 @@ bool status_is_as_before(bool is_redrawn)
     };
     read_status(now.stats); /* first, as weighing the inventory can change Flying */
     bool conditions[SIZE(now.conditions)] = {
-        Stoned, Slimed, Strangled, Sick && u.usick_type & SICK_VOMITABLE,
-        Sick && u.usick_type & SICK_NONVOMITABLE, Blind, Deaf, Stunned, Confusion, Hallucination,
-        Levitation, Flying, u.usteed,
+        Stoned,
+        Slimed,
+        Strangled,
+        Sick && u.usick_type & SICK_VOMITABLE,
+        Sick && u.usick_type & SICK_NONVOMITABLE,
+        Blind,
+        Deaf,
+        Stunned,
+        Confusion,
+        Hallucination,
+        Levitation,
+        Flying,
+        u.usteed,
     };
     memcpy(now.conditions, conditions, sizeof conditions);
     memcpy(now.name, plname, sizeof now.name);

@@ -35,8 +35,8 @@ static bool is_lit_from_hero_side(int x, int y, int dx, int dy)
 }
 
 /* Updates part of a row. From each of its squares, the hero is in the direction (dx, dy). */
-static inline __attribute__((always_inline)) void
-update_span(int y, int first, int last, int dx, int dy, const char *before)
+static inline __attribute__((always_inline)) void update_span(int y, int first, int last, int dx,
+                                                              int dy, const char *before)
 {
     int angle = seenv_matrix[1 + dy][1 - dx];
     char *now = viz_array[y];
@@ -89,8 +89,9 @@ static bool may_change_overview(const mapseen *overview)
         return true;
     for (int i = 0; i < SIZE(u.urooms); i++) {
         int room = u.urooms[i] - ROOMOFFSET;
-        if (u.urooms[i] && (!overview->msrooms[room].seen || overview->msrooms[room].untended
-                            || rooms[room].rtype >= SHOPBASE || rooms[room].rtype == TEMPLE))
+        if (u.urooms[i]
+            && (!overview->msrooms[room].seen || overview->msrooms[room].untended
+                || rooms[room].rtype >= SHOPBASE || rooms[room].rtype == TEMPLE))
             return true;
     }
     return false;

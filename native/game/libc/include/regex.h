@@ -9,14 +9,31 @@
 #include "libc.h"
 
 typedef long regoff_t;
-typedef struct { size_t re_nsub; void *__opaque; } regex_t;
-typedef struct { regoff_t rm_so, rm_eo; } regmatch_t;
+typedef struct {
+    size_t re_nsub;
+    void *__opaque;
+} regex_t;
+typedef struct {
+    regoff_t rm_so, rm_eo;
+} regmatch_t;
 
 enum { REG_EXTENDED = 1, REG_ICASE = 2, REG_NEWLINE = 4, REG_NOSUB = 8 };
 enum { REG_NOTBOL = 1, REG_NOTEOL = 2 };
 enum {
-    REG_OK, REG_NOMATCH, REG_BADPAT, REG_ECOLLATE, REG_ECTYPE, REG_EESCAPE, REG_ESUBREG,
-    REG_EBRACK, REG_EPAREN, REG_EBRACE, REG_BADBR, REG_ERANGE, REG_ESPACE, REG_BADRPT
+    REG_OK,
+    REG_NOMATCH,
+    REG_BADPAT,
+    REG_ECOLLATE,
+    REG_ECTYPE,
+    REG_EESCAPE,
+    REG_ESUBREG,
+    REG_EBRACK,
+    REG_EPAREN,
+    REG_EBRACE,
+    REG_BADBR,
+    REG_ERANGE,
+    REG_ESPACE,
+    REG_BADRPT
 };
 
 int regcomp(regex_t *restrict, const char *restrict, int) OURS(regcomp);
@@ -44,7 +61,10 @@ static inline int iswctype(wint_t c, wctype_t is_member) { return is_member((int
 
 static inline wctype_t wctype(const char *name)
 {
-    static const struct { const char *name; wctype_t test; } classes[] = {
+    static const struct {
+        const char *name;
+        wctype_t test;
+    } classes[] = {
         {"alnum", isalnum}, {"alpha", isalpha}, {"blank", isblank}, {"cntrl", iscntrl},
         {"digit", isdigit}, {"graph", isgraph}, {"lower", islower}, {"print", isprint},
         {"punct", ispunct}, {"space", isspace}, {"upper", isupper}, {"xdigit", isxdigit},
