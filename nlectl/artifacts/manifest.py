@@ -1,4 +1,4 @@
-"""A built library: a folder of files, and the manifest that vouches for them."""
+"""A built library: a folder of files, and the manifest that lists their hashes."""
 
 import hashlib
 import json

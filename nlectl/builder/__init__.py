@@ -1,1 +1,1 @@
-"""Builds the NetHack library. `cache.ensure_built` is the way in."""
+"""Builds the NetHack library. `cache.ensure_built` is the entry point."""

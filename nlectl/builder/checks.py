@@ -57,8 +57,8 @@ def _problems(folder: Path, target: Target, private_paths: Sequence[Path]) -> It
         if binary.needs_version > target.oldest_version:
             version = ".".join(map(str, binary.needs_version))
             yield f"{name} needs {'macOS' if binary.system == 'Darwin' else 'glibc'} {version}"
-        if strays := binary.libraries - _SYSTEM_LIBRARIES[binary.system]:
-            yield f"{name} needs {', '.join(sorted(strays))}"
+        if unexpected := binary.libraries - _SYSTEM_LIBRARIES[binary.system]:
+            yield f"{name} needs {', '.join(sorted(unexpected))}"
         if binary.system == "Darwin" and not binary.is_signed:
             yield f"{name} has no valid signature"
         if binary.holds_a_time:

@@ -1,6 +1,6 @@
 """Reads functions, inlined calls and line numbers from the DWARF 4 that our compiler writes.
 
-Every build pays for this, and pyelftools takes many times as long and reads no Mach-O.
+This runs in every build, and pyelftools takes many times as long and reads no Mach-O.
 """
 
 import posixpath

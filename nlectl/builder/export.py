@@ -15,14 +15,14 @@ def check_destination(folder: Path) -> None:
     with _writing(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder.parent).close()
-        strangers = set(files_in(folder)) if folder.is_dir() else set()
+        users_files = set(files_in(folder)) if folder.is_dir() else set()
     with suppress(BuildError):
-        strangers -= {MANIFEST, *read_manifest(folder).manifest["files"]}
+        users_files -= {MANIFEST, *read_manifest(folder).manifest["files"]}
     hint = "Move it away, or choose another --output."
     if folder.is_file():
         raise BuildError(f"{folder} is a file", hint)
-    if strangers:
-        raise BuildError(f"{folder} holds {min(strangers)!r}, which no build wrote", hint)
+    if users_files:
+        raise BuildError(f"{folder} holds {min(users_files)!r}, which no build wrote", hint)
 
 
 def export(artifact: Artifact, folder: Path) -> Artifact:

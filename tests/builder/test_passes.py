@@ -66,6 +66,7 @@ def test_arguments_are_evaluated_from_right_to_left(toolchain):
     def draws(name, text):
         (toolchain.folder / f"{name}.c").write_bytes(text)
         flags = ("-target", host_target().zig_triple, "-shared", "-nostdlib", "-O1", "-w")
+        flags += ("-fno-sanitize=undefined", "-rtlib=none")  # or zig spends seconds on runtimes
         toolchain.zig("cc", *flags, f"{name}.c", "-o", f"{name}.so")
         library = ctypes.CDLL(str(toolchain.folder / f"{name}.so"))
         library.run()
@@ -158,7 +159,7 @@ def test_a_new_variable_of_ours_moves_none_that_nethack_uses(to_module, name, si
 
 
 @pytest.mark.parametrize(
-    ("loop", "pays"),
+    ("loop", "is_counted"),
     [
         ("while (f(0));", True),
         ("again: if (f(0)) goto again;", True),
@@ -170,18 +171,22 @@ def test_a_new_variable_of_ours_moves_none_that_nethack_uses(to_module, name, si
         ("for (char i = 0; i < 200; i++) f(0);", True),
     ],
 )
-def test_every_loop_that_might_not_end_spends_the_budget(to_module, loop, pays):
+def test_every_loop_that_might_not_end_spends_the_budget(to_module, loop, is_counted):
     module = add_loop_budget(to_module(f"int f(int *); void run(void) {{ {loop} }}"), BLOCK)
-    assert ("call void @spend_budget" in module.text) == pays
+    assert ("call void @spend_budget" in module.text) == is_counted
 
 
 @pytest.mark.parametrize(
-    ("loop", "pays"),
+    ("loop", "is_counted"),
     [("for (int i = 0; i < n; i++) f(0);", False), ("for (; p; p = *p) f(0);", True)],
 )
-def test_in_a_function_known_to_end_only_a_walk_along_a_list_pays(to_module, loop, pays):
+def test_in_a_function_known_to_end_only_a_walk_along_a_list_is_counted(
+    to_module, loop, is_counted
+):
     source = f"int f(int *); void clear_path(int n, void **p) {{ {loop} }}"
-    assert ("call void @spend_budget" in add_loop_budget(to_module(source), BLOCK).text) == pays
+    assert (
+        "call void @spend_budget" in add_loop_budget(to_module(source), BLOCK).text
+    ) == is_counted
 
 
 def test_a_call_to_the_hosts_libc_fails_the_build(to_module):

@@ -1,1 +1,1 @@
-"""Builds in Docker. `runner.docker_runner` is the way in."""
+"""Builds in Docker. `runner.docker_runner` is the entry point."""

@@ -1,7 +1,7 @@
 """Lets the optimiser inline a few small, hot functions into the other files that call them.
 
 Each caller gets a `gnu_inline` copy, which is never emitted. That is the part of link-time
-optimisation that pays here, and it works for every target.
+optimisation that speeds up the game, and it works for every target.
 """
 
 import re

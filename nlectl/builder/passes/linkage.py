@@ -1,4 +1,4 @@
-"""Puts our functions in place of some of NetHack's, and keeps the game away from the host."""
+"""Puts our functions in place of some of NetHack's, and checks that the game uses no other libc."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +7,7 @@ from nlectl.builder.passes import shortcuts
 from nlectl.builder.passes.ir import Module
 from nlectl.errors import BuildError
 
-#: native/game/ defines these. NetHack's own stay within its reach as stock_NAME.
+#: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
 REPLACED = {
     "alloc": ("fmt_ptr",),
     "end": ("panic",),
@@ -76,11 +76,13 @@ def _share(text: str, name: str) -> tuple[str, int]:
 def check_self_contained(modules: Sequence[Module]) -> None:
     """The host's libc would keep state outside the game's block, so a call to it fails here."""
     available = HOST_FUNCTIONS.union(*(module.functions("define") for module in modules))
-    strays = sorted(
+    undefined = sorted(
         f"{name} (in {module.name})"
         for module in modules
         for name in module.functions("declare") - available
         if not name.startswith("llvm.")
     )
-    if strays:
-        raise BuildError(f"the game calls functions that native/game/ lacks: {', '.join(strays)}")
+    if undefined:
+        raise BuildError(
+            f"the game calls functions that native/game/ lacks: {', '.join(undefined)}"
+        )

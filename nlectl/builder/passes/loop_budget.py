@@ -1,4 +1,4 @@
-"""Makes every loop spend from the step's budget, so that a hang ends alike on any machine."""
+"""Counts loop iterations against a budget, so that a hang ends at one point on any machine."""
 
 import re
 from collections.abc import Mapping
@@ -20,31 +20,31 @@ _STEP = (
 )
 
 
-#: Hot functions whose loops all end soon, unless they walk a list, which may have become a ring.
-#: Only those walks pay. The optimiser does better without the rest, by a twentieth of a step.
-_ONLY_LISTS_PAY = re.compile(
+#: Hot functions whose loops all end soon, unless they walk a list, which may have become a cycle.
+#: Only those walks are counted. Without the other counters, a step is about 5% faster.
+_COUNTS_ONLY_LISTS = re.compile(
     r"[^@]*@(attacktype_fordmg|clear_path|deepest_lev_reached|dmgtype_fromattack|flush_screen"
     r"|gettrack|isaac64_update|left_side|right_side|view_from)\("
 )
-_OURS_THAT_END = ("game_libc_format", "game_shortcuts_", "game_prefetch", "game_terminal")
+_OUR_FINITE_MODULES = ("game_libc_format", "game_shortcuts_", "game_prefetch", "game_terminal")
 _LIST_TEST = re.compile(r"icmp ne ptr %\d+, null")
 
 
 def add_loop_budget(module: Module, block: Mapping[str, int]) -> Module:
-    is_ours = module.name.startswith(_OURS_THAT_END)
-    text = _FUNCTION.sub(lambda function: _charge_loops(function[0], is_ours), module.text)
+    is_ours = module.name.startswith(_OUR_FINITE_MODULES)
+    text = _FUNCTION.sub(lambda function: _count_loops(function[0], is_ours), module.text)
     if "budget_spent" not in module.functions("define"):
         text += "declare hidden void @budget_spent() cold\n"
     return Module(module.name, text + _spend_budget(block))
 
 
-def _charge_loops(function: str, is_ours: bool) -> str:
-    """Every cycle holds a branch to a label further up, so those branches pay."""
+def _count_loops(function: str, is_ours: bool) -> str:
+    """Every cycle holds a branch to a label further up, so those branches are counted."""
     labels_above: dict[str, int] = {}
-    only_lists_pay = is_ours or bool(_ONLY_LISTS_PAY.match(function))
+    counts_only_lists = is_ours or bool(_COUNTS_ONLY_LISTS.match(function))
 
-    def is_free(start: int, end: int) -> bool:
-        if only_lists_pay:
+    def is_exempt(start: int, end: int) -> bool:
+        if counts_only_lists:
             return not _LIST_TEST.search(function, start, function.index("\n  br ", start))
         return _must_end(function, start, end, labels_above)
 
@@ -53,7 +53,7 @@ def _charge_loops(function: str, is_ours: bool) -> str:
             labels_above[place["label"]] = place.start()
             return place[0]
         starts = [labels_above[t] for t in _TARGET.findall(place["branch"]) if t in labels_above]
-        if all(is_free(start, place.start()) for start in starts):
+        if all(is_exempt(start, place.start()) for start in starts):
             return place[0]
         location = re.search(r", !dbg !\d+", place["branch"])
         return f"  call void @spend_budget(){location[0] if location else ''}\n{place[0]}"
@@ -62,7 +62,7 @@ def _charge_loops(function: str, is_ours: bool) -> str:
 
 
 def _must_end(function: str, start: int, end: int, labels_above: Mapping[str, int]) -> bool:
-    """Whether this loop only counts a local variable up to a number. Those go free, which
+    """Whether this loop only counts a local variable up to a number. Those are exempt, which
     leaves the optimiser able to unroll and vectorise them.
     """
     loop = function[start:end]

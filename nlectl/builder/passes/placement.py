@@ -13,9 +13,10 @@ UNDONE_MODULES = frozenset(
     "game_libc_files game_libc_heap".split()
 )
 UNDONE_GLOBALS = frozenset({"bhitpos", "context", "iflags", "otg_temp", "u"})
+_UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
 
 #: Nearly every step uses these, and many of the numbers and small structures that `_is_hot` adds.
-#: They lie side by side, on few pages, and a batch fetches them ahead of each game's turn.
+#: They lie side by side, on few pages, and a batch prefetches them before it steps each game.
 HOT = frozenset(
     "context cs_rows0 cs_rows1 dungeon_topology dungeons flags iflags last last_message "
     "parse.in_line prevmsg program_state tc_lcl_data toplines u utrack viz_clear_rows windowprocs "
@@ -62,6 +63,8 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
     def place(group: Iterable[tuple[Module, Global]], at: int, multiple: int = 16) -> int:
         return at + aligned(_place(group, at, offsets) - at, multiple)
 
+    # Each call places what no earlier call has. The order is: undone and cold, undone and hot,
+    # hot, warm, and the rest. So both the undone and the hot variables form one range.
     undone, own_undone = ([p for p in group if _is_undone(*p)] for group in (nethacks, own))
     by_size = sorted(nethacks, key=_size)
     end = place((pair for pair in undone if not _is_hot(*pair)), start)
@@ -78,9 +81,6 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
 
 def _is_undone(module: Module, variable: Global) -> bool:
     return module.name in UNDONE_MODULES or _key(module, variable.name) in _UNDONE_KEYS
-
-
-_UNDONE_KEYS = {("", name) for name in UNDONE_GLOBALS}
 
 
 def _size(variable: tuple[Module, Global]) -> int:

@@ -1,6 +1,6 @@
 """Makes NetHack take the shortcuts in native/game/shortcuts/, each of which says why it is safe.
 
-Only the release profile takes them, so the debug profile is the plain path to check them against.
+Only the release profile takes them, so the debug profile is the reference to test them against.
 """
 
 import re

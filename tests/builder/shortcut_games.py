@@ -1,6 +1,6 @@
 """Plays where the release profile's shortcuts could go wrong, and prints each game's checksum.
 
-`python plain_path.py FIRST_SEED COUNT` must print the same on the release and the debug build.
+`python shortcut_games.py FIRST_SEED COUNT` must print the same on the release and the debug build.
 """
 
 import random
