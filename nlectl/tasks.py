@@ -96,6 +96,7 @@ _LEVEL_DEFAULTS = {
     "observation_keys": _LEVEL_KEYS,
     "allow_all_yn_questions": True,
     "autopickup": True,
+    "pet": False,
 }
 
 

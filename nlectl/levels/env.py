@@ -1,10 +1,12 @@
 """Environments that begin on a level of your own."""
 
 import os
+import warnings
 import weakref
 from collections.abc import Iterable
 from typing import Any, cast
 
+from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_finite
 from nlectl.core.env_core import Observation
 from nlectl.core.task import Task
@@ -17,7 +19,7 @@ from nlectl.errors import LevelError
 from nlectl.levels.compiler import LEVEL_FILE, level_files
 from nlectl.levels.game_view import REWARD_KEYS, GameView, refuse_wiki
 from nlectl.levels.rewards import AbstractRewardManager
-from nlectl.levels.settings import level_options
+from nlectl.levels.settings import level_options, override_options
 from nlectl.levels.source import Des
 from nlectl.levels.task import LevelGame, LevelTask
 from nlectl.pickling import pickled_from
@@ -60,7 +62,7 @@ class MiniHack(GameView):
         reward_win: float = 1.0,
         reward_lose: float = 0.0,
         autopickup: bool = TASK_DEFAULT,
-        pet: bool = False,
+        pet: bool = TASK_DEFAULT,
         include_see_actions: bool = True,
         include_alignment_blstats: bool = True,
         use_wiki: bool = False,
@@ -91,11 +93,21 @@ class MiniHack(GameView):
                 "no level was given", "Pass des_file: a path, text or a LevelGenerator."
             )
         if options is None:
-            given["options"] = level_options(given["autopickup"], pet)
-        if actions is None and not include_see_actions:
-            given["actions"] = [key for key in given["actions"] if key not in _SEE_KEYS]
-        if isinstance(observation_keys, list | tuple) and "pixel_crop" in observation_keys:
-            given["observation_keys"] = [*observation_keys, "glyphs_crop"]  # as in MiniHack
+            given["options"] = level_options(given["autopickup"], given["pet"])
+        else:
+            choices = (None if each is TASK_DEFAULT else bool(each) for each in (autopickup, pet))
+            given["options"] = override_options(options, *choices)
+        if not include_see_actions:
+            members = ActionSet(given["actions"]).members
+            given["actions"] = [key for key in members if key not in _SEE_KEYS]
+        keys = given["observation_keys"]
+        keys = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+        given["observation_keys"] = keys + ["glyphs_crop"] * ("pixel_crop" in keys)  # as MiniHack
+        if reward_manager is not None and (reward_win, reward_lose) != (1, 0):
+            warnings.warn(
+                "reward_win and reward_lose are not paid while there is a reward manager",
+                stacklevel=3,
+            )
         del given["des_file"], given["autopickup"], given["pet"], given["include_see_actions"]
         self._open(given)
 

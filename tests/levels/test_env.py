@@ -216,3 +216,57 @@ def test_a_hero_who_dies_before_the_first_move_ends_the_episode_on_its_first_ste
     envs = gymnasium.make_vec(NAVIGATION, 1, des_file=level)
     envs.reset(seed=1)
     assert [envs.step([0])[2].item() for _ in range(3)] == [True, False, True]
+
+
+def pet_and_pickup(**arguments):
+    """The pet's name, and whether the hero picks up gold."""
+    level = room(9, 9)
+    level.add_gold(5, (3, 0))
+    env = gymnasium.make(NAVIGATION, des_file=level, **arguments)
+    glyphs = env.reset(seed=1)[0]["glyphs"].ravel().tolist()
+    pets = [nlectl.glyphs.name(glyph) for glyph in glyphs if nlectl.glyphs.is_pet(glyph)]
+    for _ in range(3):
+        stats = env.step("east")[0]["blstats"]
+    assert env.unwrapped.position == (3, 0)
+    return pets, bool(stats[nlectl.tables.NLE_BL_GOLD])
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "has_pet", "picks_up"),
+    [
+        (["nolegacy"], {}, True, True),
+        (["nolegacy", "!autopickup", "pettype:none"], {}, False, False),
+        (["nolegacy", "autopickup", "pettype:cat"], {"pet": False}, False, True),
+        ("nolegacy,autopickup", {"autopickup": False}, True, False),
+        (["nolegacy", "!autopickup,pettype:none"], {"pet": True, "autopickup": True}, True, True),
+        (["nolegacy", "!pet"], {"pet": True}, True, True),
+    ],
+)
+def test_pet_and_autopickup_overrule_options_if_given(options, arguments, has_pet, picks_up):
+    pets, has_gold = pet_and_pickup(options=options, **arguments)
+    assert (bool(pets), has_gold) == (has_pet, picks_up)
+
+
+@pytest.mark.parametrize(("kind", "pet"), [("cat", "kitten"), ("dog", "little dog"), ("none", "")])
+def test_a_pet_is_of_the_kind_that_the_options_choose(kind, pet, tmp_path):
+    (tmp_path / "rc").write_text(f"OPTIONS=color,pettype:{kind}\n")
+    for option in (f"pettype:{kind}", f"@{tmp_path / 'rc'}"):
+        [name], _ = pet_and_pickup(options=["nolegacy", option], pet=True)
+        assert pet in name
+
+
+def test_the_see_actions_are_left_out_of_ones_own_actions():
+    arguments = {"actions": ["east", "[", ord(")"), "eat"], "include_see_actions": False}
+    env = gymnasium.make(SKILL, des_file=room(), **arguments)
+    assert env.unwrapped.action_names == ("east", "eat")
+
+
+@pytest.mark.parametrize("keys", ["pixel_crop", {"pixel_crop"}, {"pixel_crop": 1}.keys()])
+def test_pixel_crop_brings_glyphs_crop_however_it_is_given(keys):
+    env = nlectl.levels.MiniHackNavigation(des_file=room(), observation_keys=keys)
+    assert set(env.reset(seed=1)[0]) == {"pixel_crop", "glyphs_crop"}
+
+
+def test_stakes_beside_a_manager_are_warned_of():
+    with pytest.warns(UserWarning, match="not paid while there is a reward manager"):
+        gymnasium.make(SKILL, des_file=room(), reward_manager=nlectl.RewardManager(), reward_win=5)
