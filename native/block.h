@@ -157,6 +157,7 @@ struct control {
     void *host_sp;
     const nlectl_settings *settings;
     nlectl_recorder *recorder;
+    nlectl_events *events; /* set only while a slot presses a key, so a replay reports none */
     int key;
     bool must_quit, wants_prefetch_list;
     nlectl_status status;

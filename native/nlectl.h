@@ -232,6 +232,28 @@ typedef struct {
     int16_t objects[NLECTL_MAX_OBJECTS_NOTED]; /* each kind that has lain here during the step */
 } nlectl_place;
 
+typedef enum { NLECTL_EAT, NLECTL_WIELD, NLECTL_WEAR, NLECTL_KILL } nlectl_event_kind;
+
+#define NLECTL_MAX_EVENTS 64
+#define NLECTL_GIVEN_NAME_SIZE 64
+
+/* What the hero did, and what the thing truly is. An index into a table is -1 if there is none. */
+typedef struct {
+    int16_t kind;               /* an nlectl_event_kind */
+    int16_t object, appearance; /* its row in the objects, and the row whose appearance it has */
+    int16_t artifact;           /* 0 for none */
+    int16_t blessing;           /* 1, 0 or -1 */
+    int16_t enchantment;        /* a tin's is 1 for spinach */
+    int16_t species, form;      /* the monsters' rows; a shapeshifter dies in another's form */
+    char given_name[NLECTL_GIVEN_NAME_SIZE];
+} nlectl_event;
+
+/* The distinct events of one step, in order. */
+typedef struct {
+    int32_t count;
+    nlectl_event list[NLECTL_MAX_EVENTS];
+} nlectl_events;
+
 /* The game needs a buffer for the observation, and for tty_cursor or blstats to centre it on. */
 typedef struct {
     nlectl_observation observation;
@@ -249,6 +271,7 @@ typedef struct {
     nlectl_outcome *outcome;
     char *messages;      /* NULL, or room for each page of messages in a step, each ending in NUL */
     nlectl_place *place; /* NULL, or set before the game is attached */
+    nlectl_events *events; /* NULL if they are not wanted */
     const nlectl_crop *crops;
     size_t crop_count;
     nlectl_seeds seeds;         /* for NLECTL_RESET */
@@ -560,6 +583,9 @@ bool nlectl_symbol(nlectl_symbol_table table, size_t index, nlectl_symbol_row *r
 bool nlectl_command(size_t index, nlectl_command_row *row);
 bool nlectl_character_part(nlectl_part part, size_t index, nlectl_part_row *row);
 bool nlectl_character_exists(int role, int race, int gender, int alignment);
+
+/* NULL past the last. The first is empty, and stands for no artifact. */
+const char *nlectl_artifact_name(size_t index);
 
 /* The tile that shows each glyph. */
 const int16_t *nlectl_glyph_tiles(void);

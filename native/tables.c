@@ -7,6 +7,9 @@
 #include "hack.h"
 #include "func_tab.h"
 
+#define MAKEDEFS_C /* for the names alone */
+#include "artilist.h"
+
 extern short glyph2tile[];
 
 #define GLYPH(name) {"glyph", #name, name}
@@ -369,6 +372,11 @@ bool nlectl_character_exists(int role, int race, int gender, int alignment)
     int allowed = roles[role].allow & races[race].allow;
     return (allowed & ROLE_RACEMASK) && (allowed & genders[gender].allow & ROLE_GENDMASK)
            && (allowed & aligns[alignment].allow & ROLE_ALIGNMASK);
+}
+
+const char *nlectl_artifact_name(size_t index)
+{
+    return index <= NROFARTIFACTS ? artifact_names[index] : NULL;
 }
 
 const int16_t *nlectl_glyph_tiles(void) { return glyph2tile; }

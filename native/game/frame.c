@@ -209,4 +209,5 @@ void nle_done(int how)
     ending->how = how;
     ending->ascended = how == ASCENDED;
     formatkiller(ending->cause, sizeof ending->cause, how, TRUE);
+    report_fatal_meal();
 }

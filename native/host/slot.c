@@ -37,7 +37,9 @@ static bool press(nlectl_slot *slot, int key, bool is_action)
     uint32_t messages_before = frame->message_count;
     /* The message that overflows a page has been counted before that page's --More--. */
     bool turns_page = frame->misc[WAITS_FOR_SPACE] && (key == SPACE || key == '\r' || key == '\n');
+    slot->game->control.events = slot->events;
     slot->outcome->status = step_prepared(slot->game, key, is_action);
+    slot->game->control.events = NULL;
     note_frame(slot, turns_page || frame->message_count != messages_before);
     return slot->outcome->status == NLECTL_OK;
 }
@@ -87,6 +89,8 @@ static bool open_step(nlectl_slot *slot)
         outcome->began = false;
         if (slot->place)
             state_of(slot->game)->frame.place.object_count = 0;
+        if (slot->events)
+            slot->events->count = 0;
     }
     return true;
 }
@@ -132,6 +136,8 @@ static void reset(nlectl_slot *slot)
         bool wants_line = frame->misc[WAITS_FOR_LINE] && !frame->misc[WAITS_FOR_SPACE];
         press(slot, wants_line ? ESCAPE : SPACE, false);
     }
+    if (slot->events)
+        slot->events->count = 0;
     begin_progress(slot);
     nlectl_update_views(slot);
 }

@@ -50,6 +50,7 @@ class GameBatch:
         *,
         messages: bool = False,
         places: bool = False,
+        events: bool = False,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
         self.RESET, self.SKIP, self.PRESS = c.NLECTL_RESET, c.NLECTL_SKIP, c.NLECTL_PRESS
@@ -63,6 +64,7 @@ class GameBatch:
         self.arrays = {**whole, **cropped}
         self.outcomes = np.zeros(count, record_type("nlectl_outcome"))
         self.places = np.zeros(count * places, record_type("nlectl_place"))
+        self._events = ffi.new("nlectl_events[]", count * events)
         self._messages_size = c.NLECTL_MESSAGES_SIZE if messages else 0
         self._messages = np.zeros(count * self._messages_size, np.uint8).data
         self.games = [
@@ -78,6 +80,7 @@ class GameBatch:
             slot.outcome = outcomes + index
             slot.messages = texts + index * self._messages_size if messages else ffi.NULL
             slot.place = first_place + index if places else ffi.NULL
+            slot.events = self._events + index if events else ffi.NULL
             c.nlectl_attach_game(self._slots + index, self._blocks[index])
 
         #: Steps slot 0 with a key and output buffers, and returns its `nlectl_status`.
@@ -137,6 +140,11 @@ class GameBatch:
         start = index * self._messages_size
         return str(self._messages[start : start + size - 1], "utf-8", "replace").split("\0")
 
+    def events(self, index: int) -> Sequence[Any]:
+        """Each `nlectl_event` of the last step. The next step writes over them."""
+        events = self._events[index]
+        return list(events.list[0:count]) if (count := events.count) else ()
+
     def task_info(self, index: int) -> TaskInfo:
         slot, game = self._slots[index], self.games[index]
         status = slot.outcome.end_status
@@ -158,3 +166,5 @@ class GameBatch:
         self._ffi.buffer(self._ffi.addressof(slot, "progress"))[:] = state.progress
         self._ffi.buffer(slot.outcome)[:] = state.outcome
         slot.outcome.messages_size, slot.has_pressed = 0, False
+        if slot.events:
+            slot.events.count = 0

@@ -73,6 +73,7 @@ class EnvCore:
             self.observer.crops,
             messages=messages or task.reads_messages,
             places=task.reads_place,
+            events=task.reads_events,
         )
         self._step, self._command = Step(batch), np.zeros(1, np.int32)
         # The library copies a step's observation itself, unless Python has to make part of it.

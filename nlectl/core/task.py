@@ -54,8 +54,8 @@ class Task:
     #: The observations that the task reads, and those that it may add during an episode.
     keys: tuple[str, ...] = ()
     optional_keys: tuple[str, ...] = ()
-    #: Whether it reads each step's messages, and what is on the hero's square.
-    reads_messages = reads_place = False
+    #: Whether it reads each step's messages, what is on the hero's square, and what the hero did.
+    reads_messages = reads_place = reads_events = False
     #: The settings that `choose_settings` may change, and so that a snapshot brings with it.
     chosen_settings: tuple[str, ...] = ()
 

@@ -1,7 +1,14 @@
 """Your own levels and rewards, with MiniHack's interface."""
 
 from nlectl.levels.env import MiniHack, MiniHackNavigation, MiniHackSkill
-from nlectl.levels.events import CoordEvent, Event, LocActionEvent, LocEvent, MessageEvent
+from nlectl.levels.events import (
+    CoordEvent,
+    Event,
+    HeroEvent,
+    LocActionEvent,
+    LocEvent,
+    MessageEvent,
+)
 from nlectl.levels.generator import LevelGenerator
 from nlectl.levels.rewards import (
     AbstractRewardManager,
@@ -16,6 +23,7 @@ __all__ = [
     "CoordEvent",
     "Event",
     "GroupedRewardManager",
+    "HeroEvent",
     "LevelGenerator",
     "LocActionEvent",
     "LocEvent",

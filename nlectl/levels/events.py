@@ -9,9 +9,9 @@ from typing import Any
 
 from nlectl.actions import Command
 from nlectl.core.action_set import ActionSet
-from nlectl.core.arguments import check_finite
+from nlectl.core.arguments import check_choice, check_finite
 from nlectl.errors import SettingsError
-from nlectl.levels import escaping, places
+from nlectl.levels import escaping, game_events, places
 from nlectl.migrations import upgrade_event
 from nlectl.pickling import pickled_from
 
@@ -59,6 +59,30 @@ class MessageEvent(Event):
         if pages := env.messages:
             said = "  ".join(pages).replace("\n", " ")  # the game wraps a long message
             if any(message in said for message in self.messages):
+                return self._set_achieved()
+        return 0.0
+
+
+@pickled_from("nlectl.levels")
+@dataclass(eq=False)
+class HeroEvent(Event):
+    """The hero eats, wields, puts on or kills the thing named, as the game itself reports."""
+
+    _: KW_ONLY
+    kind: str  # "eat", "wield", "wear" or "kill"
+    name: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("kind of event", self.kind, game_events.KINDS)
+        self.name = str(_text("a name", self.name))
+        if game_events.understand(self.kind, self.name) is None:
+            problem = f"nothing that the hero can {self.kind} is called {self.name!r:.60}"
+            warnings.warn(problem, stacklevel=4)
+
+    def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
+        for event in env.game_events:
+            if event.kind == self.kind and game_events.is_called(event, self.name):
                 return self._set_achieved()
         return 0.0
 
@@ -139,7 +163,7 @@ class LocActionEvent(Event):
 
 
 #: These ask the environment, and so need no copies of its observations.
-BUILT_IN = (MessageEvent, LocEvent, CoordEvent, LocActionEvent)
+BUILT_IN = (MessageEvent, HeroEvent, LocEvent, CoordEvent, LocActionEvent)
 
 
 def _text(what: str, value: Any) -> str:

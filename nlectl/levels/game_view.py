@@ -13,6 +13,7 @@ from nlectl.engine.observations import text
 from nlectl.envs.nethack import NetHack
 from nlectl.errors import SettingsError, StateError
 from nlectl.levels import places
+from nlectl.levels.game_events import GameEvent, from_native
 
 #: What MiniHack gives to a reward function, in the order of its tuple.
 REWARD_KEYS = (*DEFAULT_ENV_KEYS, "program_state", "internal")
@@ -50,6 +51,11 @@ class GameView(NetHack):
     def messages(self) -> list[str]:
         """Every page of messages of the last step."""
         return self.env_core.batch.messages(self.env_index)
+
+    @property
+    def game_events(self) -> tuple[GameEvent, ...]:
+        """What the hero ate, wielded, put on and killed in the last step."""
+        return tuple(map(from_native, self.env_core.batch.events(self.env_index)))
 
     @property
     def position(self) -> tuple[int, int] | None:

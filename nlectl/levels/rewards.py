@@ -9,6 +9,7 @@ from nlectl.levels.events import (
     BUILT_IN,
     CoordEvent,
     Event,
+    HeroEvent,
     LocActionEvent,
     LocEvent,
     MessageEvent,
@@ -78,26 +79,24 @@ class RewardManager(AbstractRewardManager):
         self.add_event(MessageEvent(*args, messages=msgs, **options))
 
     def add_eat_event(self, name: str, *args: Any, **options: Any) -> None:
-        named = [f"This {name} is delicious", f"This {name} tastes", f"finish eating the {name}"]
-        unnamed = ["Blecch!  Rotten food!", "last bite of your meal"]
-        jokes = {"apple": ["Must be a Macintosh!", "Core dumped."], "pear": ["Core dumped."]}
-        self.add_message_event([*named, *unnamed, *jokes.get(name, ())], *args, **options)
+        """The hero finishes eating something, such as "apple" or "newt corpse"."""
+        self.add_event(HeroEvent(*args, kind="eat", name=name, **options))
 
     def add_wield_event(self, name: str, *args: Any, **options: Any) -> None:
-        endings = ("welds itself to your hand", "(weapon in hand")
-        self.add_message_event([f"{name} {ending}" for ending in endings], *args, **options)
+        """The hero wields something, such as "dagger"."""
+        self.add_event(HeroEvent(*args, kind="wield", name=name, **options))
 
     def add_wear_event(self, name: str, *args: Any, **options: Any) -> None:
-        messages = [f"You are now wearing {article} {name}" for article in ("a", "an")]
-        self.add_message_event(messages, *args, **options)
+        """The hero finishes putting on armour or an accessory, such as "high boots"."""
+        self.add_event(HeroEvent(*args, kind="wear", name=name, **options))
 
     def add_amulet_event(self, *args: Any, **options: Any) -> None:
         """The hero puts on an amulet."""
-        self.add_message_event("amulet (being worn).", *args, **options)
+        self.add_wear_event("amulet", *args, **options)
 
     def add_kill_event(self, name: str, *args: Any, **options: Any) -> None:
-        messages = [f"You {verb} the {name}" for verb in ("kill", "destroy")]
-        self.add_message_event(messages, *args, **options)
+        """The hero, and not a pet, kills a monster, such as "newt"."""
+        self.add_event(HeroEvent(*args, kind="kill", name=name, **options))
 
     def add_location_event(self, location: str, *args: Any, **options: Any) -> None:
         """The hero stands on a terrain, trap or object, such as "sink" or "apple"."""

@@ -28,7 +28,7 @@ class LevelGame:
 
 
 class LevelTask(Task):
-    reads_messages = reads_place = True
+    reads_messages = reads_place = reads_events = True
     chosen_settings = ("data_files",)
 
     def __init__(self, goal: Goal, reward_keys: tuple[str, ...]) -> None:

@@ -59,6 +59,9 @@ extern bool describing;
 /* place.c */
 void note_place(void);
 
+/* events.c */
+void report_fatal_meal(void);
+
 /* record_output.c */
 void record_byte(char c);
 void record_text(const char *text, size_t size);

@@ -10,11 +10,19 @@ from nlectl.errors import BuildError
 #: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
 REPLACED = {
     "alloc": ("fmt_ptr",),
+    "do_wear": (
+        *("Amulet_on", "Armor_on", "Blindf_on", "Boots_on", "Cloak_on", "Gloves_on"),
+        *("Helmet_on", "Ring_on", "Shield_on", "Shirt_on", "set_wear"),
+    ),
+    "eat": ("bite", "consume_tin", "cprefx", "done_eating", "eatcorpse", "eatspecial"),
     "end": ("panic",),
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),
+    "mon": ("m_detach", "xkilled"),
     "pickup": ("pickup",),
     "pline": ("impossible",),
+    "read": ("recharge",),
     "sp_lev": ("get_location",),
+    "wield": ("ready_weapon", "wield_tool"),
     "windows": ("choose_windows",),
     "wintty": ("dmore", "process_menu_window", "process_text_window"),
 }
