@@ -4,7 +4,8 @@ import dataclasses
 import math
 import re
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +17,7 @@ from nlectl.errors import SettingsError
 
 if TYPE_CHECKING:
     from nlectl.recordings.info import Info
+    from nlectl.recordings.reader import Reader
     from nlectl.recordings.timeline import Pace, Timeline
 
 _FIXED_WAIT = 0.2
@@ -92,7 +94,7 @@ def command(
 
     reader = Reader(file, follow=follow, plain=plain or None)
     rewinds = bool(export) or (sys.stdout.isatty() if frame is None else frame < -1)
-    with closing(Timeline(reader, screen_size, rewinds=rewinds)) as timeline:
+    with closing(Timeline(reader, screen_size, rewinds=rewinds)) as timeline, _warning_of(reader):
         if frame is not None:
             timeline.go_to(frame)
             start = end = timeline.frame
@@ -106,6 +108,14 @@ def command(
             _print_frame(timeline, as_json)
         else:
             _watch(timeline, pace, start, end, paused=paused, follow=follow)
+
+
+@contextmanager
+def _warning_of(reader: "Reader") -> Iterator[None]:
+    """Damage is also what explains an error such as a missing frame."""
+    try:
+        yield
+    finally:
         if reader.warning:
             print(f"warning: {reader.warning}", file=sys.stderr)
 

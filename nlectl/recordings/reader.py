@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nlectl.errors import RecordingError
+from nlectl.recordings.compression import Cut, Damage
 from nlectl.recordings.decoder import (
     PLAIN_HEADER_SIZE,
     Batch,
@@ -17,7 +18,7 @@ from nlectl.recordings.decoder import (
     find_records,
     record_size_limit,
 )
-from nlectl.recordings.source import STDIN, Damage, read_pieces
+from nlectl.recordings.source import STDIN, Source
 
 SIZE_LIMIT = 8 << 30
 
@@ -42,7 +43,8 @@ class Record(NamedTuple):
 class Reader:
     """An iterator of batches. A batch is empty while a pipe or a followed file has no more.
 
-    Opening it raises if not even one record is whole. Later damage ends it, and sets `damage`.
+    Damage ends it, and sets `damage`. Opening it raises if not even one record is whole, unless
+    the file is only cut short, as a killed process may leave it.
     """
 
     def __init__(
@@ -50,8 +52,8 @@ class Reader:
     ) -> None:
         """`plain` says whether it is version 1, for when the content is not to decide."""
         self.name = "standard input" if path == STDIN else os.fspath(path)
-        self.damage: str | None = None
-        self._pieces = read_pieces(STDIN if path == STDIN else _never_stdin(path), follow)
+        self.damage: Damage | None = None
+        self._source = Source(STDIN if path == STDIN else _never_stdin(path), follow)
         self._waiting = bytearray()
         self._size = self._record_count = 0
         self._ended = False
@@ -68,14 +70,13 @@ class Reader:
                 break
         self.has_channels = _has_channels(bytes(self._waiting)) if plain is None else not plain
         self._first = next((batch for batch in self if len(batch.records)), None)
-        if not self._first and not self.damage:
-            raise RecordingError(f"{self.name} is empty")
-        if not self._first or not self._first.data.strip(b"\0"):
-            cause = (
-                "it starts with nothing but zeros" if self._first else f"at byte 0, {self.damage}"
-            )
-            raise RecordingError(f"{self.name} holds no whole ttyrec record: {cause}")
-        has_scores = Channel.SCORE in self._first.records["channel"]
+        if self._first and not self._first.data.strip(b"\0") and not any(self._waiting):
+            self._first, self.damage = None, Damage("it starts with nothing but zeros")
+        if not self._first:
+            self.damage = self.damage or Cut("it is empty")
+            if not isinstance(self.damage, Cut):
+                raise RecordingError(f"{self.name} holds no whole ttyrec record: {self.damage}")
+        has_scores = self._first is not None and Channel.SCORE in self._first.records["channel"]
         self.version = 1 + self.has_channels + has_scores
 
     def _starts_with_a_record(self) -> bool:
@@ -84,9 +85,9 @@ class Reader:
 
     def _read(self) -> bool:
         try:
-            piece = next(self._pieces)
+            piece = next(self._source.pieces)
         except (StopIteration, Damage) as end:
-            self._ended, self.damage = True, str(end) or None
+            self._ended, self.damage = True, end if isinstance(end, Damage) else None
             return False
         self._waiting += piece
         if self._size + len(self._waiting) > SIZE_LIMIT:
@@ -105,9 +106,11 @@ class Reader:
                 return find_records(b"", self.has_channels)
         if missing:
             if self._waiting and not self.damage:
-                self.damage = "the record is cut off"
+                # A few loose bytes could be the start of any kind of file.
+                is_ttyrec = len(self._waiting) >= PLAIN_HEADER_SIZE
+                self.damage = (Cut if is_ttyrec else Damage)("the record is cut off")
             raise StopIteration
-        batch = find_records(bytes(self._waiting), self.has_channels)
+        batch = _before_zeros(find_records(bytes(self._waiting), self.has_channels))
         del self._waiting[: len(batch.data)]
         self._size += len(batch.data)
         self._record_count += len(batch.records)
@@ -119,28 +122,42 @@ class Reader:
         if len(self._waiting) < header_size:
             return header_size - len(self._waiting)
         microseconds, length = struct.unpack_from("<4xIi", self._waiting)
-        if microseconds > _MICROSECONDS or length < 0:
-            fault = "no valid time" if length >= 0 else f"a negative length, {length:,}"
-            self._ended, self.damage = True, f"the record has {fault}"
-            return 1
-        if length > record_size_limit():
-            raise RecordingError(
-                f"{self.name}: {self._place()} has a length of {length:,} bytes, "
-                f"past the limit of {record_size_limit():,}"
-            )
-        return max(0, header_size + int(length) - len(self._waiting))
-
-    def _place(self) -> str:
-        return f"record {self._record_count:,} (at byte {self._size:,})"
+        if length < 0:
+            fault = f"a negative length, {length:,}"
+        elif microseconds > _MICROSECONDS:
+            fault = "no valid time"
+        elif length > record_size_limit():
+            fault = f"a length of {length:,} bytes, past the limit of {record_size_limit():,}"
+        elif self._record_count and not any(self._waiting[:PLAIN_HEADER_SIZE]):
+            fault = "a header of zeros"
+        else:
+            return max(0, header_size + int(length) - len(self._waiting))
+        self._ended, self.damage = True, Damage(f"the record has {fault}")
+        return 1
 
     @property
     def warning(self) -> str | None:
         if not self.damage:
             return None
-        return f"{self.name} ends early, at {self._place()}: {self.damage}"
+        place = f"record {self._record_count:,} (at byte {self._size:,})"
+        text = f"{self.name} ends early, at {place}: {self.damage}"
+        checked = self._source.checked_size
+        if checked is not None and checked < self._size:
+            text += f". The records from byte {checked:,} on have passed no checksum"
+            text += "" if isinstance(self.damage, Cut) else ", and some may be wrong"
+        return text
 
     def close(self) -> None:
-        self._pieces.close()
+        self._source.pieces.close()
+
+
+def _before_zeros(batch: Batch) -> Batch:
+    """The zeros that a power cut leaves in a file would pass for any number of empty records."""
+    times, sizes = batch.records["time"][1:], batch.records["size"][1:]
+    if times.all() or not len(empty := np.flatnonzero((times == 0) & (sizes == 0))):
+        return batch
+    records = batch.records[: empty[0] + 1]
+    return Batch(batch.data[: records[-1]["start"] + records[-1]["size"]], records)
 
 
 def _never_stdin(path: RecordingPath) -> str:

@@ -98,6 +98,7 @@ class Timeline:
 
     def seek(self, frame: int, *, wait: bool = True) -> None:
         """Go as near to a frame as there is. Without `wait`, stop where a live recording has."""
+        frame = min(frame, END)  # the library counts in 64 bits
         if frame < self.frame or self.frame + 1 < min(frame, self.furthest):
             nearest = [c for c in self._checkpoints if c.emulator.view.frame <= frame][-1]
             if frame < self.frame or nearest.emulator.view.frame > self.frame:

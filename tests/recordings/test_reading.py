@@ -58,18 +58,34 @@ def test_whole_samples(name, outputs, keys, score):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("empty", "is empty"),
         ("not_bz2", "is not bzip2 data"),
         ("neg_len", "negative length, -5"),
         ("huge_len", "2,147,483,647 bytes, past the limit"),
-        ("cut_body", "no whole ttyrec record.*cut off"),
-        ("cut_bz2", "bzip2 data is cut off at byte 1,820"),
         ("missing", "No such file"),
     ],
 )
 def test_samples_with_nothing_to_play(name, cause):
     with pytest.raises(RecordingError, match=cause):
         read_info(sample(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("empty", "is empty"),
+        ("cut_body", "record is cut off"),
+        ("cut_bz2", "bzip2 data is cut off at byte 1,820"),
+    ],
+)
+def test_a_file_cut_before_its_first_record_opens_with_a_warning(name, cause):
+    with pytest.warns(CutRecordingWarning, match=cause):
+        assert list(iter_records(sample(name))) == []
+    with pytest.warns(CutRecordingWarning, match=cause):
+        assert list(iter_arrays(sample(name))) == []
+    with pytest.warns(CutRecordingWarning, match=cause):
+        assert read_arrays(sample(name))["tty_chars"].shape == (0, 24, 80)
+    info = read_info(sample(name))
+    assert (info.output_records, info.truncated, cause in info.warning) == (0, True, True)
 
 
 @pytest.mark.parametrize("content", [b"Dear diary,\ntoday I died.\n" * 9, bytes(500), b"x"])
@@ -121,6 +137,11 @@ def assert_same_as_nle(path, version, **size):
     for key, array in theirs.items():
         assert ours[key].dtype == array.dtype
         np.testing.assert_array_equal(ours[key][:count], array, key)
+
+
+def test_version_1_keeps_the_last_frame(saved):
+    path = saved(bz2.compress(b"".join(record(text, None) for text in (b"a", b"b", b"c"))))
+    assert [bytes(s[0, :3]) for s in read_arrays(path)["tty_chars"]] == [b"a  ", b"ab ", b"abc"]
 
 
 def test_arrays_equal_nles():

@@ -42,11 +42,17 @@ def test_a_frame_as_text_and_a_warning():
     assert run("replay", sample("own"), "--frame", -9).stdout[:-1] in screens
 
 
+def test_an_empty_file_is_a_warning():
+    assert "is empty" in run("replay", sample("empty")).stderr
+    assert "is empty" in run("replay", sample("empty"), "--frame", -1, expect=1).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
         ((sample("neg_len"),), 1, "negative length"),
         ((sample("own"), "--frame", 204), 1, "its frames are 0 to 203"),
+        ((sample("own"), "--frame", 10**23), 1, "its frames are 0 to 203"),
         ((sample("own"), "--export", "x.mp4"), 2, ".cast, .gif or .png"),
         ((sample("own"), "--speed", "nan"), 2, "above 0"),
     ],
