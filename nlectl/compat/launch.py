@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import signal
+import stat
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -56,17 +57,39 @@ def stand_in_folder(artifact: Path) -> Path:
     links[Path("nle", "nethackdir")] = artifact
     name = hashlib.sha256(repr(sorted(links.items())).encode()).hexdigest()[:16]
     kept = cache_folder() / "stand-ins" / name
-    # minihack gives this path to a shell without quotes, and PYTHONPATH splits at a colon.
-    if not set(str(kept)) & set(" \t\n:*?["):
+    if _is_plain(kept):
         with suppress(OSError):
             return _fill(kept, links)
     try:
-        return _fill(Path(tempfile.mkdtemp(prefix="nlectl-run-")), links)
+        return _fill(_temporary_home() / name, links)
     except OSError as error:
         raise NlectlError(
             f"cannot make a folder for the stand-in nle: {error}",
-            "Set NLECTL_CACHE_DIR to a folder that you can write to.",
+            "Set NLECTL_CACHE_DIR to a folder that you can write to, with no space in its path.",
         ) from error
+
+
+def _is_plain(path: Path) -> bool:
+    """minihack gives the path to a shell without quotes, and PYTHONPATH splits at a colon."""
+    return not set(str(path)) & set(" \t\n:*?[]'\"\\$`&;|<>(){}")
+
+
+def _temporary_home() -> Path:
+    """One folder for all of a user's runs, since a run becomes its program and cannot clean up.
+
+    A program's children may outlive it, so only the folders whose targets are gone are removed.
+    """
+    parent = Path(tempfile.gettempdir())
+    home = (parent if _is_plain(parent) else Path("/tmp")) / f"nlectl-run-{os.getuid()}"
+    home.mkdir(mode=0o700, exist_ok=True)
+    status = home.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o022:
+        raise PermissionError(f"{home} is not a folder that only you can write to")
+    for folder in home.iterdir():
+        links = (folder / "sitecustomize.py", folder / "nle" / "nethackdir")
+        if any(link.is_symlink() and not link.exists() for link in links):
+            shutil.rmtree(folder, ignore_errors=True)
+    return home
 
 
 def _fill(folder: Path, links: dict[Path, Path]) -> Path:

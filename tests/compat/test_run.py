@@ -1,6 +1,7 @@
 """The command, and which processes get the stand-in."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -109,3 +110,26 @@ def test_minihack_gets_its_level_whatever_the_cache(tmp_path, cache):
     places |= {"NLECTL_LIBRARY": library().artifact.folder, "TMPDIR": tmp_path}
     done = nlectl_run(program(tmp_path, SOLVE_A_ROOM), env=places)
     assert output_of(done) == "[0.0, 0.0, 0.0, 1.0]\n"
+
+
+def test_temporary_folders_do_not_pile_up(tmp_path):
+    places = {"NLECTL_CACHE_DIR": tmp_path / "with a space", "TMPDIR": tmp_path}
+    home, artifact = tmp_path / f"nlectl-run-{os.getuid()}", library().artifact.folder
+    copy = shutil.copytree(artifact, tmp_path / "copy")
+    output_of(nlectl_run("true", env=places | {"NLECTL_LIBRARY": copy}))
+    (first,) = home.iterdir()
+    shutil.rmtree(copy)
+    places["NLECTL_LIBRARY"] = artifact
+    for _ in range(2):
+        output_of(nlectl_run("true", env=places))
+    assert list(tmp_path.glob("nlectl-run-*")) == [home]
+    (kept,) = home.iterdir()
+    assert kept != first
+    home.chmod(0o777)  # where others can write, they could plant code
+    assert "only you can write to" in nlectl_run("true", env=places).stderr
+
+
+def test_a_python_without_nlectl_is_told_so(tmp_path):
+    script = 'PYTHONPATH=${PYTHONPATH%%:*} "$0" -S -c "import nle"'
+    done = nlectl_run("sh", "-c", script, sys.executable, cwd=tmp_path)
+    assert "ImportError: under `nlectl run`, nle needs nlectl" in done.stderr

@@ -1,10 +1,26 @@
 """nlectl's stand-in for the nle package. Its parts, and Gymnasium, load only when they are used."""
 
+import sys
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
-from . import env
-from .version import __version__
+# A program under `nlectl run` may start any Python, and each of them finds this package.
+_WAY_OUT = "To use that Python's own nle, start it with -E, or without PYTHONPATH."
+if sys.version_info < (3, 10):  # noqa: UP036
+    raise ImportError(
+        "under `nlectl run`, nle needs Python 3.10 or later, and "
+        f"{sys.executable} is Python {sys.version.split()[0]}. {_WAY_OUT}",
+        name=__name__,
+    )
+if not find_spec("nlectl"):
+    raise ImportError(
+        f"under `nlectl run`, nle needs nlectl, which {sys.executable} does not have. {_WAY_OUT}",
+        name=__name__,
+    )
+
+from . import env  # noqa: E402
+from .version import __version__  # noqa: E402
 
 __all__ = ["__version__", "env"]
 
