@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -29,6 +30,7 @@ _ENGINE_CLASSES = {
     "nle": "nlectl.portable.stress_worker.nle_engine:NleEngine",
 }
 _STALL_SECONDS = 120  # with no key pressed; a hang that uses the CPU is found by the worker
+_NLE_CHATTER = re.compile(r".*NetHack asked for env variable .*")  # printed in healthy games too
 _EXTERNAL_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -146,7 +148,8 @@ class Worker:
         if "error" in reply:
             raise self._error(reply["type"], reply["error"])
         status = -signal.SIGPROF if stalled else -reply.get("signal", -status)
-        crash = crash_from_exit(status, reply.get("stacks", []), self._last_output())
+        last_words = reply.get("panic") or self._last_output()
+        crash = crash_from_exit(status, reply.get("stacks", []), last_words)
         raise WorkerDied(crash, -status in _EXTERNAL_SIGNALS, reply.get("screen"))
 
     def _wait_for_reply(self, pipe: Any) -> bool:
@@ -171,7 +174,8 @@ class Worker:
     def _last_output(self) -> str:
         size = os.fstat(self._output.fileno()).st_size
         tail = os.pread(self._output.fileno(), 300, max(0, size - 300))
-        return tail.decode("utf-8", "replace").strip().rpartition("\n")[2].strip()
+        text = _NLE_CHATTER.sub("", tail.decode("utf-8", "replace"))
+        return text.strip().rpartition("\n")[2].strip()
 
     def _error(self, error_type: str, message: str) -> NlectlError:
         python = self.target.python or sys.executable

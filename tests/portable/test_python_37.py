@@ -33,6 +33,7 @@ def test_repro_gets_a_backtrace_and_writes_a_script_that_crashes():
     panic = DATA / "reproducers" / "panic.json"
     result = run_json("repro", panic, "--output", "out", *ON_OLD_NLE, expect=3)
     assert result["signature"] == "panic in rhack"
+    assert result["detail"] == "Crash test."
     script = subprocess.run([PYTHON, result["script"]], capture_output=True, check=False)
     assert script.returncode < 0
 
@@ -60,3 +61,10 @@ def test_it_starts_under_nlectl_run(tmp_path):
     version, owner, hook, nle = json.loads(process.stdout)
     assert (version, owner, hook, process.stderr) == ([3, 7], "the user", "sitecustomize", "")
     assert Path(nle).resolve().match("compat/path/nle/__init__.py")
+
+
+def test_importing_nle_under_nlectl_run_says_that_it_is_too_old():
+    source = "try:\n import nle.nethack\nexcept ImportError as error:\n print(error)"
+    said = run("run", PYTHON, "-c", source).stdout
+    assert "needs Python 3.10 or later" in said
+    assert "is Python 3.7" in said

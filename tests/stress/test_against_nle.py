@@ -53,6 +53,12 @@ def test_repro_on_nle(case, signature):
         assert alone.returncode < 0
 
 
+def test_a_panic_is_described_in_its_own_words():
+    path = DATA / "reproducers" / "panic-in-addinv.json"
+    result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
+    assert result["detail"] == "addinv: null obj after quiver merge otyp=296"
+
+
 def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
     as_unknown_user = ["unshare", "--user", "--map-user=54321"]
     if (

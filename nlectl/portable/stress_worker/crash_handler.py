@@ -14,6 +14,8 @@ import sys
 from pathlib import Path
 from typing import Any, Callable
 
+from nlectl.portable.stress_worker.panic_log import take_panic
+
 SAMPLE_SECONDS = 0.004
 
 _GAME_FILE = "libnethack"
@@ -82,7 +84,8 @@ def _handle(number: int) -> None:
     signal.setitimer(signal.ITIMER_PROF, 0)
     stacks = list(map(_game_frames, _samples if number == signal.SIGPROF else [_addresses]))
     screen = _state.read_screen() if _state.read_screen else None
-    _state.send_reply({"signal": number, "stacks": stacks, "screen": screen})
+    panic = take_panic() if number == signal.SIGABRT else ""
+    _state.send_reply({"signal": number, "stacks": stacks, "screen": screen, "panic": panic})
     os._exit(1)
 
 

@@ -14,6 +14,7 @@ from nlectl.portable.navigation.teleport import MENU_PAGE, MENU_TITLE
 from nlectl.portable.stress_worker import crash_handler, nle_arguments
 from nlectl.portable.stress_worker.engine import COMPARED_KEYS, SCREEN_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import KEY_COUNT, Journal
+from nlectl.portable.stress_worker.panic_log import take_panic
 
 _HANG_SECONDS = 2.0  # of CPU time, for each _KEYS_PER_TIMER keys
 _KEYS_PER_TIMER = 128
@@ -68,6 +69,9 @@ class NleEngine(Engine):
         if not self.journal.counters[KEY_COUNT] % _KEYS_PER_TIMER:
             self._restart_timer()
         self._done = self._game.step(key)[1]
+        panic = take_panic() if self._done else ""
+        if panic:  # outside wizard mode, a panic only ends the game
+            raise Crashed("panic", panic)
         if self._strict and self._program_state[_IN_IMPOSSIBLE]:
             raise Crashed("impossible", self.message().decode("utf-8", "replace"))
 
