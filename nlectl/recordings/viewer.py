@@ -16,7 +16,7 @@ _JUMPS: dict[Key, int] = {
 _SLOWEST, _FASTEST = 1 / 1024, 1 << 20
 _REDRAW_INTERVAL = 1 / 60
 _FRAMES_BETWEEN_KEYS = 20_000
-_HELP = "space pause  ,. step  arrows seek  h/l level  g go to  +/-/1 speed  q quit"
+_HELP = "space pause  ,. step  arrows seek  h/l level  g go  +-1 speed  i info  q quit"
 
 
 @cache
@@ -42,7 +42,7 @@ class Viewer:
         self._last = last
         self._paused = paused
         self._typed_number: str | None = None
-        self._shows_help = self._quit = False
+        self._shows_help = self._shows_status = self._quit = False
         self._shown_since = time.monotonic()
         self._commands: dict[Key, Callable[[], None]] = {
             "home": lambda: self._go_to(0),
@@ -59,6 +59,7 @@ class Viewer:
             "l": lambda: self._seek_with(timeline.seek_next_clear),
             "g:": self._ask_for_frame,
             "?": self._show_help,
+            "i": self._show_status,
             "q\033": self._leave,
         }.items():
             self._commands.update(dict.fromkeys(map(ord, keys), command))
@@ -98,7 +99,8 @@ class Viewer:
         return _REDRAW_INTERVAL if self._playing else 1
 
     def _draw(self) -> None:
-        self._terminal.show(self._timeline.screen(), self._status())
+        covers = self._shows_help or self._shows_status or self._typed_number is not None
+        self._terminal.show(self._timeline.screen(), self._status(), covers=covers)
 
     def _status(self) -> str:
         if self._typed_number is not None:
@@ -120,7 +122,7 @@ class Viewer:
         return "  ".join(part for part in parts if part)
 
     def _take(self, key: Key) -> None:
-        self._shows_help = False
+        self._shows_help = self._shows_status = False
         if self._typed_number is not None:
             self._type_number(self._typed_number, key)
         elif key in _JUMPS:
@@ -168,6 +170,9 @@ class Viewer:
 
     def _show_help(self) -> None:
         self._shows_help = True
+
+    def _show_status(self) -> None:
+        self._shows_status = True
 
     def _leave(self) -> None:
         self._quit = True

@@ -1,11 +1,19 @@
 """Draws successive screens on a terminal, writing only the rows that change."""
 
+import textwrap
+
 import numpy as np
+from numpy.typing import NDArray
 
 from nlectl.screen.ansi import ansi_rows
 from nlectl.screen.cells import GRAY, REVERSE, Screen, symbols
 
 _HIDE_CURSOR, _SHOW_CURSOR = "\033[?25l", "\033[?25h"
+_STATUS_MARGIN = 3  # the status's own padding, and a cell between it and the game's text
+_NARROWEST_STATUS = 16
+
+#: A row, a column, and the text that starts there.
+_Place = tuple[int, int, str]
 
 
 class Painter:
@@ -35,10 +43,11 @@ class Painter:
         return _HIDE_CURSOR + "".join(parts)
 
 
-def fit(screen: Screen, status: str, rows: int, columns: int) -> Screen:
+def fit(screen: Screen, status: str, rows: int, columns: int, *, covers: bool = False) -> Screen:
     """A new screen of this size. A larger one is cropped around its cursor.
 
-    The status goes below the screen or, where there is no room, on its last blank row.
+    The status goes on blank cells, so that it hides nothing. With `covers`, it takes the top row
+    rather than being split up.
     """
     height, width = screen.chars.shape
     row, column = screen.cursor or (0, 0)
@@ -48,12 +57,38 @@ def fit(screen: Screen, status: str, rows: int, columns: int) -> Screen:
     colors = np.zeros((rows, columns), np.int8)
     chars[:height, :width] = symbols(screen.chars[window])
     colors[:height, :width] = screen.colors[window]
+    cursor = screen.cursor and (row - top, column - left)
     if status:
-        text = list(map(ord, f" {status} "))[:columns]
-        blank_rows = np.flatnonzero((chars[1 : height + 1] == ord(" ")).all(axis=1)) + 1
-        place = np.s_[blank_rows[-1], : len(text)] if len(blank_rows) else np.s_[-1, -len(text) :]
-        chars[place], colors[place] = text, GRAY + REVERSE
-    return Screen(chars, colors, screen.cursor and (row - top, column - left))
+        used = (chars != ord(" ")) | (colors >= REVERSE)
+        for line, start, text in _status_places(status, used[: height + 1], covers):
+            place = np.s_[line, start : start + len(text)]
+            chars[place], colors[place] = list(map(ord, text)), GRAY + REVERSE
+    return Screen(chars, colors, cursor)
+
+
+def _status_places(status: str, used: NDArray[np.bool_], covers: bool) -> list[_Place]:
+    """The last blank row, or else the blank ends of rows. What finds no room is left out."""
+    columns = used.shape[1]
+    blank_rows = np.flatnonzero(~used.any(axis=1))
+    if len(blank_rows) or covers:
+        return [(blank_rows[-1] if len(blank_rows) else 0, 0, f" {status} "[:columns])]
+    room = np.argmax(used[:, ::-1], axis=1) - _STATUS_MARGIN
+    if room.max() >= len(status):
+        return [(np.flatnonzero(room >= len(status))[0], columns - len(status) - 2, f" {status} ")]
+    places: list[_Place] = []
+    fields = [
+        part
+        for field in status.split("  ")
+        for part in textwrap.wrap(field, max(int(room.max()), _NARROWEST_STATUS))
+    ]
+    for line, width in enumerate(room.tolist()):
+        text = ""
+        while fields and len(longer := f"{text}  {fields[0]}".strip()) <= width:
+            text = longer
+            del fields[0]
+        if text:
+            places.append((line, columns - len(text) - 2, f" {text} "))
+    return places
 
 
 def _window_start(cursor: int, window: int, size: int) -> int:

@@ -42,14 +42,14 @@ class Terminal:
             _hang_up()
         return rows or 24, columns or 80
 
-    def show(self, screen: Screen, status: str = "") -> None:
-        """Draw what has changed, in one write."""
+    def show(self, screen: Screen, status: str = "", *, covers: bool = False) -> None:
+        """Draw what has changed, in one write. `covers` is as for `fit`."""
         size = self.size
         if size != self._painted_size:
             self._painter, self._painted_size = Painter(), size
         if os.environ.get("NO_COLOR"):
             screen = screen._replace(colors=screen.colors & REVERSE | GRAY)
-        self._write(self._painter.paint(fit(screen, status, *size)))
+        self._write(self._painter.paint(fit(screen, status, *size, covers=covers)))
 
     @property
     def has_typed(self) -> bool:

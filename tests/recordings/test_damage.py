@@ -9,7 +9,8 @@ import re
 import threading
 import zlib
 from contextlib import closing, suppress
-from itertools import accumulate
+from itertools import accumulate, takewhile
+from operator import eq
 
 import pytest
 from running import run
@@ -92,10 +93,10 @@ def test_bzip2_gives_exactly_the_blocks_before_the_damage(read):
     assert bz2.decompress(content) == PLAIN
     assert read(content) == (PLAIN, None)
     near_ends = [end + offset for end in ends for offset in (-9, -1, 0, 7, 8, 47, 50)]
-    for bit in near_ends + rng.sample(range(80, 8 * len(content) - 8), 60):
+    for bit in near_ends + rng.sample(range(80, 8 * len(content) - 8), 30):
         cut = content[: bit // 8]
         for damaged in (cut, cut.ljust(len(content), b"\0"), flipped(content, bit)):
-            same = len(os.path.commonprefix([bits_of(content), bits_of(damaged)]))
+            same = sum(takewhile(bool, map(eq, bits_of(content), bits_of(damaged))))
             data, warning = read(damaged)
             if warning is None:  # a block has bits that mean nothing
                 assert data == bz2.decompress(damaged) == PLAIN

@@ -138,3 +138,19 @@ def test_a_large_screen_is_cropped_and_the_status_finds_room():
         program.expect("cropped from")
         program.type("\003")
         assert program.finish() == 130
+
+
+@pytest.mark.parametrize("width", [20, 60, 80])
+def test_the_status_hides_nothing_at_80x24(tmp_path, width):
+    lines = [f"{row}".ljust(width, "#") for row in range(24)]
+    (tmp_path / "r").write_bytes(record("\r\n".join(lines).encode(), None))
+    with Program("replay", tmp_path / "r", "--paused", rows=24) as program:
+        program.expect(lines[-1])
+        assert [line[:width] for line in program.lines] == lines
+        if width < 80:
+            for field in ("frame 0", "1x", "paused", "? help"):
+                program.expect(field)
+        program.type("i")
+        program.expect("frame 0/0  1x  paused  ? help")
+        program.type("x")
+        program.wait_until(lambda: [line[:width] for line in program.lines] == lines)
