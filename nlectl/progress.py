@@ -1,7 +1,8 @@
 """Progress, as long jobs report it and as a terminal shows it."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 
 #: Called with a stage's name, how much of it is done, and its size.
 Progress = Callable[[str, int, int], None]
@@ -21,13 +22,15 @@ def progress_bar(log_tail: Collection[str] = ()) -> Iterator[Progress]:
     from rich.console import Console, RenderableType
     from rich.text import Text
 
+    from nlectl.streams import escape, escaping, unescaped  # not in a build's container
+
     class Bar(widgets.Progress):
         def get_renderables(self) -> Iterator[RenderableType]:
             yield from super().get_renderables()
             for line in list(log_tail):
-                yield Text(line, style="dim", no_wrap=True, overflow="ellipsis")
+                yield Text(escape(line), style="dim", no_wrap=True, overflow="ellipsis")
 
-    console = Console(stderr=True)
+    console = Console(file=unescaped(sys.stderr))
     bar = Bar(
         widgets.TextColumn("{task.description}", markup=False),
         widgets.BarColumn(),
@@ -42,14 +45,13 @@ def progress_bar(log_tail: Collection[str] = ()) -> Iterator[Progress]:
 
     def report(stage: str, done: int, total: int) -> None:
         if stage not in stages:
-            bar.start()
-            stages[stage] = bar.add_task(stage)
             if bar.disable:
-                console.out(f"{stage}...", highlight=False)
+                console.out(f"{escape(stage)}...", highlight=False)
+            elif not stages:
+                shown.enter_context(bar)  # it replaces sys.stderr, to print above itself
+                shown.enter_context(redirect_stderr(escaping(sys.stderr)))
+            stages[stage] = bar.add_task(escape(stage))
         bar.update(stages[stage], completed=done, total=total)
 
-    try:
+    with ExitStack() as shown:
         yield report
-    finally:
-        if stages and not bar.disable:
-            bar.stop()

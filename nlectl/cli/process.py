@@ -6,12 +6,14 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import NoReturn
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from typing import Literal, NoReturn, TextIO
 
 import typer
 
 from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
+from nlectl.streams import escaping
 
 
 @contextmanager
@@ -22,6 +24,26 @@ def handle_signals_and_errors() -> Iterator[None]:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale can encode the game's symbols
+    # Python has None for a closed stream, and the next file to be opened would get its number.
+    if sys.stdin is None:
+        sys.stdin = _open_null("r")
+    if sys.stderr is None:
+        sys.stderr = _open_null("w")
+    if sys.stdout is None:
+        _fail("cannot write the output: standard output is closed")
+    with redirect_stdout(escaping(sys.stdout)), redirect_stderr(escaping(sys.stderr)), _exiting():
+        yield
+
+
+def _open_null(mode: Literal["r", "w"]) -> TextIO:
+    file = Path(os.devnull).open(mode, errors="replace")  # noqa: SIM115 (open until the exit)
+    os.set_inheritable(file.fileno(), True)
+    return file
+
+
+@contextmanager
+def _exiting() -> Iterator[None]:
+    """Turns an error into its message and exit code."""
     try:
         yield
     except NlectlError as error:
@@ -38,10 +60,8 @@ def handle_signals_and_errors() -> Iterator[None]:
 
 
 def _fail(text: str, exit_code: int = EXIT_FAILED) -> NoReturn:
-    """Escapes control characters, since the text may quote a file's name or contents."""
-    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     with suppress(OSError):
-        print(f"error: {shown}", file=sys.stderr)
+        print(f"error: {text}", file=sys.stderr)
     sys.exit(exit_code)
 
 

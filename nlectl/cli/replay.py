@@ -135,7 +135,7 @@ def _watch(
     """Prints the last screen on exit. Without a terminal, nothing else is printed."""
     from nlectl.recordings.timeline import END
     from nlectl.recordings.viewer import Viewer
-    from nlectl.screen.ansi import for_stdout
+    from nlectl.screen.ansi import print_screen
     from nlectl.screen.terminal import full_screen
 
     timeline.go_to(start) if start else timeline.seek(0, wait=False)
@@ -149,7 +149,7 @@ def _watch(
     with full_screen() as terminal:
         Viewer(timeline, terminal, pace, last, paused).run()
     chars, colors, _ = timeline.screen()
-    print(for_stdout(chars, colors).rstrip("\n"))
+    print_screen(chars, colors, trim=True)
 
 
 def _print_frame(timeline: "Timeline", as_json: bool) -> None:

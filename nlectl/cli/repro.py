@@ -88,11 +88,12 @@ def command(
 
 
 def _show(outcome: "Outcome", expected: object, written: dict[str, Path]) -> None:
-    from nlectl.screen.ansi import for_stdout
+    from nlectl.screen.ansi import print_screen
     from nlectl.stress.summary import outcome_text
 
     if outcome.screen:
-        print(for_stdout(outcome.screen["tty_chars"], outcome.screen["tty_colors"]), end="\n\n")
+        print_screen(outcome.screen["tty_chars"], outcome.screen["tty_colors"])
+        print()
     print(outcome_text(outcome, expected))
     for name, path in written.items():
         print(f"Wrote {_WRITTEN[name]}: {path}")

@@ -43,7 +43,7 @@ def command(
     from nlectl.engine.controls import GameControls
     from nlectl.engine.game import Game
     from nlectl.portable.navigation.teleport import reveal_map
-    from nlectl.screen.ansi import for_stdout, to_text
+    from nlectl.screen.ansi import print_screen, to_text
 
     shown = ("tty_chars", "tty_colors", "blstats")
     game = Game(observation_keys=shown, wizard=True, **game_settings(character, des))
@@ -61,7 +61,7 @@ def command(
         play_from_reproducer(game.reproducer())
         return
     if not as_json:
-        print(for_stdout(screen["tty_chars"], screen["tty_colors"]))
+        print_screen(screen["tty_chars"], screen["tty_colors"])
         return
     stats = screen["blstats"].tolist()
     print_json(

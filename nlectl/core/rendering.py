@@ -5,14 +5,14 @@ from typing import Any
 
 from nlectl.engine.observations import Observation, text
 from nlectl.errors import SettingsError
-from nlectl.screen.ansi import printable, to_ansi, to_text
+from nlectl.screen.ansi import print_screen, printable, to_text
 from nlectl.screen.tiles import draw_tiles
 
 _TERMINAL = ("tty_chars", "tty_colors", "tty_cursor")
 
 
 def _human(frame: Observation) -> None:
-    print(to_ansi(frame["tty_chars"], frame["tty_colors"], tuple(frame["tty_cursor"])))
+    print_screen(frame["tty_chars"], frame["tty_colors"], tuple(frame["tty_cursor"]))
 
 
 def _full(frame: Observation) -> None:
@@ -20,7 +20,7 @@ def _full(frame: Observation) -> None:
     for letter, name in zip(frame["inv_letters"], frame["inv_strs"], strict=True):
         if letter:
             print(printable(f"{chr(letter)} {text(name)}"))
-    print(to_ansi(frame["chars"], frame["colors"]))
+    print_screen(frame["chars"], frame["colors"])
 
 
 def _ansi(frame: Observation) -> str:

@@ -10,7 +10,7 @@ from nlectl.engine.reproducer import Reproducer, save_reproducer
 from nlectl.play import saves
 from nlectl.play.playable import Playable
 from nlectl.recordings.recorder import Recorder
-from nlectl.screen.ansi import for_stdout
+from nlectl.screen.ansi import print_screen
 from nlectl.screen.terminal import Terminal
 
 _SAVE_INTERVAL = 0.05  # seconds between saves while keys come faster than anyone types
@@ -48,7 +48,7 @@ class Autosave:
             save.unlink(missing_ok=True)
         with suppress(OSError):  # the terminal may be gone
             if is_over and sys.stdout.isatty():
-                print(for_stdout(*playable.screen()[:2]).strip("\n"))
+                print_screen(*playable.screen()[:2], trim=True)
             if playable.game.has_begun and not self.crashed and (summary := playable.summary()):
                 print(summary, flush=True)
             if self._recorder and playable.game.has_begun:

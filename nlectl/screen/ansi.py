@@ -1,8 +1,11 @@
 """Renders a screen as text. Control characters on the screen never reach the output."""
 
+import sys
+
 import numpy as np
 
 from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, Cursor, Grid, styles, symbols
+from nlectl.streams import unescaped
 
 
 def _sequence(style: int) -> str:
@@ -27,14 +30,17 @@ def to_ansi(chars: Grid, colors: Grid, cursor: Cursor = None) -> str:
     return "\n".join(ansi_rows(chars, colors, cursor))
 
 
-def for_stdout(chars: Grid, colors: Grid) -> str:
-    """In colour on a terminal. NO_COLOR and FORCE_COLOR override that."""
+def print_screen(chars: Grid, colors: Grid, cursor: Cursor = None, *, trim: bool = False) -> None:
+    """In colour on a terminal or in a notebook. NO_COLOR and FORCE_COLOR override that.
+
+    `trim` leaves out the blank rows at the top and the bottom.
+    """
     from rich.console import Console
 
     console = Console()
-    return (
-        to_ansi(chars, colors) if console.color_system and not console.no_color else to_text(chars)
-    )
+    has_color = console.color_system and not console.no_color
+    text = to_ansi(chars, colors, cursor) if has_color else to_text(chars)
+    print(text.strip("\n") if trim else text, file=unescaped(sys.stdout))
 
 
 def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:

@@ -248,6 +248,7 @@ class TestOnTheSampleOfFormat1:
     def test_test_render_prints_frames(self, command):
         shown = command("train --savedir runs --mode test_render --max_episode_steps 1")
         assert shown.count("Dlvl:") == 10
+        assert "\033" not in shown
 
     def test_a_task_with_other_actions_is_refused(self, command):
         assert "the agent has 8 actions" in command("eval --savedir runs --env skill", 2)

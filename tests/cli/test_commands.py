@@ -1,5 +1,6 @@
 """What all the commands have in common."""
 
+import json
 import os
 import re
 import signal
@@ -10,6 +11,7 @@ import time
 import pytest
 from corpus import DATA
 from running import COMMAND, run, run_json
+from terminals import Program
 from ttyrecs import SAMPLES, counting
 
 import nlectl
@@ -56,6 +58,51 @@ def test_the_shell_completes(typed, word):
 
 def test_an_error_does_not_steer_the_terminal():
     assert r"no\x1b[2Jfile" in run("repro", "no\x1b[2Jfile", expect=1).stderr
+
+
+def test_names_and_paths_do_not_steer_the_terminal(tmp_path):
+    level, folder = DATA / "escapes-in-names.des", tmp_path / "a\x1b[2J\r\x9bb"
+    done = run("play", "--random", "--des", level, "--seed", 1, "--record", folder)
+    assert r"called Bob\x1b[41m\x1b]0;TITLE\x07" in done.stdout
+    assert r"a\x1b[2J\r\x9bb" in done.stderr
+    (game,) = folder.glob("*.bz2")
+    game.write_bytes(game.read_bytes()[:-3])
+    done = run("replay", game, "--export", folder / "game.cast")
+    assert r"a\x1b[2J\r\x9bb" in done.stdout
+    assert re.search(r"warning: .*a\\x1b\[2J", done.stderr)
+
+
+def test_nothing_steers_the_terminal_beside_a_progress_bar(tmp_path):
+    (tmp_path / "bar.py").write_text(
+        "import sys\n"
+        "from nlectl.cli.process import handle_signals_and_errors\n"
+        "from nlectl.progress import progress_bar\n"
+        "with handle_signals_and_errors(), progress_bar(['log\\033[41m']) as progress:\n"
+        "    progress('stage\\033[41m', 0, 1)\n"
+        "    print('note\\033[41m', file=sys.stderr)\n"
+    )
+    with Program("run", tmp_path / "bar.py") as program:
+        assert program.finish() == 0
+    assert b"\033[?25l" in program.output  # the bar's own sequences pass
+    for text in (b"log", b"stage", b"note"):
+        assert text + rb"\x1b[41m" in program.output
+
+
+def with_redirection(redirection, *arguments):
+    command = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@each_command
+def test_a_closed_stdout_is_an_error(command):
+    done = with_redirection(">&-", *command)
+    assert done.returncode == 1
+    assert done.stderr == "error: cannot write the output: standard output is closed\n"
+
+
+def test_a_closed_stdin_is_empty_and_a_closed_stderr_leaves_the_output_alone():
+    done = with_redirection("<&- 2>&-", "replay", "-", "--info", "--json")
+    assert (done.returncode, json.loads(done.stdout)["output_records"]) == (0, 0)
 
 
 def test_a_symbol_that_the_locale_lacks_is_no_error():

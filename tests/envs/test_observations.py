@@ -116,6 +116,19 @@ def test_every_observation_stays_in_its_space_under_random_keys():
             env.reset()
 
 
+@pytest.mark.parametrize("mode", ["human", "full"])
+def test_rendering_has_colour_only_on_a_terminal(mode, capsys, monkeypatch):
+    env = gymnasium.make(SCORE, render_mode=mode)
+    env.reset(seed=1)
+    env.render()
+    assert "\033" not in capsys.readouterr().out
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    env.render()
+    assert "\033[" in capsys.readouterr().out
+
+
 def test_render_modes_need_no_observation_key(capsys):
     def rendered(mode):
         env = gymnasium.make(SCORE, render_mode=mode, observation_keys=["blstats"])
