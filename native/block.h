@@ -101,6 +101,7 @@ struct frame {
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
     uint32_t menu_start;               /* an offset too, in wizard mode */
+    uint32_t rng_digest;               /* of the core generator's state, for nlectl_checksum */
     uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
     int32_t internal[INTERNAL_SIZE];
@@ -143,9 +144,10 @@ struct prompt {
 struct state {
     int64_t budget; /* first, because the build's loop pass counts it down at STATE_START */
     void *game_sp;
-    size_t used;     /* the end of the heap; every byte from here on is zero */
-    uint32_t wanted; /* WANT bits */
-    bool reseed;     /* the seeds have changed since the game last ran */
+    size_t used;        /* the end of the heap; every byte from here on is zero */
+    uint32_t wanted;    /* WANT bits */
+    bool reseed;        /* the seeds have changed since the game last ran */
+    uint64_t key_count; /* since the reset */
     nlectl_seeds seeds;
     uint16_t prefetch_count;
     uint16_t prefetch[PREFETCH_LINES]; /* lines, from STATE_START, that the next step may use */

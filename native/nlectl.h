@@ -216,6 +216,7 @@ typedef struct {
 /* With the game and the outcome, this is all of a slot's state. */
 typedef struct {
     int64_t steps, frozen_steps, measure;
+    uint64_t key_count; /* the game's, after the slot's last command */
     uint16_t explored[NLECTL_LEVEL_COUNT];
 } nlectl_progress;
 
@@ -401,17 +402,18 @@ size_t nlectl_stack_peak(const nlectl_game *game);
 typedef struct nlectl_recorder nlectl_recorder;
 
 /*
- * Destroy it before its game, while no thread runs that game. It sets both flags when it has
- * something to take that should not wait: an episode's start, a full block, or the game's end.
+ * It sets both flags when it has something to take that should not wait: an episode's start, a full
+ * block, or the game's end. Detach it before you destroy either it or its game.
  */
 nlectl_recorder *nlectl_create_recorder(nlectl_game *game, bool *own_flag, bool *shared_flag);
+nlectl_status nlectl_detach_recorder(nlectl_recorder *recorder);
 void nlectl_destroy_recorder(nlectl_recorder *recorder);
 
-/*
- * Drops the earlier episode, and says whether the one that the next reset begins is recorded.
- * The child of a fork must call this before any other use of the recorder or its game.
- */
-void nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded);
+/* Drops the earlier episode, and says whether the one that the next reset begins is recorded. */
+nlectl_status nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded);
+
+/* Stops recording in the child of a fork, which must call this before any other use of the game. */
+void nlectl_forget_parent(nlectl_recorder *recorder);
 
 /* Stops recording. If the game still runs and `quits`, it is made to quit, for its log line. */
 nlectl_status nlectl_stop_recording(nlectl_recorder *recorder, bool quits);
@@ -515,6 +517,12 @@ const int64_t *nlectl_live_blstats(const nlectl_game *game);
 
 /* False before the dungeon exists, and once the game's windows have closed. */
 bool nlectl_in_play(const nlectl_game *game);
+
+/*
+ * Of the random number generator, the status lines and the map. It depends on no observation and no
+ * address. It is 0 for a game that has not begun or has crashed, and for no other.
+ */
+uint64_t nlectl_checksum(const nlectl_game *game);
 
 /* In wizard mode, the lines of the latest menu, without its title. Valid until the next run. */
 const char *nlectl_last_menu(const nlectl_game *game);

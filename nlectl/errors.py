@@ -15,10 +15,12 @@ class NlectlError(Exception):
 
     exit_code = EXIT_FAILED
 
-    def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint
+    def __init__(self, message: str | NlectlError, hint: str = "") -> None:
+        """Gymnasium's async env raises a worker's error again, as `type(error)(error)`."""
+        self.message, self.hint = str(message), hint
+        if isinstance(message, NlectlError):
+            vars(self).update(vars(message))
+        super().__init__(self.message)
 
     def add_hint(self, hint: str) -> None:
         self.hint = f"{self.hint}\n{hint}" if self.hint else hint
@@ -75,15 +77,22 @@ class GameCrashed(NlectlError):
     exit_code = EXIT_FINDING
 
     def __init__(
-        self, kind: str, detail: str, reproducer: dict[str, Any], addresses: tuple[int, ...] = ()
+        self,
+        kind: str | GameCrashed,
+        detail: str = "",
+        reproducer: dict[str, Any] | None = None,
+        addresses: tuple[int, ...] = (),
     ) -> None:
+        if isinstance(kind, GameCrashed):
+            super().__init__(kind)
+            return
         super().__init__(f"the game crashed ({kind}): {detail}")
         self.kind = kind
         self.detail = detail
         #: The crash's reproducer, ready for `json.dumps` or `nlectl.save_reproducer`.
-        self.reproducer = reproducer
+        self.reproducer = reproducer or {}
         #: The calls in progress, innermost first, as offsets into the library.
         self.addresses = addresses
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.kind, self.detail, self.reproducer, self.addresses)
+        return type(self), (self.kind, self.detail), vars(self)

@@ -10,6 +10,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from nlectl.pickling import unseal
+
 #: Each module of 0.1.0 that a pickle may name, and where its names are now.
 _MOVED = {
     "nlectl.engine.actions": "nlectl.actions",
@@ -27,10 +29,17 @@ _MOVED = {
     "nlectl.levels.surroundings": "nlectl.levels.game_view",
     "nlectl.levels.vector": "nlectl.envs",
 }
+#: Format 1 kept these wrappers' attributes in one dict.
+_COUNTS = {
+    "TimeLimit": ("_elapsed_steps",),
+    "OrderEnforcing": ("_has_reset",),
+    "Autoreset": ("autoreset",),
+    "RecordEpisodeStatistics": ("episode_returns", "episode_lengths"),
+}
 
 
 class EpisodeState(SimpleNamespace):
-    """Holds the fields of format 1 until `upgrade_env_snapshot` reads them."""
+    """Holds the fields of format 1 until `env_snapshot_fields` reads them."""
 
 
 def _current_name(name: str) -> str:
@@ -63,28 +72,41 @@ def serve_moved_modules() -> None:
     sys.meta_path.append(_MovedModules())
 
 
-def upgrade_env_snapshot(state: dict[str, Any]) -> dict[str, Any]:
+def _is_format_1(state: Any) -> bool:
+    return isinstance(state, dict) and state.get("format") == 1
+
+
+def game_fields(state: Any) -> dict[str, Any]:
+    """Of a pickled `Game` or `Snapshot`. Format 1 had the same fields, and no checksum."""
+    return dict(state) if _is_format_1(state) else unseal(state)
+
+
+def env_snapshot_fields(state: Any) -> dict[str, Any]:
     """Format 1 had its version, and the stream of seeds, inside the field "episode"."""
-    if "format" in state:
-        return state
+    if not isinstance(state, dict) or "episode" not in state:
+        return unseal(state)
     episode, progress = state["episode"], dict(state["episode"].progress)
     stream, has_next, seeds = map(progress.pop, ("seed_stream", "has_next_seeds", "next_seeds"))
     seeds = seeds["core"], seeds["disp"], seeds["lgen"] if seeds["use_lgen"] else None
+    record, counts = episode.game and episode.game.reproducer(), state["wrapper_counts"]
+    wrappers = {
+        kind: {n: counts[n] for n in names if n in counts} for kind, names in _COUNTS.items()
+    }
     return {
         **state,
-        "format": 2,
-        "record": episode.game and episode.game.reproducer(),
-        "progress": progress,
+        "record": record,
+        "wrapper_states": {kind: [fields] for kind, fields in wrappers.items() if fields},
+        "progress": {**progress, "key_count": len(record["keys"]) // 2 if record else 0},
         "outcome": episode.outcome,
         "seed_stream": {"state": stream, "next_seeds": seeds if has_next else None},
         "index": None,
     }
 
 
-def upgrade_env(state: dict[str, Any]) -> dict[str, Any]:
+def env_fields(state: Any) -> dict[str, Any]:
     """Format 1 kept a level's arguments among the attributes, under private names."""
-    if state["format"] != 1:
-        return state
+    if not _is_format_1(state):
+        return unseal(state)
     attributes, arguments = dict(state["attributes"]), dict(state["arguments"])
     if "_stakes" in attributes:
         arguments["reward_win"], arguments["reward_lose"] = attributes.pop("_stakes")
@@ -92,7 +114,7 @@ def upgrade_env(state: dict[str, Any]) -> dict[str, Any]:
         arguments["reward_keys"] = attributes.pop("_reward_keys")
         arguments["include_alignment_blstats"] = attributes.pop("_has_alignment")
         del attributes["_outer_limit"], attributes["_next_files"]
-    return {**state, "format": 2, "task": None, "attributes": attributes, "arguments": arguments}
+    return {**state, "task": None, "attributes": attributes, "arguments": arguments}
 
 
 def upgrade_event(state: dict[str, Any]) -> dict[str, Any]:

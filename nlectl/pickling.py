@@ -1,16 +1,24 @@
-"""Makes pickles name a class by its public path, so that its module is free to move."""
+"""How our objects pickle: classes go by their public paths, and our own data has a checksum."""
 
 import copyreg
+import io
+import pickle
 import pkgutil
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
+from types import FunctionType
 from typing import Any, TypeVar
 
 from nlectl.errors import FormatError
 
 Class = TypeVar("Class", bound=type)
+
+FORMAT = 2
+#: What is made only of these packages' types pickles alike under any pickler.
+_KNOWN_PACKAGES = {"builtins", "collections", "functools", "nlectl", "numpy", "pathlib", "pkgutil"}
 
 
 def pickled_from(module: str) -> Callable[[Class], Class]:
@@ -23,12 +31,68 @@ def pickled_from(module: str) -> Callable[[Class], Class]:
     return register
 
 
-def check_format(state: dict[str, Any], newest: int) -> None:
-    if state["format"] != newest:
-        raise FormatError(
-            f"this pickle has format {state['format']}, and this nlectl reads up to {newest}",
-            "A newer nlectl may read it.",
-        )
+def seal(fields: dict[str, Any], **objects: Any) -> dict[str, Any]:
+    """An object's pickled state, with its `fields` under a checksum.
+
+    The user's own objects stay outside it, for the pickler in use, which may be cloudpickle. So
+    does a field that holds one, except for the immutable items of a dict.
+    """
+    whole: dict[str, bytes] = {}
+    items: dict[str, dict[Any, bytes]] = {}
+    for name, value in fields.items():
+        if pickled := _pickle_if_known(value):
+            whole[name] = pickled
+        elif type(value) is dict:
+            immutable = {k: v for k, v in value.items() if type(k) is str and _is_immutable(v)}
+            items[name] = {k: found for k, v in immutable.items() if (found := _pickle_if_known(v))}
+            objects[name] = {k: None if k in items[name] else v for k, v in value.items()}
+        else:
+            objects[name] = value
+    data = pickle.dumps((whole, items, sorted(objects)), 4)
+    return {"format": FORMAT, "data": data, "crc32": zlib.crc32(data), "objects": objects}
+
+
+def unseal(state: Any) -> dict[str, Any]:
+    """The fields and objects that `seal` was given."""
+    damaged = FormatError("this pickle is damaged: its data does not match its checksum")
+    if not isinstance(state, dict) or not isinstance(state.get("format"), int):
+        raise damaged
+    if state["format"] != FORMAT:
+        message = f"this pickle has format {state['format']}, and this nlectl reads up to {FORMAT}"
+        raise FormatError(message, "A newer nlectl may read it.")
+    data, objects = state.get("data"), state.get("objects")
+    if not isinstance(data, bytes) or zlib.crc32(data) != state.get("crc32"):
+        raise damaged
+    whole, items, names = pickle.loads(data)
+    if not isinstance(objects, dict) or objects.keys() != set(names):
+        raise damaged
+    fields = {**objects, **{name: pickle.loads(pickled) for name, pickled in whole.items()}}
+    for name, sealed in items.items():
+        fields[name] = fields[name] | {k: pickle.loads(pickled) for k, pickled in sealed.items()}
+    return fields
+
+
+def _is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_immutable, value))
+    return value is None or type(value) in (bool, int, float, str, bytes)
+
+
+class _KnownTypesPickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        named = value if isinstance(value, type | FunctionType) else type(value)
+        if named.__module__.partition(".")[0] not in _KNOWN_PACKAGES:
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+def _pickle_if_known(value: Any) -> bytes | None:
+    stream = io.BytesIO()
+    try:
+        _KnownTypesPickler(stream, 4).dump(value)
+    except (pickle.PicklingError, TypeError):
+        return None
+    return stream.getvalue()
 
 
 @dataclass(frozen=True)

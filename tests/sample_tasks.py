@@ -21,3 +21,11 @@ class Wanderer(CustomTask):
 
     def is_success(self, observation):
         return len(self.memory["visited"]) == self.target
+
+
+def next_seeds(env, results=None):
+    """Of two episodes. It is here so that a spawned process can import it."""
+    seeds = tuple(str(env.reset()[1]["seed"]) for _ in range(2))
+    if results:
+        results.put(seeds)
+    return seeds

@@ -74,6 +74,13 @@ def values():
     ]
 
 
+def games():
+    game = nlectl.Game(character="val")
+    game.reset(seed=1)
+    game.send("\x1bhjkl")
+    return game, game.snapshot()
+
+
 def vector_snapshots():
     envs = gymnasium.make_vec("nlectl/NetHackScout-v0", 2)
     envs.reset(seed=1)
@@ -83,4 +90,5 @@ def vector_snapshots():
 
 if __name__ == "__main__":
     objects = {"environments": environments(), "values": values(), "vector": vector_snapshots()}
+    objects["games"] = games()
     Path(sys.argv[1]).write_bytes(pickle.dumps(objects))

@@ -79,11 +79,14 @@ def test_a_stored_recording_is_still_read_and_written(tmp_path):
     def contents(folder):
         records = [r[1:] for r in iter_records(folder / "game.ttyrec3.bz2")]
         log = (folder / "game.xlogfile").read_text().rstrip("\n").split("\t")
-        return records, nlectl.load_reproducer(folder / "game.json"), [f.split("=")[0] for f in log]
+        reproducer = nlectl.load_reproducer(folder / "game.json")
+        reproducer.pop("checksum", None)  # which is of one library
+        return records, reproducer, [f.split("=")[0] for f in log]
 
     run("play", "--random", "--seed", 3, "--record", tmp_path / "game.ttyrec3.bz2")
     records, reproducer, log = contents(FORMATS / "recording-1")
     with_task = nlectl.load_reproducer(FORMATS / "task-record-1.json")
+    assert with_task.pop("checksum")
     assert reproducer.items() <= with_task.items()
     assert contents(tmp_path) == (records, with_task, log)
 

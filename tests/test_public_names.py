@@ -21,7 +21,7 @@ PUBLIC = {
         control meta""",
     "nlectl.envs": """CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet
-        NetHackVectorEnv StepStatus register restore snapshot""",
+        NetHackVectorEnv StepStatus TextSpace register restore snapshot""",
     "nlectl.glyphs": """is_body is_cmap is_detected_monster is_invisible is_monster
         is_normal_monster is_normal_object is_object is_pet is_ridden_monster is_statue is_swallow
         is_trap is_warning name to_cmap to_mon to_obj to_swallow to_tile to_trap to_warning""",

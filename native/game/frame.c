@@ -189,6 +189,7 @@ void finish_frame(void)
     FILL(frame->internal, deepest, question.wants_key, question.wants_line, xwaitingforspace,
          on_stairs_down(), 0, 0, u.uhunger, u.urexp);
     note_prompt();
+    frame->rng_digest = rng_digest();
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
     if (!frame->in_play)

@@ -79,6 +79,9 @@ const void *next_random_words(size_t *size)
     return core->n >= DRAWS ? (const void *) &core->r[core->n - DRAWS] : core;
 }
 
+/* The accumulator differs between any two refills, and `n` counts the draws since the last. */
+uint32_t rng_digest(void) { return (uint32_t) rnglist[0].generator.a ^ rnglist[0].generator.n; }
+
 void init_random(int (*function)(int))
 {
     const nlectl_seeds *seeds = &game_state()->seeds;

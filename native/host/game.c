@@ -100,15 +100,13 @@ void run_game(nlectl_game *game)
         game->control.status = NLECTL_NO_MEMORY;
 }
 
-nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
+nlectl_status reset_claimed(nlectl_game *game, const nlectl_seeds *seeds)
 {
-    if (!claim(game))
-        return NLECTL_BUSY;
     nlectl_recorder *recorder = game->control.recorder;
     nlectl_history *history = NULL;
     if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
         nlectl_release_history(history);
-        return release(game, NLECTL_NO_MEMORY);
+        return NLECTL_NO_MEMORY;
     }
     nlectl_release_history(game->history);
     game->history = history;
@@ -124,39 +122,44 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     if (recorder)
         record_run(recorder);
     copy_all_observations(game);
-    return release(game, game->control.status);
+    return game->control.status;
 }
 
-nlectl_status nlectl_step(nlectl_game *game, int key)
-{
-    return prepare_for_faults() ? step_prepared(game, key, false) : NLECTL_NO_MEMORY;
-}
-
-nlectl_status nlectl_step_action(nlectl_game *game, int key)
-{
-    return prepare_for_faults() ? step_prepared(game, key, true) : NLECTL_NO_MEMORY;
-}
-
-nlectl_status step_prepared(nlectl_game *game, int key, bool is_action)
+nlectl_status step_claimed(nlectl_game *game, int key, bool is_action)
 {
     if (key < 0 || key > UINT8_MAX)
         return NLECTL_BAD_KEY;
-    if (!claim(game))
-        return NLECTL_BUSY;
     if (game->control.status != NLECTL_OK)
-        return release(game, NLECTL_NOT_RUNNING);
+        return NLECTL_NOT_RUNNING;
     uint16_t marked_key = key | (is_action ? NLECTL_ACTION : 0);
     if (!log_key(&game->history, marked_key))
-        return release(game, NLECTL_NO_MEMORY);
+        return NLECTL_NO_MEMORY;
     game->control.key = key;
+    state_of(game)->key_count++;
     if (game->control.recorder)
         record_key(game->control.recorder, marked_key);
     run_prepared(game);
     if (game->control.recorder)
         record_run(game->control.recorder);
     copy_observations(game);
-    return release(game, game->control.status);
+    return game->control.status;
 }
+
+nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
+{
+    return claim(game) ? release(game, reset_claimed(game, seeds)) : NLECTL_BUSY;
+}
+
+static nlectl_status step(nlectl_game *game, int key, bool is_action)
+{
+    if (!prepare_for_faults())
+        return NLECTL_NO_MEMORY;
+    return claim(game) ? release(game, step_claimed(game, key, is_action)) : NLECTL_BUSY;
+}
+
+nlectl_status nlectl_step(nlectl_game *game, int key) { return step(game, key, false); }
+
+nlectl_status nlectl_step_action(nlectl_game *game, int key) { return step(game, key, true); }
 
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)
 {

@@ -58,7 +58,9 @@ static inline nlectl_status release(nlectl_game *game, nlectl_status status)
 
 /* game.c */
 void run_game(nlectl_game *game);
-nlectl_status step_prepared(nlectl_game *game, int key, bool is_action); /* see faults.c */
+/* These two need the game claimed, and the second needs prepare_for_faults. */
+nlectl_status reset_claimed(nlectl_game *game, const nlectl_seeds *seeds);
+nlectl_status step_claimed(nlectl_game *game, int key, bool is_action);
 
 /* ttyrec/recorder.c */
 bool begin_recording(nlectl_recorder *recorder,
@@ -104,6 +106,7 @@ void run_command(nlectl_slot *slot, int command, bool settles);
 
 /* rules.c */
 void begin_progress(nlectl_slot *slot);
+void skip_gains(nlectl_slot *slot); /* what the game has gained so far is never paid */
 void judge_step(nlectl_slot *slot, int64_t turns);
 void settle_step(nlectl_slot *slot);
 

@@ -81,6 +81,12 @@ void begin_progress(nlectl_slot *slot)
     slot->progress = (nlectl_progress) {.measure = measure(slot)};
 }
 
+void skip_gains(nlectl_slot *slot)
+{
+    if (slot->outcome->status == NLECTL_OK)
+        gain(slot);
+}
+
 void judge_step(nlectl_slot *slot, int64_t turns)
 {
     nlectl_progress *progress = &slot->progress;

@@ -38,7 +38,7 @@ static bool press(nlectl_slot *slot, int key, bool is_action)
     /* The message that overflows a page has been counted before that page's --More--. */
     bool turns_page = frame->misc[WAITS_FOR_SPACE] && (key == SPACE || key == '\r' || key == '\n');
     slot->game->control.events = slot->events;
-    slot->outcome->status = step_prepared(slot->game, key, is_action);
+    slot->outcome->status = step_claimed(slot->game, key, is_action);
     slot->game->control.events = NULL;
     note_frame(slot, turns_page || frame->message_count != messages_before);
     return slot->outcome->status == NLECTL_OK;
@@ -84,6 +84,11 @@ static bool open_step(nlectl_slot *slot)
         outcome->status = NLECTL_NOT_RUNNING;
         return false;
     }
+    if (slot->progress.key_count != state_of(slot->game)->key_count) {
+        /* Keys were pressed on the game itself, and a step pays only for its own. */
+        note_frame(slot, false);
+        skip_gains(slot);
+    }
     if (!slot->has_pressed) {
         outcome->messages_size = 0;
         outcome->began = false;
@@ -95,6 +100,12 @@ static bool open_step(nlectl_slot *slot)
     return true;
 }
 
+static void close_command(nlectl_slot *slot)
+{
+    slot->progress.key_count = state_of(slot->game)->key_count;
+    nlectl_update_views(slot);
+}
+
 static void press_unjudged(nlectl_slot *slot, int key)
 {
     if (!open_step(slot))
@@ -102,7 +113,7 @@ static void press_unjudged(nlectl_slot *slot, int key)
     slot->has_pressed = true;
     if (slot->outcome->status == NLECTL_OK)
         press(slot, key, false);
-    nlectl_update_views(slot);
+    close_command(slot);
 }
 
 static void step(nlectl_slot *slot, int key, bool settles)
@@ -119,7 +130,7 @@ static void step(nlectl_slot *slot, int key, bool settles)
         if (settles)
             settle_step(slot);
     }
-    nlectl_update_views(slot);
+    close_command(slot);
 }
 
 static void reset(nlectl_slot *slot)
@@ -128,7 +139,7 @@ static void reset(nlectl_slot *slot)
     const struct frame *frame = frame_of(slot);
     *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true};
     slot->has_pressed = slot->is_unsettled = false;
-    outcome->status = nlectl_reset(slot->game, &slot->seeds);
+    outcome->status = reset_claimed(slot->game, &slot->seeds);
     note_frame(slot, true);
     for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {
         if (outcome->status != NLECTL_OK || frame->program_state[IN_MOVE_LOOP])
@@ -139,24 +150,31 @@ static void reset(nlectl_slot *slot)
     if (slot->events)
         slot->events->count = 0;
     begin_progress(slot);
-    nlectl_update_views(slot);
+    close_command(slot);
 }
 
 void run_command(nlectl_slot *slot, int command, bool settles)
 {
+    if (command == NLECTL_SKIP)
+        return;
+    if (!claim(slot->game)) {
+        slot->outcome->status = NLECTL_BUSY;
+        return;
+    }
     if (command == NLECTL_RESET)
         reset(slot);
     else if (command >= NLECTL_PRESS)
         press_unjudged(slot, command - NLECTL_PRESS);
-    else if (command != NLECTL_SKIP)
+    else
         step(slot, command, settles);
+    release(slot->game, NLECTL_OK);
 }
 
 nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *outputs)
 {
     if (!prepare_for_faults())
         return NLECTL_NO_MEMORY;
-    step(slot, key, true);
+    run_command(slot, key, true);
     copy_outputs(outputs, 0);
     return slot->outcome->status;
 }

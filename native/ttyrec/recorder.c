@@ -156,16 +156,23 @@ bool begin_recording(nlectl_recorder *recorder, const nlectl_seeds *seeds)
     return is_chosen;
 }
 
-void nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded)
+nlectl_status nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded)
 {
-    pthread_mutex_init(&recorder->lock,
-                       NULL); /* its holder may be a thread that a fork left behind */
+    if (!claim(recorder->game))
+        return NLECTL_BUSY;
     nlectl_release_history(recorder->history);
     recorder->history = NULL;
     recorder->records_next = is_recorded;
     recorder->is_recording = recorder->has_keys = recorder->has_blocks = recorder->is_lost = false;
     recorder->blocks_size = recorder->waiting_size = recorder->checksum = 0;
     buffer_of(recorder->game)->log_line[0] = '\0';
+    return release(recorder->game, NLECTL_OK);
+}
+
+void nlectl_forget_parent(nlectl_recorder *recorder)
+{
+    pthread_mutex_init(&recorder->lock, NULL); /* a thread that the fork left behind may hold it */
+    recorder->records_next = recorder->is_recording = false;
 }
 
 static void press_escape(nlectl_game *game, int times)
@@ -243,10 +250,18 @@ nlectl_recorder *nlectl_create_recorder(nlectl_game *game, bool *own_flag, bool 
     return recorder;
 }
 
+nlectl_status nlectl_detach_recorder(nlectl_recorder *recorder)
+{
+    nlectl_game *game = recorder->game;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    if (game->control.recorder == recorder)
+        game->control.recorder = NULL;
+    return release(game, NLECTL_OK);
+}
+
 void nlectl_destroy_recorder(nlectl_recorder *recorder)
 {
-    if (recorder->game->control.recorder == recorder)
-        recorder->game->control.recorder = NULL;
     nlectl_release_history(recorder->history);
     free(recorder->blocks);
     free(recorder->taken_blocks);

@@ -14,19 +14,20 @@ from nlectl.loader import library
 
 #: Arrays that someone has kept are replaced, but so seldom that keeping them all costs no more.
 _MISSES_BEFORE_REPLACING = 63
+_view = np.ndarray.view
 
 
 class _Arrays:
-    __slots__ = ("all", "by_key", "native", "references_when_free")
+    __slots__ = ("all", "native", "references_when_free")
 
     def __init__(self, sources: Observation, games: int) -> None:
         ffi = library().ffi
         # An array that is lent its memory cannot be resized, and any view of it refers to it.
-        self.by_key = {key: np.asarray(np.empty_like(a).data) for key, a in sources.items()}
-        self.all = tuple(self.by_key.values())
+        self.all = tuple(np.asarray(np.empty_like(array).data) for array in sources.values())
         self.native = ffi.new("nlectl_output[]", len(sources) + 1)
-        for native, (key, source) in zip(self.native, sources.items(), strict=False):
-            native.target, native.source = map(ffi.from_buffer, (self.by_key[key], source))
+        for index, source in enumerate(sources.values()):
+            native = self.native[index]
+            native.target, native.source = map(ffi.from_buffer, (self.all[index], source))
             native.size = source.nbytes // games
         self.references_when_free = sum(map(getrefcount, self.all))
 
@@ -49,4 +50,5 @@ class OutputBuffers:
             if self._misses % _MISSES_BEFORE_REPLACING:
                 return self._nothing
             self._last = arrays = _Arrays(self._sources, self._games)
-        return arrays.native, arrays.by_key.copy()
+        # New views, since the user may have changed an earlier one's shape or flags.
+        return arrays.native, dict(zip(self._sources, map(_view, arrays.all)))  # noqa: B905 (slow)

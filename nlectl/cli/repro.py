@@ -41,6 +41,7 @@ def command(
 
     Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
     """
+    from nlectl.engine.game import Game
     from nlectl.engine.reproducer import load_reproducer, save_reproducer
     from nlectl.files import make_folder, write_atomically
     from nlectl.progress import progress_bar
@@ -63,6 +64,8 @@ def command(
     written: dict[str, Path] = {}
     with closing(Worker(target)) as worker:
         outcome = replay(worker, reproducer)
+        if "checksum" in reproducer and not (outcome.crash or against or python or profile):
+            Game.from_reproducer(reproducer)  # which raises if the replay has gone astray
         if minimize and outcome.crash:
             with progress_bar() as progress:
                 reproducer, outcome = shrink(worker, reproducer, outcome, progress)

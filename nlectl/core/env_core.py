@@ -1,10 +1,11 @@
 """The only owner of an episode, for one game or thousands. docs/architecture.md has the steps."""
 
 import dataclasses
+import threading
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +16,13 @@ from nlectl.core import rendering
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_choice, check_rules
 from nlectl.core.observer import Observer
-from nlectl.core.seeding import SeedStream, check_pool
+from nlectl.core.seeding import Pool, SeedStream
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.core.task import Step, Task
 from nlectl.engine.block import check_accepted
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import Reproducer, to_json
+from nlectl.engine.reproducer import Reproducer
 from nlectl.engine.settings import Settings, check_number, check_settings, check_snapshot_fits
 from nlectl.errors import GameCrashed, SettingsError, StateError
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, make_savedir
@@ -32,6 +33,27 @@ Observation = dict[str, Any]
 Crashes = dict[int, Reproducer]
 
 _RESET_TRIES = 20
+_BUSY = ("another thread is using this environment", "Give each thread its own, or use a lock.")
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def _exclusive(
+    method: Callable[Concatenate["EnvCore", Parameters], Result],
+) -> Callable[Concatenate["EnvCore", Parameters], Result]:
+    """The library runs without the GIL, so a second thread could free what it is using."""
+
+    @wraps(method)
+    def locked(core: "EnvCore", /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        if not core.lock.acquire(False):
+            raise StateError(*_BUSY)
+        try:
+            return method(core, *args, **kwargs)
+        finally:
+            core.lock.release()
+
+    return locked
 
 
 class EnvCore:
@@ -52,10 +74,12 @@ class EnvCore:
         """
         given = {k: v for k, v in arguments.items() if k in Settings.__dataclass_fields__}
         settings = settings or check_settings(**given)
+        self.lock = threading.RLock()  # a hook may take a snapshot
         self.task, self.is_vector, self.threads = task, count is not None, threads
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
-        self._pool = check_pool(arguments["seeds"])
+        seeds = self._arguments.pop("seeds")
+        self._pool = seeds if isinstance(seeds, Pool) else Pool(seeds)
         self._streams = [SeedStream()] * (count or 1)
         self._not_begun = set(range(count or 1))
         self._may_have_ended = self._has_warned = False
@@ -91,6 +115,7 @@ class EnvCore:
         """A plain attribute, which a step reads quickly, until `close` takes it away."""
         raise StateError("the environment is closed")
 
+    @_exclusive
     def close(self) -> None:
         for name in ("batch", "_step"):
             vars(self).pop(name, None)
@@ -98,13 +123,19 @@ class EnvCore:
         if self.recorder:
             self.recorder.close()
 
+    @_exclusive
     def record(self, names: FileNames) -> Recorder:
         """Record each game from its next reset."""
         self.recorder = Recorder(self.batch.games, names, self.batch.task_info)
         return self.recorder
 
+    @_exclusive
     def update_goal(self, index: int) -> None:
         self.batch.set_goal(self.task.goal(index), index)
+
+    @_exclusive
+    def use_level(self, des_file: Any, indices: Iterable[int]) -> None:
+        self.task.use_level(des_file, indices)
 
     def plain_arguments(self) -> dict[str, Any]:
         """All but the settings, as they were understood."""
@@ -112,23 +143,26 @@ class EnvCore:
             "savedir": self.savedir or self._arguments["savedir"],
             "actions": self.actions.keys,
             "observation_keys": list(self.observer.keys),
-            "seeds": self._pool.tolist() or None,
+            "seeds": self._pool if len(self._pool.sorted) else None,
         }
 
+    @_exclusive
     def seed(self, index: int, seed: int) -> None:
         """The next reset plays `seed`, if `seeds=` allows it, and later ones follow from it."""
         self._streams[index] = SeedStream.starting_at(seed, self._pool)
 
+    @_exclusive
     def set_next_seeds(self, index: int, seeds: Seeds, *, replace: bool = True) -> None:
         """For one reset, whatever `seeds=` allows."""
         if replace or not self._streams[index].next_seeds:
             self._streams[index] = self._streams[index]._replace(next_seeds=seeds)
 
-    def reseed(self, index: int, seeds: Seeds) -> None:
+    @_exclusive
+    def reseed(self, index: int, seeds: Seeds | None) -> None:
         """New random numbers for this game, and other seeds for the episodes after it."""
         if not (game := self.batch.games[index]).done:
             game.reseed(seeds)
-        self._streams[index] = self._streams[index]._replace(state=seeds.core)
+        self._streams[index] = self._streams[index]._replace(state=seeds.core if seeds else None)
 
     def check_reset_options(self, options: Mapping[str, Any] | None) -> tuple[str, ...] | None:
         """The wizkit that they give, if any."""
@@ -141,6 +175,7 @@ class EnvCore:
         check_accepted(dataclasses.replace(settings, wizkit=kit))
         return kit
 
+    @_exclusive
     def reset(self, indices: Sequence[int], wizkit: tuple[str, ...] | None = None) -> Crashes:
         """As in nle, a wizkit stays for later resets."""
         commands = np.full(len(self._streams), self.batch.SKIP, np.int32)
@@ -150,6 +185,7 @@ class EnvCore:
         self._check_recorder()
         return crashes
 
+    @_exclusive
     def step(self, actions: NDArray[np.intp], autoreset: bool) -> tuple[Observation, Crashes]:
         """With `autoreset`, a game whose episode has ended is reset and takes no action."""
         outcomes, commands = self.batch.outcomes, self.actions.key_array.take(actions)
@@ -173,17 +209,21 @@ class EnvCore:
 
     def step_one(self, action: int) -> tuple[Observation, Reproducer | None]:
         """As `step`, for a plain environment, where numpy would take longer than the game."""
-        batch, key = self.batch, self.actions.keys[action]
-        outputs, observation = self._outputs.take()
-        reproducer = None
-        if self.task.has_hooks:
-            self._command[0], self._step.actions[0], self._step.stepped[0] = key, action, True
-            reproducer = self._play_with_hooks(self._command, (), outputs).get(0)
-        elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
-            reproducer = self._reproducer_of(0, crash)
-        if self.recorder:
-            self.recorder.check()
-        return observation or self.observe(), reproducer
+        if not self.lock.acquire(False):  # as `_exclusive`, without its call
+            raise StateError(*_BUSY)
+        try:
+            batch, key, reproducer = self.batch, self.actions.keys[action], None
+            outputs, observation = self._outputs.take()
+            if self.task.has_hooks:
+                self._command[0], self._step.actions[0], self._step.stepped[0] = key, action, True
+                reproducer = self._play_with_hooks(self._command, (), outputs).get(0)
+            elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
+                reproducer = self._reproducer_of(0, crash)
+            if self.recorder:
+                self.recorder.check()
+            return observation or self.observe(), reproducer
+        finally:
+            self.lock.release()
 
     def _choose(
         self, indices: Iterable[int], commands: Commands, wizkit: tuple[str, ...] | None = None
@@ -251,9 +291,9 @@ class EnvCore:
 
     def reproducer(self, index: int) -> Reproducer:
         game = self.batch.games[index]
-        if not (history := game.history):
+        if not game.has_begun:
             raise StateError("the episode has not begun", "Reset it.")
-        return to_json(game.settings, history, self.batch.task_info(index))
+        return game.reproducer(self.batch.task_info(index))
 
     def observe(self) -> Observation:
         """Of every game of a vector, or of the one game of a plain environment."""
@@ -264,6 +304,7 @@ class EnvCore:
             return self.observer.observe_all(self.batch.arrays, copy)
         return self.observer.observe_one(self.batch.arrays, 0, copy)
 
+    @_exclusive
     def snapshot(self, index: int) -> EnvSnapshot:
         return EnvSnapshot(
             self.batch.task_id,
@@ -273,6 +314,7 @@ class EnvCore:
             self.task.get_state(index),
         )
 
+    @_exclusive
     def restore(self, snapshots: Mapping[int, Any], class_name: str) -> None:
         """If one is refused, none is restored. A task without an id goes by `class_name`."""
         batch = self.batch

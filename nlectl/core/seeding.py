@@ -17,8 +17,25 @@ SEED_COUNT_LIMIT = 10_000_000
 LARGEST_SEED = (1 << 63) - 1
 _MASK = (1 << 64) - 1
 
-#: The sorted seeds that resets choose among. If it is empty, any seed will do.
-Pool = NDArray[np.int64]
+
+class Pool:
+    """The seeds that resets choose among. If there are none, any seed will do."""
+
+    def __init__(self, seeds: Any) -> None:
+        self.sorted: NDArray[np.int64] = np.zeros(0, np.int64) if seeds is None else _sorted(seeds)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Pool":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is stored as the argument that it was made from."""
+        return list, (self.sorted.tolist(),)
+
+    def allows(self, seed: int) -> bool:
+        return not len(self.sorted) or seed in self.sorted[self.sorted.searchsorted(seed) :][:1]
+
+    def choose(self, number: int) -> int:
+        return self.sorted.item(number % len(self.sorted)) if len(self.sorted) else number
 
 
 class SeedStream(NamedTuple):
@@ -32,8 +49,7 @@ class SeedStream(NamedTuple):
     @classmethod
     def starting_at(cls, seed: int, pool: Pool) -> "SeedStream":
         """Its first seed is `seed` itself, unless the pool lacks that."""
-        is_allowed = not len(pool) or seed in pool[pool.searchsorted(seed) :][:1]
-        return cls(seed, Seeds.of(seed) if is_allowed else None)
+        return cls(seed, Seeds.of(seed) if pool.allows(seed) else None)
 
     def draw(self, pool: Pool) -> tuple[Seeds, "SeedStream"]:
         """The next episode's seeds, and the stream after them."""
@@ -46,17 +62,14 @@ class SeedStream(NamedTuple):
             number = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & _MASK
             number = (number ^ number >> 27) * 0x94D049BB133111EB & _MASK
             number ^= number >> 31
-        seed = number >> 11  # 53 bits, which JSON holds exactly
-        return Seeds.of(pool.item(seed % len(pool)) if len(pool) else seed), SeedStream(state)
+        return Seeds.of(pool.choose(number >> 11)), SeedStream(state)  # JSON holds 53 bits exactly
 
 
 def check_seed(seed: Any) -> int:
     return check_number("a seed", seed, 0, LARGEST_SEED)
 
 
-def check_pool(seeds: Any) -> Pool:
-    if seeds is None:
-        return np.zeros(0, np.int64)
+def _sorted(seeds: Any) -> NDArray[np.int64]:
     problem = f"seeds takes 1 to {SEED_COUNT_LIMIT:,} whole numbers from 0 to 2**63 - 1"
     try:
         if operator.length_hint(seeds) > SEED_COUNT_LIMIT:

@@ -9,12 +9,10 @@ from nlectl.batch.game_batch import SlotState
 from nlectl.batch.structs import from_fields, record_type, to_fields
 from nlectl.core.seeding import SeedStream
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import TaskInfo, marked_history_from_json, settings_from_json, to_json
+from nlectl.engine.reproducer import TaskInfo
 from nlectl.engine.snapshot import Snapshot
-from nlectl.migrations import upgrade_env_snapshot
-from nlectl.pickling import check_format, pickled_from
-
-FORMAT = 2
+from nlectl.migrations import env_snapshot_fields
+from nlectl.pickling import pickled_from, seal
 
 
 @pickled_from("nlectl.envs")
@@ -29,7 +27,8 @@ class EnvSnapshot:
     index: int | None
     #: The task's own state.
     memory: Any
-    wrapper_counts: dict[str, Any] = field(default_factory=dict)
+    #: For each kind of wrapper, the state of each one, from the innermost outwards.
+    wrapper_states: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def steps(self) -> int:
@@ -42,21 +41,21 @@ class EnvSnapshot:
         game, outcome = self.slot.game, to_fields(self.slot.outcome, "nlectl_outcome")
         task = TaskInfo(self.task, self.steps, outcome["end_status"], None)
         stream, seeds = self.seed_stream
-        return {
-            "format": FORMAT,
-            "record": game and to_json(game.settings, game.history, task),
+        fields = {
+            "record": game and game.reproducer(task),
             "progress": to_fields(self.slot.progress, "nlectl_progress"),
             "outcome": outcome,
             "seed_stream": {"state": stream, "next_seeds": seeds and astuple(seeds)},
             **{name: getattr(self, name) for name in _AS_THEY_ARE},
         }
+        return seal(fields)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state := upgrade_env_snapshot(state), FORMAT)
+    def __setstate__(self, state: Any) -> None:
+        state = env_snapshot_fields(state)
         record, stream = state["record"], state["seed_stream"]
         seeds = SeedStream(stream["state"], stream["next_seeds"] and Seeds(*stream["next_seeds"]))
         slot = SlotState(
-            record and Snapshot(settings_from_json(record), None, marked_history_from_json(record)),
+            record and Snapshot.from_json(record),
             from_fields(state["progress"], "nlectl_progress"),
             from_fields(state["outcome"], "nlectl_outcome"),
         )
@@ -64,4 +63,4 @@ class EnvSnapshot:
         vars(self).update(fields, slot=slot, seed_stream=seeds)
 
 
-_AS_THEY_ARE = ("task", "index", "memory", "wrapper_counts")
+_AS_THEY_ARE = ("task", "index", "memory", "wrapper_states")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Protocol, SupportsIndex, TypeVar
 
 from nlectl.actions import key_bytes
@@ -14,9 +14,11 @@ from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
 from nlectl.engine.reproducer import (
     Reproducer,
+    TaskInfo,
     history_from_json,
     load_reproducer,
     settings_from_json,
+    state_from_json,
     to_json,
 )
 from nlectl.engine.settings import (
@@ -26,9 +28,17 @@ from nlectl.engine.settings import (
     check_snapshot_fits,
 )
 from nlectl.engine.snapshot import Snapshot
-from nlectl.errors import ActionError, GameCrashed, LevelError, SettingsError, StateError
+from nlectl.errors import (
+    ActionError,
+    FormatError,
+    GameCrashed,
+    LevelError,
+    SettingsError,
+    StateError,
+)
 from nlectl.loader import library
-from nlectl.pickling import pickled_from
+from nlectl.migrations import game_fields
+from nlectl.pickling import pickled_from, seal
 from nlectl.portable.navigation.level_names import parse_level
 from nlectl.portable.navigation.teleport import teleport
 
@@ -123,7 +133,7 @@ class Game:
         """Play a reproducer, or the one in a file, to its end. A crash raises `GameCrashed`."""
         document = reproducer if isinstance(reproducer, Mapping) else load_reproducer(reproducer)
         game = cls.from_settings(settings_from_json(document), observation_keys)
-        game.replay(history_from_json(document))
+        game.replay_record(document)
         return game
 
     def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
@@ -193,21 +203,37 @@ class Game:
         """Seed the random numbers anew. The date stays, and so does `lgen` unless it is given."""
         self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
 
-    def replay(self, history: History) -> Observation:
-        """Reset, and do again what was done. Keys after the game's end are left out."""
+    def replay_record(self, record: Mapping[str, Any]) -> None:
+        """Of a game with these settings."""
+        history = history_from_json(record)
+        self.replay(history, state_from_json(record, self.settings, history))
+
+    def replay(self, history: History, state: int = 0) -> Observation:
+        """Reset, and do again what was done. `state`, if given, is the checksum to end at."""
+        crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
+        with crashes:
+            self._play(history)
+        if state and state != self._c.nlectl_checksum(self.block):
+            raise FormatError(
+                "the stored keys did not lead to the game that was stored",
+                'Please report this. To open a reproducer all the same, delete its "checksum".',
+            )
+        return self.observation
+
+    def _play(self, history: History) -> None:
+        """Keys after the game's end are left out."""
         self.reset(history.seeds)
         mask, start = history.action_mask.ljust(len(history.keys), b"\0"), 0
         for end, seeds in (*history.reseeds, (len(history.keys), None)):
             for key, is_action in zip(history.keys[start:end], mask[start:end], strict=True):
                 if self.done:
-                    return self.observation
+                    return
                 step = self._c.nlectl_step_action if is_action else self._step
                 if status := step(self.block, key):
                     self.raise_for(status)
             if seeds and not self.done:
                 self.reseed(seeds)
             start = end
-        return self.observation
 
     @property
     def done(self) -> bool:
@@ -234,17 +260,18 @@ class Game:
         with self._ffi.gc(newest[0], self._c.nlectl_release_history) as held:
             return read_history(held) if held else None
 
-    def reproducer(self) -> Reproducer:
+    def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         """The game so far, as a dict that is ready for JSON."""
         history = self.history
         if not history:
             raise self._not_running()
-        return to_json(self.settings, history)
+        return to_json(self.settings, history, self._c.nlectl_checksum(self.block), task)
 
     def snapshot(self) -> Snapshot:
         image = self._ffi.new("nlectl_snapshot **")
         self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
-        return Snapshot(self.settings, self._ffi.gc(image[0], self._c.nlectl_free_snapshot))
+        owned = self._ffi.gc(image[0], self._c.nlectl_free_snapshot)
+        return Snapshot(self.settings, owned, self._c.nlectl_checksum(self.block))
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go to a snapshot of this game, or of any other with the same settings."""
@@ -258,7 +285,7 @@ class Game:
                 self.raise_for(status)
                 return self.observation
         with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
-            self.replay(snapshot.history)
+            self.replay(snapshot.history, snapshot.state)
         if may_jump or not snapshot.image:  # so that the next restore into this game is a copy
             snapshot.image = self.snapshot().image
         return self.observation
@@ -292,14 +319,15 @@ class Game:
         return self.__copy__()
 
     def __getstate__(self) -> dict[str, Any]:
-        state = to_json(self.settings, self.history)
-        return {**state, "observation_keys": list(self.observation_keys)}
+        record = self.reproducer() if self.has_begun else to_json(self.settings, None)
+        return seal({**record, "observation_keys": list(self.observation_keys)})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._open(settings_from_json(state), observations.allocate(state["observation_keys"]))
-        if "seed" in state:
+    def __setstate__(self, state: Any) -> None:
+        record = game_fields(state)
+        self._open(settings_from_json(record), observations.allocate(record["observation_keys"]))
+        if "seed" in record:
             with suppress(GameCrashed):
-                self.replay(history_from_json(state))
+                self.replay_record(record)
 
     @property
     def block(self) -> Any:

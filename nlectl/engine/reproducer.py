@@ -8,11 +8,12 @@ import dataclasses
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nlectl.engine.checksum import checksum_field, expected_state
 from nlectl.engine.history import History, Seeds
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import FormatError
@@ -58,9 +59,23 @@ class TaskInfo:
 
 
 def to_json(
-    settings: Settings, history: History | None, task: TaskInfo | None = None
+    settings: Settings, history: History | None, state: int = 0, task: TaskInfo | None = None
 ) -> Reproducer:
-    """Settings at their defaults are left out. With no history, so are the seed and keys."""
+    """`state` is the game's checksum. With no history, the record has only the settings."""
+    document = _game_fields(settings, history)
+    if history and state:
+        document["checksum"] = checksum_field(document, state)
+    return {**document, **_task_fields(history, task)} if history and task else document
+
+
+def state_from_json(document: Mapping[str, Any], settings: Settings, history: History) -> int:
+    """The checksum that its replay must reach, or 0 if it has none that still holds."""
+    field = document.get("checksum")
+    return expected_state(_game_fields(settings, history), field) if field else 0
+
+
+def _game_fields(settings: Settings, history: History | None) -> Reproducer:
+    """Settings at their defaults are left out."""
     document: Reproducer = {"format": FORMAT}
     if history:
         document["seed"] = _seeds_to_json(history.seeds)
@@ -73,10 +88,12 @@ def to_json(
     if history:
         document["keys"] = history.keys.hex()
         if history.reseeds:
-            document["reseeds"] = [
-                {"at": at, "seed": _seeds_to_json(s)} for at, s in history.reseeds
-            ]
-    return {**document, **_task_fields(history, task)} if history and task else document
+            document["reseeds"] = list(map(_reseed_to_json, history.reseeds))
+    return document
+
+
+def _reseed_to_json(reseed: tuple[int, Seeds]) -> dict[str, Any]:
+    return {"at": reseed[0], "seed": _seeds_to_json(reseed[1])}
 
 
 def _task_fields(history: History, task: TaskInfo) -> Reproducer:
@@ -99,6 +116,14 @@ def encode_around_keys(reproducer: Reproducer) -> tuple[bytes, bytes]:
     """The text before and after the keys, for a file to which they are added as they come."""
     head, name, tail = encode({**reproducer, "keys": ""}).partition(b'\n "keys": "')
     return head + name, tail
+
+
+def encode_reseeds(reseeds: Iterable[tuple[int, Seeds]], earlier: bytes = b"") -> bytes:
+    """The text after the keys of a record that has only reseeds there. It extends `earlier`."""
+    start, end = b'", "reseeds": [', b"]}\n"
+    entries = [json.dumps(_reseed_to_json(reseed)).encode() for reseed in reseeds]
+    before = [earlier[len(start) : -len(end)]] if earlier.startswith(start) else []
+    return start + b", ".join(before + entries) + end
 
 
 def settings_from_json(document: Any) -> Settings:

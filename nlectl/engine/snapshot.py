@@ -3,10 +3,18 @@
 from typing import Any
 
 from nlectl.engine.history import History, read_history
-from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json, to_json
+from nlectl.engine.reproducer import (
+    Reproducer,
+    TaskInfo,
+    marked_history_from_json,
+    settings_from_json,
+    state_from_json,
+    to_json,
+)
 from nlectl.engine.settings import Settings
 from nlectl.loader import library
-from nlectl.pickling import pickled_from
+from nlectl.migrations import game_fields
+from nlectl.pickling import pickled_from, seal
 
 
 @pickled_from("nlectl")
@@ -17,19 +25,31 @@ class Snapshot:
     keys alone, and its first restore plays them again.
     """
 
-    __slots__ = ("_history", "image", "settings")
+    __slots__ = ("_history", "image", "settings", "state")
 
-    def __init__(self, settings: Settings, image: Any, history: History | None = None) -> None:
+    def __init__(self, settings: Settings, image: Any, state: int) -> None:
         self.settings = settings
         self.image = image  # an nlectl_snapshot, or None
-        self._history = history
+        self.state = state  # the game's checksum, or 0 if it is not known
+        self._history: History | None = None
+
+    @classmethod
+    def from_json(cls, record: Reproducer) -> "Snapshot":
+        snapshot = cls.__new__(cls)
+        cls._load(snapshot, record)
+        return snapshot
+
+    def _load(self, record: Reproducer) -> None:
+        self.settings, self._history = settings_from_json(record), marked_history_from_json(record)
+        self.image, self.state = None, state_from_json(record, self.settings, self._history)
 
     @property
     def history(self) -> History:
-        return self._history or read_history(library().c.nlectl_snapshot_history(self.image))
+        image = self.image  # held, as a restore on another thread may replace it
+        return self._history or read_history(library().c.nlectl_snapshot_history(image))
 
-    def reproducer(self) -> Reproducer:
-        return to_json(self.settings, self.history)
+    def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
+        return to_json(self.settings, self.history, self.state, task)
 
     def __copy__(self) -> "Snapshot":
         return self
@@ -37,10 +57,8 @@ class Snapshot:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Snapshot":
         return self
 
-    def __getstate__(self) -> Reproducer:
-        return self.reproducer()
+    def __getstate__(self) -> dict[str, Any]:
+        return seal(self.reproducer())
 
-    def __setstate__(self, state: Reproducer) -> None:
-        self.settings = settings_from_json(state)
-        self.image = None
-        self._history = history_from_json(state)
+    def __setstate__(self, state: Any) -> None:
+        self._load(game_fields(state))

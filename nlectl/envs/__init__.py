@@ -21,6 +21,7 @@ from nlectl.envs.nle_tasks import (
     NetHackStaircase,
     NetHackStaircasePet,
 )
+from nlectl.envs.text_space import TextSpace
 from nlectl.envs.vector_env import NetHackVectorEnv, check_task_class
 from nlectl.envs.wrappers import restore, snapshot
 from nlectl.errors import SettingsError
@@ -41,6 +42,7 @@ __all__ = [
     "NetHackStaircasePet",
     "NetHackVectorEnv",
     "StepStatus",
+    "TextSpace",
     "register",
     "restore",
     "snapshot",

@@ -1,7 +1,6 @@
 """How a constructor's arguments become a core, of the environment's own or shared in a vector."""
 
 import inspect
-import string
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
@@ -9,11 +8,11 @@ from typing import Any, ParamSpec
 import numpy as np
 from gymnasium import spaces
 
-from nlectl.core import text_view
 from nlectl.core.arguments import Arguments
 from nlectl.core.env_core import EnvCore
 from nlectl.core.task import Task
 from nlectl.engine.settings import Settings
+from nlectl.envs.text_space import TextSpace
 from nlectl.errors import ArgumentError, SettingsError
 from nlectl.tasks import TaskSpec
 
@@ -92,10 +91,5 @@ class CoreFactory:
 
 
 def _observation_space(core: EnvCore) -> spaces.Dict:
-    characters = string.ascii_letters + string.digits + string.punctuation + " \n"
-    return spaces.Dict(
-        {
-            key: spaces.Box(*box) if box else spaces.Text(text_view.SIZE_LIMIT, charset=characters)
-            for key, box in core.observer.boxes.items()
-        }
-    )
+    boxes = core.observer.boxes
+    return spaces.Dict({k: spaces.Box(*box) if box else TextSpace() for k, box in boxes.items()})

@@ -22,13 +22,11 @@ from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
-from nlectl.envs.wrappers import enclosing_step_limit
+from nlectl.envs.step_limit import enclosing_step_limit
 from nlectl.errors import SettingsError, StateError
-from nlectl.migrations import upgrade_env
-from nlectl.pickling import check_format, pickled_from
+from nlectl.migrations import env_fields
+from nlectl.pickling import pickled_from, seal
 from nlectl.tasks import TASKS, TaskSpec, id_of_class
-
-FORMAT = 2
 
 Info = dict[str, Any]
 AnyEnv = TypeVar("AnyEnv", bound="NetHack")
@@ -233,14 +231,14 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
         """Seed the random numbers anew, so that what follows a restore cannot be foreseen."""
-        self.env_core.reseed(self.env_index, Seeds.of(seed))
+        self.env_core.reseed(self.env_index, None if seed is None else Seeds.of(seed))
 
     def reproducer(self) -> Reproducer:
         """The episode so far, with its task and the agent's actions, ready for JSON."""
         return self.env_core.reproducer(self.env_index)
 
     def snapshot(self) -> EnvSnapshot:
-        """This environment's state. `nlectl.snapshot` takes its wrappers' counts too."""
+        """This environment's state. `nlectl.snapshot` takes its wrappers' state too."""
         return self.env_core.snapshot(self.env_index)
 
     def restore(self, snapshot: EnvSnapshot) -> Observation:
@@ -259,9 +257,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def _pickled_arguments(self) -> dict[str, Any]:
         return self.env_core.plain_arguments()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
             "task": self.env_core.batch.task_id,
             "arguments": self._pickled_arguments(),
             "settings": to_json(self.game.settings, None),
@@ -269,8 +266,14 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "attributes": {k: v for k, v in vars(self).items() if k not in _NOT_PICKLED},
         }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state := upgrade_env(state), FORMAT)
+    def __getstate__(self) -> dict[str, Any]:
+        fields = self._fields()
+        return seal(fields, attributes=fields.pop("attributes"))
+
+    def __setstate__(self, state: Any) -> None:
+        self._load(env_fields(state))
+
+    def _load(self, state: dict[str, Any]) -> None:
         vars(self).update(state["attributes"])  # a subclass's task may depend on its own
         self._open(state["arguments"], settings_from_json(state["settings"]))
         vars(self).update(state["attributes"])
@@ -279,5 +282,6 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def __deepcopy__(self: AnyEnv, memo: dict[int, Any]) -> AnyEnv:
         twin = memo[id(self)] = type(self).__new__(type(self))
-        twin.__setstate__(deepcopy(self.__getstate__(), memo))
+        memo.setdefault(id(self.spec), self.spec)  # its arguments may hold a million seeds
+        NetHack._load(twin, deepcopy(self._fields(), memo))
         return twin

@@ -1,7 +1,7 @@
 """The native vector environment: one call into the library steps every game."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import partial
 from typing import Any, NoReturn, cast
 
@@ -101,7 +101,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     ) -> tuple[Observation, Info]:
         """Environment `i` gets `seed + i`. `options["reset_mask"]` resets chosen ones only."""
         core, options = self.env_core, dict(options or {})
-        indices = sorted(set(self._indices(options.pop("reset_mask", None))))
+        indices = self._masked(options.pop("reset_mask", None))
         seeds = [None if seed is None else check_seed(seed) for seed in self._spread(seed)]
         wizkit = core.check_reset_options(options)
         if seeds[0] is not None:
@@ -147,14 +147,15 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def update(self, des_file: Any, envs: Chosen = None) -> None:
         """With custom levels: the chosen environments play this one from their next reset."""
-        self.env_core.task.use_level(des_file, self._indices(envs))
+        self.env_core.use_level(des_file, self._indices(envs))
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
         """Reseed the chosen environments: `seed + i` for environment `i`, or one each."""
         indices = self._indices(envs)
         is_list = isinstance(seed, Iterable)
         seeds = self._spread(seed, len(indices) if is_list else self.num_envs)
-        checked = [Seeds.of(each) for each in (seeds if is_list else [seeds[i] for i in indices])]
+        chosen = seeds if is_list else [seeds[index] for index in indices]
+        checked = [None if each is None else Seeds.of(each) for each in chosen]
         for index, each in zip(indices, checked, strict=True):
             self.env_core.reseed(index, each)
 
@@ -191,16 +192,30 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             _add_sparse(info, "reproducer", crashes)
         return info
 
+    def _masked(self, mask: Any) -> list[int]:
+        if mask is None:
+            return list(range(self.num_envs))
+        if not self._is_mask(mask := np.asarray(mask)):
+            raise SettingsError(f"a mask is {self.num_envs} booleans, one for each environment")
+        indices: list[int] = np.flatnonzero(mask).tolist()
+        return indices
+
+    def _is_mask(self, array: NDArray[Any]) -> bool:
+        is_binary = array.dtype.kind in "biuf" and ((array == 0) | (array == 1)).all()
+        return array.shape == (self.num_envs,) and bool(is_binary)
+
     def _indices(self, envs: Chosen) -> list[int]:
         if envs is None:
-            return list(range(self.num_envs))
-        chosen = np.array(list(envs) if isinstance(envs, Iterable) else [envs])
+            return self._masked(None)
+        is_scalar = not isinstance(envs, Iterable) or getattr(envs, "ndim", 1) == 0
+        chosen = np.array([envs] if is_scalar else list(cast(Iterable[Any], envs)))
         if chosen.dtype == bool:
-            if chosen.shape != (self.num_envs,):
-                raise SettingsError(
-                    f"a mask has one entry for each of {self.num_envs} environments"
-                )
-            chosen = np.flatnonzero(chosen)
+            return self._masked(chosen)
+        if not is_scalar and not isinstance(envs, range | Set) and self._is_mask(chosen):
+            raise SettingsError(
+                f"envs={chosen.tolist()!r:.60} could be indices or a mask",
+                "Give a mask as booleans, or these indices as a set.",
+            )
         return [check_number("an environment", i, 0, self.num_envs - 1) for i in chosen.tolist()]
 
     def _spread(self, seed: Any, count: int | None = None) -> list[Any]:

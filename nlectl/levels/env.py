@@ -165,7 +165,7 @@ class MiniHack(GameView):
 
     def update(self, des_file: Des) -> None:
         """Play this level from the next reset on."""
-        self._level_task.use_level(des_file, [self.env_index])
+        self.env_core.use_level(des_file, [self.env_index])
 
     def reset(
         self,

@@ -15,6 +15,7 @@ from nlectl.engine.reproducer import (
     Reproducer,
     history_from_json,
     settings_from_json,
+    state_from_json,
     to_json,
 )
 from nlectl.engine.settings import check_settings
@@ -59,11 +60,13 @@ def _is_default_task(document: Mapping[str, Any]) -> bool:
         return False
     trial = PlayableTask(document)
     trial.begin()
-    played = trial.game
-    return (played.settings, played.history) == (
+    played, settings, history = (
+        trial.game,
         settings_from_json(document),
         history_from_json(document),
     )
+    is_astray = state_from_json(document, settings, history) not in (0, played.snapshot().state)
+    return (played.settings, played.history) == (settings, history) and not is_astray
 
 
 def _screen_of(game: Game) -> Screen:
@@ -75,14 +78,14 @@ def _screen_of(game: Game) -> Screen:
 class PlayableGame:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.game = Game.from_settings(settings_from_json(document), _KEYS)
-        self._history = history_from_json(document)
+        self._document = document
         self.note = ""  # shown until the next key
 
     def record(self, names: FileNames) -> Recorder:
         return Recorder([self.game], names)
 
     def begin(self) -> None:
-        self.game.replay(self._history)
+        self.game.replay_record(self._document)
 
     def press(self, key: int) -> None:
         self.note = ""

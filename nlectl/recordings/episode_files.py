@@ -1,5 +1,6 @@
 """Where an episode is recorded, and files that are well formed at every moment."""
 
+import errno
 import os
 import re
 import secrets
@@ -19,7 +20,7 @@ class EpisodeFiles:
     ttyrec: Path | None = None
     reproducer: Path | None = None
     xlogfile: Path | None = None
-    #: Others may add to this ttyrec too, so the episode is added whole, when it is over.
+    #: Others may add episodes to this ttyrec too.
     shares_ttyrec: bool = False
     #: Whether a game that is left before its end is made to quit, so that it gets a line.
     logs_unfinished: bool = True
@@ -71,31 +72,45 @@ class GrowingFile:
     It is open only during a write, as a process may record more games than it has descriptors.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, start: int | None = None) -> None:
+        """With a `start`, the file exists, and the body begins there."""
         self.path = path
         #: What the next write adds to the body.
         self.pending = bytearray()
-        self._body_size, self._ending = 0, b""
+        self._body_end, self._ending = start, b""
 
     def write(self, ending: bytes) -> None:
         """After an error, the file is as it was."""
         if not self.pending and ending == self._ending:
             return
-        with self.path.open("r+b" if self._body_size else "xb", buffering=0) as file:
-            try:
-                _write_at(file.fileno(), self.pending + ending, self._body_size)
-            except OSError:
-                with suppress(OSError):
-                    self._roll_back(file.fileno())
-                raise
-        self._body_size, self._ending = self._body_size + len(self.pending), ending
+        if self._body_end is None:
+            self._create(self.pending + ending)
+        else:
+            self._extend(self.pending + ending, self._body_end)
+        self._body_end, self._ending = (self._body_end or 0) + len(self.pending), ending
         self.pending.clear()
 
-    def _roll_back(self, descriptor: int) -> None:
-        if not self._body_size:
-            self.path.unlink()
-        os.ftruncate(descriptor, self._body_size + len(self._ending))
-        _write_at(descriptor, self._ending, self._body_size)
+    def _create(self, content: bytearray) -> None:
+        """It appears by a rename, so that a kill leaves no empty file."""
+        draft = self.path.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            draft.write_bytes(content)
+            if self.path.exists():
+                raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
+            draft.rename(self.path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+    def _extend(self, content: bytearray, offset: int) -> None:
+        with self.path.open("r+b", buffering=0) as file:
+            try:
+                _write_at(file.fileno(), content, offset)
+            except BaseException:
+                with suppress(OSError):
+                    file.truncate(offset + len(self._ending))
+                    _write_at(file.fileno(), self._ending, offset)
+                raise
 
 
 def _write_at(descriptor: int, content: bytes | bytearray, offset: int) -> None:
@@ -112,7 +127,7 @@ def append_whole(path: Path, content: bytes | bytearray) -> None:
         try:
             while written < len(content):
                 written += file.write(content[written:])
-        except OSError:
+        except BaseException:
             if written:
                 file.truncate(file.tell() - written)
             raise

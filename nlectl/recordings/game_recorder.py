@@ -5,17 +5,18 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nlectl.engine.game import Game
-from nlectl.engine.history import HistoryBuilder
-from nlectl.engine.reproducer import TaskInfo, encode_around_keys, to_json
+from nlectl.engine.history import History, HistoryBuilder
+from nlectl.engine.reproducer import TaskInfo, encode_around_keys, encode_reseeds, to_json
 from nlectl.engine.settings import Settings
 from nlectl.errors import RecordingError, StateError
 from nlectl.loader import library
 from nlectl.recordings.episode_files import EpisodeFiles, GrowingFile, append_whole
+from nlectl.recordings.shared_file import SharedFile
 
 
 class Flags:
@@ -39,13 +40,9 @@ class _Recording:
     """The ttyrec of one episode, and the reproducer beside it."""
 
     def __init__(self, ttyrec: Path, files: EpisodeFiles, settings: Settings) -> None:
-        self.ttyrec, self._settings, self._is_shared = (
-            GrowingFile(ttyrec),
-            settings,
-            files.shares_ttyrec,
-        )
+        self.ttyrec = SharedFile(ttyrec) if files.shares_ttyrec else GrowingFile(ttyrec)
         self._reproducer = files.reproducer and GrowingFile(files.reproducer)
-        self._history = HistoryBuilder()
+        self._settings, self._history = settings, HistoryBuilder()
         self._stream_end = self._after_keys = b""
 
     def add(self, taken: Any) -> None:
@@ -57,22 +54,38 @@ class _Recording:
         if taken.history and self._reproducer:
             key_count, seeding_count = len(history.keys), len(history.seedings)
             history.add(taken.history)
-            if len(history.seedings) > seeding_count:
-                before_keys, self._after_keys = self._encode(None)
-                self._reproducer.pending += b"" if seeding_count else before_keys
+            if not seeding_count:
+                first = to_json(self._settings, History(history.seedings[0][1]))
+                before_keys, self._after_keys = encode_around_keys(first)
+                self._reproducer.pending += before_keys
+            if reseeds := history.seedings[max(seeding_count, 1) :]:
+                self._after_keys = encode_reseeds(reseeds, self._after_keys)
             self._reproducer.pending += history.keys[key_count:].hex().encode()
 
-    def _encode(self, task: TaskInfo | None) -> tuple[bytes, bytes]:
-        return encode_around_keys(to_json(self._settings, self._history.build(), task))
+    @property
+    def is_slow_to_write(self) -> bool:
+        """Each write repeats every reseed. With many, only the timer should cause one."""
+        return len(self._after_keys) > 1 << 16
 
-    def write(self, is_last: bool, task: TaskInfo | None) -> None:
+    def write(self) -> None:
         """The reproducer goes first, so that it holds every key of the ttyrec."""
-        if self._reproducer and self._after_keys:
-            self._reproducer.write(self._encode(task)[1] if task else self._after_keys)
-        if not self._is_shared:
+        if self.ttyrec.pending:
+            if self._reproducer:
+                self._reproducer.write(self._after_keys)
             self.ttyrec.write(self._stream_end)
-        elif is_last:
-            append_whole(self.ttyrec.path, self.ttyrec.pending + self._stream_end)
+
+    def finish(self, state: int, task: TaskInfo | None) -> None:
+        if self._reproducer and self._history.seedings:
+            record = to_json(self._settings, self._history.build(), state, task)
+            self._reproducer.write(encode_around_keys(record)[1])
+        if self.ttyrec.pending:
+            self.ttyrec.write(self._stream_end)
+        if isinstance(self.ttyrec, SharedFile):
+            self.ttyrec.finish()
+
+    def abandon(self, *, in_child: bool = False) -> None:
+        if isinstance(self.ttyrec, SharedFile):
+            self.ttyrec.release(in_child=in_child)
 
 
 class GameRecorder:
@@ -115,37 +128,44 @@ class GameRecorder:
         self.finish()
         files = self._names(self._episode_count)
         with self._lock:
-            self._c.nlectl_prepare_recording(self._native, bool(files.ttyrec))
+            self._game.raise_for(self._c.nlectl_prepare_recording(self._native, bool(files.ttyrec)))
             if files.ttyrec:
                 self._recording = _Recording(files.ttyrec, files, self._game.settings)
             self._files, self._episode_count = files, self._episode_count + 1
 
-    def write(
-        self, least_age: float = 0, is_last: bool = False, task: TaskInfo | None = None
-    ) -> None:
-        """Write the full blocks, and the records that have waited for `least_age` seconds."""
+    def write(self, least_age: float | None = None) -> None:
+        """Write the full blocks, and the records that have waited for `least_age` seconds.
+
+        With no age, the library has asked for the write, and it takes all records.
+        """
         with self._lock:
-            if not (recording := self._recording):
-                return
-            taken = self._ffi.new("nlectl_recording *")
-            with self._noting_errors(recording.ttyrec.path):
-                self._c.nlectl_take_recording(self._native, int(least_age * 1e6), taken)
-                with self._ffi.gc(taken.history, self._c.nlectl_release_history):
-                    if taken.is_lost:
-                        raise OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
-                    recording.add(taken)
-                if taken.size or not least_age:
-                    recording.write(is_last, task)
+            recording = self._recording
+            if recording and not (least_age is None and recording.is_slow_to_write):
+                with self._noting_errors(recording.ttyrec.path):
+                    self._take(recording, least_age or 0)
+                    recording.write()
+
+    def _take(self, recording: _Recording, least_age: float) -> None:
+        taken = self._ffi.new("nlectl_recording *")
+        self._c.nlectl_take_recording(self._native, int(least_age * 1e6), taken)
+        with self._ffi.gc(taken.history, self._c.nlectl_release_history):
+            if taken.is_lost:
+                raise OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
+            recording.add(taken)
 
     def finish(self) -> None:
         with self._lock:
             if not (files := self._files):
                 return
-            task = self._task_info() if self._recording else None
+            # Both are read first, as making the game quit changes them.
+            state, task = self._c.nlectl_checksum(self._block), self._task_info()
             quits = bool(files.xlogfile and files.logs_unfinished)
             if self._c.nlectl_stop_recording(self._native, quits):
                 raise StateError("another thread is running this game", "Give each thread its own.")
-            self.write(is_last=True, task=task)
+            if recording := self._recording:
+                with self._noting_errors(recording.ttyrec.path):
+                    self._take(recording, 0)
+                    recording.finish(state, task)
             self._files = self._recording = None
             line = self._ffi.string(self._c.nlectl_log_line(self._native)).partition(b"\n")[0]
             if line and files.xlogfile:
@@ -155,21 +175,21 @@ class GameRecorder:
                     append_whole(files.xlogfile, re.sub(rb"[\x80-\xff]", b"?", line) + b"\n")
 
     def close(self) -> None:
-        try:
+        with suppress(StateError):
             self.finish()
-        except StateError:  # another thread is still running the game, which uses the recorder
-            self.write()
-            self._ffi.gc(self._native, None)
-        else:
-            with self._lock:
-                self._ffi.release(self._native)
+        with self._lock:
+            if self._c.nlectl_detach_recorder(self._native):  # another thread still runs the game
+                self.write(0)
+                self._ffi.gc(self._native, None)
         self._game.recorder = self._files = self._recording = None
 
     def leave_to_parent(self) -> None:
         """In the child of a fork: the running episode's files are the parent's."""
         self._lock = threading.RLock()
+        if self._recording:
+            self._recording.abandon(in_child=True)
         self._files = self._recording = None
-        self._c.nlectl_prepare_recording(self._native, False)
+        self._c.nlectl_forget_parent(self._native)
 
     @contextmanager
     def _noting_errors(self, path: Path) -> Iterator[None]:
@@ -178,6 +198,8 @@ class GameRecorder:
             yield
         except OSError as cause:
             self._c.nlectl_drop_recording(self._native)
+            if self._recording:
+                self._recording.abandon()
             self._recording = None
             self.error = RecordingError(f"cannot record into {path.parent}: {cause.strerror}")
             self.error.__cause__ = cause

@@ -1,6 +1,7 @@
 """A step fills the arrays of an observation that was let go. Nobody may be able to tell."""
 
 import random
+import weakref
 
 import gymnasium
 import numpy as np
@@ -59,6 +60,28 @@ def test_writing_to_an_observation_changes_no_later_one(make):
             np.testing.assert_array_equal(observation[key], expected[key], strict=True)
             observation[key][...] = 7
         observation["extra"] = observation.pop("message")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda array: setattr(array, "shape", -1),
+        lambda array: setattr(array, "dtype", np.uint16),
+        lambda array: setattr(array.flags, "writeable", False),
+    ],
+    ids=["shape", "dtype", "flags"],
+)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_changing_an_array_itself_changes_no_later_one(make, change):
+    env, reference = make(), make(copy=False)
+    for _ in range(8):
+        glyphs = observe(env)["glyphs"]
+        np.testing.assert_array_equal(glyphs, observe(reference)["glyphs"], strict=True)
+        assert glyphs.flags.writeable
+        change(glyphs)
+        was_here = weakref.ref(glyphs)
+        del glyphs
+        assert was_here() is None
 
 
 def test_arrays_are_used_again_even_after_some_were_kept(make):

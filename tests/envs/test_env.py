@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 import sys
 import warnings
@@ -337,3 +338,17 @@ def test_a_custom_task_pays_ends_and_rewinds():
     assert [step[1] for step in finish()] == [step[1] for step in steps]
     env.reset()
     assert env.memory == {}
+
+
+@pytest.mark.parametrize("task", ["Score", "Scout", "Gold", "Eat"])
+def test_a_step_after_a_teleport_pays_for_itself_alone(task):
+    env = gymnasium.make(f"nlectl/NetHack{task}-v0", wizard=True, penalty_step=0, penalty_time=-1)
+    env.reset(seed=1)
+    env.step("more")
+    env.unwrapped.game.send("\x17500 gold pieces\r\x1b20s\x1b")
+    env.unwrapped.game.teleport("25")
+    state = nlectl.snapshot(env)
+    for each in (state, pickle.loads(pickle.dumps(state))):
+        nlectl.restore(env, each)
+        _, reward, _, _, info = env.step("more")
+        assert (reward, info["depth"]) == (0, 25)

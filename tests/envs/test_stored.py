@@ -50,6 +50,14 @@ def test_stored_values_are_equal_to_todays(stored):
     assert stored["values"] == stored_objects.values()
 
 
+def test_a_stored_game_and_snapshot_are_todays(stored):
+    (game, snapshot), (expected, _) = stored["games"], stored_objects.games()
+    assert game.reproducer() == expected.reproducer()
+    game.reset(seed=2)
+    game.restore(snapshot)
+    assert game.reproducer() == expected.reproducer()
+
+
 def test_a_vectors_stored_snapshots_are_restored(stored):
     envs, expected = (gymnasium.make_vec("nlectl/NetHackScout-v0", 2) for _ in range(2))
     envs.restore(stored["vector"])
@@ -66,12 +74,20 @@ def test_a_record_does_not_guess_the_actions_that_format_1_left_out():
     assert new["lose"].unwrapped.reproducer()["actions"] == b"l".hex()
 
 
+def texts_in(pickled):
+    for _, argument, _ in pickletools.genops(pickled):
+        if type(argument) is str:
+            yield argument
+        elif type(argument) is bytes and argument.startswith(b"\x80\x04"):
+            yield from texts_in(argument)
+
+
 def test_pickles_name_only_public_modules_and_fields():
     game = nlectl.Game()
     game.reset(seed=1)
     things = [stored_objects.environments(), stored_objects.vector_snapshots(), game]
     things += [game.snapshot(), nlectl.Seeds(1, 2), nlectl.envs.StepStatus.DEATH]
-    texts = {text for _, text, _ in pickletools.genops(pickle.dumps(things)) if type(text) is str}
+    texts = set(texts_in(pickle.dumps(things)))
     modules = {text.partition(":")[0] for text in texts if text.startswith(("nlectl.", "nlectl:"))}
     assert modules == {"nlectl", "nlectl.envs", "nlectl.levels"}
     ours = {"format", "record", "progress", "seed_stream", "question"}

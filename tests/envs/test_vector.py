@@ -207,3 +207,63 @@ def test_no_thread_outlives_ctrl_c_a_fork_or_collection():
     del envs
     gc.collect()
     assert psutil.Process().num_threads() <= before
+
+
+@pytest.mark.parametrize("dtype", [bool, int, np.uint8, float])
+def test_a_reset_mask_is_never_read_as_indices(dtype):
+    envs = gymnasium.make_vec(SCORE, 4, observation_keys=FEW)
+    envs.reset(seed=0)
+    mask = np.array([0, 0, 1, 0], dtype)
+    assert envs.reset(options={"reset_mask": mask})[1]["_seed"].tolist() == mask.tolist()
+    for indices in ([2], [0, 1, 2, 3], 2):
+        with pytest.raises(nlectl.SettingsError, match="4 booleans"):
+            envs.reset(options={"reset_mask": indices})
+
+
+def test_what_could_be_indices_or_a_mask_is_refused():
+    envs = gymnasium.make_vec(SCORE, 4, observation_keys=FEW)
+    envs.reset(seed=0)
+    state = envs.snapshot(0)[0]
+    for call in (envs.snapshot, lambda e: envs.restore(state, e), lambda e: envs.reseed(None, e)):
+        for either in ([0, 0, 1, 0], np.array([0, 0, 1, 0])):
+            with pytest.raises(nlectl.SettingsError, match="indices or a mask"):
+                call(either)
+    chosen = [[0, 1], np.array([False, False, True, False]), range(4), {1}, np.array(3)]
+    assert [[each.index for each in envs.snapshot(c)] for c in chosen] == [
+        [0, 1],
+        [2],
+        [0, 1, 2, 3],
+        [1],
+        [3],
+    ]
+
+
+def test_only_the_games_that_are_reset_get_a_wizkit():
+    envs = gymnasium.make_vec(SCORE, 2, wizard=True)
+    envs.reset(seed=[1, 1])
+    envs.reset(options={"reset_mask": [False, True], "wizkit_items": ["magic lamp"]})
+    assert ["lamp" in nlectl.text(row) for row in envs.reset(seed=[1, 1])[0]["inv_strs"]] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("copy", [True, False])
+def test_text_passes_through_the_async_envs_shared_memory(copy):
+    arguments = {"observation_keys": ["text", "blstats"]}
+    workers = gymnasium.make_vec(SCORE, 2, "async", {"copy": copy}, **arguments)
+    native = gymnasium.make_vec(SCORE, 2, **arguments)
+    assert tuple(workers.reset(seed=1)[0]["text"]) == native.reset(seed=1)[0]["text"]
+    for actions in ([21, 2], [3, 22]):
+        assert tuple(workers.step(actions)[0]["text"]) == native.step(actions)[0]["text"]
+    workers.close()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_async_workers_error_can_be_printed():
+    workers = gymnasium.make_vec(SCORE, 1, "async", observation_keys=FEW)
+    workers.reset(seed=0)
+    with pytest.raises(nlectl.ActionError, match="no action.*\nGive an index"):  # noqa: RUF043
+        workers.step([99])
+    workers.close(terminate=True)

@@ -23,6 +23,7 @@ _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2
 
 /* rng.c */
 void start_rng(void);
+uint32_t rng_digest(void);
 void apply_new_seeds(void);
 const void *next_random_words(size_t *size);
 
