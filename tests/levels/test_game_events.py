@@ -133,6 +133,26 @@ def test_a_meal_that_kills_is_eaten():
     assert "cockatrice" in env.unwrapped.game.death
 
 
+def test_a_tin_that_kills_is_eaten():
+    env = carrying(["blessed tin of cockatrice meat"], paying("eat", "cockatrice"))
+    assert use(env, "e", "tin", "y") == 0
+    assert "Die?" in said(env)  # wizard mode asks
+    assert play(env, "y") == [1]
+
+
+def test_food_that_chokes_is_eaten():
+    env = make(['OBJECT:"lembas wafer",(0,0),uncursed,quantity:3'], paying("eat", "lembas"))
+    rewards = []
+    for _ in range(3):
+        rewards.append(sum(play(env, "ey")))
+        if env.unwrapped.at_prompt and not env.unwrapped.game.done:
+            rewards[-1] += sum(play(env, "y"))
+        if env.unwrapped.game.done:
+            break
+    assert "choked" in env.unwrapped.game.death
+    assert set(rewards) == {1}
+
+
 def test_what_is_not_food_can_be_eaten():
     env = carrying(["uncursed dagger"], paying("eat", "dagger"), allow_all_modes=True)
     play(env, "\x1b#polyself\rxorn\r\x1b\x1b")
@@ -248,6 +268,13 @@ def test_a_kobold_zombie_is_no_kobold():
     manager = paying("kill", "kobold zombie", "zombie", "named Ed", "kobold", "named Al")
     env = make(['MONSTER:"kobold zombie",(1,0),hostile,"Ed"'], manager, size=(2, 1))
     assert sum(fight(env)) == 7
+
+
+def test_a_shapeshifter_has_both_names():
+    lines = ['MONSTER:"chameleon",(1,0),hostile,asleep,m_monster "lichen"']
+    env = make(lines, paying("kill", "chameleon", "lichen"), size=(2, 1), character="val")
+    assert sum(fight(env)) == 3
+    assert "You kill the lichen" in said(env)
 
 
 def test_a_pets_kill_is_not_the_heros():
