@@ -44,6 +44,12 @@ __attribute__((noinline)) _Noreturn void crash(nlectl_crash_kind kind, const cha
     stop(NLECTL_CRASHED, format, arguments);
 }
 
+/* The build's arithmetic pass calls this for a division that x86-64 would trap on. */
+__attribute__((noinline)) _Noreturn void division_fault(void)
+{
+    crash(NLECTL_FAULT, "arithmetic error");
+}
+
 _Noreturn void refuse_settings(const char *format, ...)
 {
     va_list arguments;

@@ -13,6 +13,7 @@ from nlectl.builder import debug_lines
 from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.game_data import CONFIGURATION
 from nlectl.builder.passes.argument_order import fix_argument_order
+from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.debug_locations import locate_globals
 from nlectl.builder.passes.inlining import add_copies, copies_source
 from nlectl.builder.passes.ir import Module
@@ -155,7 +156,8 @@ class _GameCompiler:
         def step() -> None:
             self._emit_ir(source, ir, self._profile.checks)
             module = relink(self._read(unit.name), self._profile.takes_shortcuts)
-            (self._folder / ir).write_text(add_loop_budget(module, self._block).text, "utf-8")
+            module = define_arithmetic(add_loop_budget(module, self._block))
+            (self._folder / ir).write_text(module.text, "utf-8")
 
         settings = self._flags, self._profile, self._block
         self._compiler.run_passes(step, [source, *self._samples], settings, [ir])

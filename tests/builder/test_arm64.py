@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dividing
 import pytest
 from corpus import DATA, GAMES
 
@@ -118,3 +119,7 @@ def test_parity_on_another_corpus(arm_python):
 
 def test_crashes_are_caught_and_traced(arm_python, page_size):
     assert arm_python(page_size, "-c", CRASHES) == "panic game_main\nstack-overflow game_main\n"
+
+
+def test_a_division_by_zero_is_the_same_fault(arm_python):
+    assert arm_python(PAGE_SIZES[0], "-c", dividing.program()) == dividing.EXPECTED

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import dividing
 import pytest
 from corpus import DATA
 
@@ -81,6 +82,18 @@ def test_the_known_undefined_behaviour_does_what_it_records(python, ubsan):
     for path in paths:
         done = python("-m", "nlectl", "repro", path, NLECTL_LIBRARY=ubsan)
         assert f"{nlectl.load_reproducer(path)['signature']}, after" in done.stdout
+
+
+def test_ubsan_reports_a_division_by_zero_and_faults_as_the_others_do(python, ubsan):
+    lines = python("-c", dividing.program(), NLECTL_LIBRARY=ubsan).stdout.splitlines()
+    assert lines[::2] == dividing.EXPECTED.splitlines()
+    assert lines[1::2] == ["nethack/src/rnd.c:64: division by zero or with overflow, in RND"] * 40
+
+
+@pytest.mark.parametrize("profile", ["host_artifact", "debug"])
+def test_a_division_by_zero_is_the_same_fault(python, request, profile):
+    done = python("-c", dividing.program(), NLECTL_LIBRARY=request.getfixturevalue(profile).folder)
+    assert done.stdout == dividing.EXPECTED, done.stderr
 
 
 def test_release_notes_no_undefined_behaviour():
