@@ -1,5 +1,6 @@
 """Finds the built library, building it on first use, and loads it through cffi."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from cffi import FFI
 from nlectl.artifacts import native
 from nlectl.artifacts.lookup import find_built
 from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.permissions import check_mount, restore_execute_bits
 from nlectl.artifacts.targets import host_target
 from nlectl.errors import BuildError
 from nlectl.progress import progress_bar
@@ -27,6 +29,40 @@ class Library:
         """The text at a `char *`, or the name of an enum's value."""
         text = self.ffi.string(pointer)
         return text if isinstance(text, str) else text.decode("utf-8", "replace")
+
+    def read(self, name: str) -> bytes:
+        """One of the artifact's files, which may have been deleted or replaced since the load."""
+        path = self.artifact.folder / name
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError as error:
+            raise _changed_since_load(path, "deleted") from error
+        except OSError as error:
+            raise BuildError(f"cannot read {path}: {error.strerror}") from error
+        if hashlib.sha256(content).hexdigest() != self.artifact.manifest["files"].get(name):
+            raise _changed_since_load(path, "changed")
+        return content
+
+    def program(self, name: str) -> Path:
+        """The path of one of the artifact's programs, which is ready to run."""
+        path = self.artifact.folder / name
+        if not os.access(path, os.X_OK):
+            self.read(name)  # raises if it is gone
+            restore_execute_bits(self.artifact.folder)
+        if not os.access(path, os.X_OK):
+            raise BuildError(
+                f"{path} has lost its execute permission, which nlectl may not restore",
+                "Have its owner run `chmod +x` on it, or build into a cache of your own: "
+                "set NLECTL_CACHE_DIR, and unset NLECTL_LIBRARY.",
+            )
+        return path
+
+
+def _changed_since_load(path: Path, change: str) -> BuildError:
+    return BuildError(
+        f"{path} was {change} after this process loaded the library",
+        "Run `nlectl build`, and start the program again.",
+    )
 
 
 @cache
@@ -48,6 +84,8 @@ def load(artifact: Artifact) -> Library:
             f"{artifact.folder} was built for another platform: {built_for.name}, not {here.name}",
             hint,
         )
+    check_mount(artifact.folder)
+    restore_execute_bits(artifact.folder)
     ffi = FFI()
     # cffi takes numeric #defines, and no other directive.
     ffi.cdef(re.sub(r"^#(?!define \w+ ).*", "", native.header(), flags=re.MULTILINE))

@@ -10,7 +10,6 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from nlectl.errors import BuildError
 
@@ -26,11 +25,11 @@ class LineTable:
     places: Sequence[int]
 
     @classmethod
-    def read(cls, path: Path) -> "LineTable":
-        first_line, _, rest = path.read_bytes().partition(b"\n")
+    def parse(cls, content: bytes) -> "LineTable":
+        first_line, _, rest = content.partition(b"\n")
         header = json.loads(first_line)
         if header["format"] != FORMAT:
-            raise BuildError(f"{path} has format {header['format']!r}", "Upgrade nlectl.")
+            raise BuildError(f"the line table has format {header['format']!r}", "Upgrade nlectl.")
         rows, numbers = header["rows"], memoryview(rest).cast("I")
         return cls(header["names"], numbers[:rows], numbers[rows : 2 * rows], numbers[2 * rows :])
 

@@ -10,6 +10,7 @@ import platformdirs
 
 from nlectl.artifacts import native, recipe
 from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.permissions import restore_execute_bits
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target
 from nlectl.errors import BuildError
@@ -42,6 +43,7 @@ def open_entry(entry: Path) -> Artifact | None:
         artifact = open_artifact(entry)
     except BuildError:
         return None
+    restore_execute_bits(entry)
     with suppress(OSError):  # a read-only cache still serves
         os.utime(entry)  # the entries that were used last are kept
     return artifact

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from nlectl.artifacts import recipe
 from nlectl.artifacts.lookup import cache_folder, entry_folder, open_entry
 from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.permissions import check_mount
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder.compiler import CODE_HASH
@@ -50,6 +51,8 @@ def ensure_built(
     with writing_to_cache(), _locked(entry, progress):
         if may_reuse and (artifact := open_entry(entry)):
             return artifact
+        if runner is LOCAL:  # it runs the tools that it builds
+            check_mount(cache_folder())
         progress("Fetching the source", 0, 1)
         archive = source.absolute() if source else fetch_source(downloads_folder())
         progress("Fetching the source", 1, 1)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nlectl.artifacts.targets import Target
 from nlectl.builder.compiler import Compiler
+from nlectl.errors import BuildError
 
 #: The configuration that nle builds NetHack with.
 CONFIGURATION = (
@@ -23,6 +24,8 @@ _TOOL_PREPROCESSOR_FLAGS = (
     *CONFIGURATION,
     *("-DDLB", "-DREPRODUCIBLE_BUILD", "-Inethack/include", "-Inethack/sys/share"),
     *("-include", "native/tools/as_linux.h"),
+    # Each statement of a block stays on the parser's stack, which by default holds only 500.
+    f"-DYYSTACKSIZE={1 << 20}",
 )
 _TOOLS = {
     "makedefs": "util/makedefs src/monst src/objects",
@@ -51,6 +54,9 @@ def build_tools(compiler: Compiler, stage: str, names: Sequence[str], target: Ta
         text = compiler.preprocess(
             "cc", (*flags, *_TOOL_PREPROCESSOR_FLAGS), f"nethack/{source}.c", name
         )
+        if source == "util/lev_main":
+            path = compiler.folder / text
+            path.write_bytes(_grow_opcodes_by_doubling(path.read_bytes()))
         return compiler.compile("cc", flags, text, f"{folder}/{name}.o")
 
     compiler.scan_sources()
@@ -61,6 +67,21 @@ def build_tools(compiler: Compiler, stage: str, names: Sequence[str], target: Ta
         parts = [objects[source] for source in _TOOLS[name].split()]
         compiler.link((*for_target, *PROGRAM_FLAGS), parts, f"{folder}/{name}")
     return [compiler.folder / folder / name for name in names]
+
+
+def _grow_opcodes_by_doubling(source: bytes) -> bytes:
+    """lev_comp copies all of a level's opcodes to add one, which takes quadratic time."""
+    edits = {
+        b"tmp = (_opcode *) alloc(sizeof(_opcode) * (nop + 1));": (
+            b"tmp = nop & (nop - 1) ? sp->opcodes : (_opcode *) alloc(sizeof *tmp * (2 * nop + 1));"
+        ),
+        b"if (sp->opcodes && nop)": b"if (nop && tmp != sp->opcodes)",
+    }
+    for old, new in edits.items():
+        if source.count(old) != 1:
+            raise BuildError(f"the game's lev_main.c no longer has `{old.decode()}`")
+        source = source.replace(old, new)
+    return source
 
 
 def build_game_data(compiler: Compiler, machine: Target) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nlectl.artifacts.lookup import find_built
 from nlectl.artifacts.manifest import Artifact
+from nlectl.artifacts.permissions import check_mount
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import TARGETS, Target, host_target
 from nlectl.builder.cache import LOCAL, ensure_built
@@ -50,6 +51,8 @@ def build_targets(request: Request, progress: Progress, log: Log, note: Note) ->
             progress(f"{name}: {stage}" if len(targets) > 1 else stage, done, total)
 
         artifact = _build(request, target, is_named, show, log, note)
+        if not is_named and not request.output:  # it is for use here, from the cache
+            check_mount(artifact.folder)
         if request.verify:
             note(f"{target.name}: two builds gave the same files, byte for byte.")
         if not artifact.manifest["played_known_game"]:

@@ -64,7 +64,7 @@ class Session:
         self.next_seeding: Seeding | None = None
         self._seeding: Seeding | None = None
         self._settings = settings
-        self._nhdat = hackdir.absolute() / "nhdat"
+        self._nhdat = hackdir.resolve() / "nhdat"
         self._folder: Path | None = None
         self._remove_folder: Any = None
         self.set_buffers(**arrays)
@@ -109,7 +109,8 @@ class Session:
         self._after_run()
 
     def _load_data(self) -> None:
-        is_stock = self._nhdat.samefile(library().artifact.folder / "nhdat")
+        # By path alone, so that a game goes on after the cache is deleted.
+        is_stock = self._nhdat.resolve() == (library().artifact.folder / "nhdat").resolve()
         files = () if is_stock else (("nhdat", self._nhdat.read_bytes()),)
         if files != self._settings.data_files:
             self._settings = dataclasses.replace(self._settings, data_files=files)

@@ -28,4 +28,4 @@ def symbolize(addresses: Iterable[int]) -> list[Frame]:
 
 @cache
 def _table() -> line_table.LineTable:
-    return line_table.LineTable.read(library().artifact.folder / line_table.FILE_NAME)
+    return line_table.LineTable.parse(library().read(line_table.FILE_NAME))

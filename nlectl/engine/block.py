@@ -67,12 +67,12 @@ def refusal(block: Any) -> SettingsError:
 
 @cache
 def stock_files() -> dict[str, bytes]:
-    return read_archive((library().artifact.folder / "nhdat").read_bytes())
+    return read_archive(library().read("nhdat"))
 
 
 @cache
 def _symbol_sets() -> bytes:
-    return (library().artifact.folder / "symbols").read_bytes()
+    return library().read("symbols")
 
 
 def _file_table(files: dict[str, bytes]) -> tuple[Any, list[Any]]:

@@ -2,12 +2,13 @@
 
 import re
 import signal
+import struct
 import subprocess
 import tempfile
 from functools import lru_cache
 from pathlib import Path
 
-from nlectl.errors import BuildError
+from nlectl.errors import BuildError, NlectlError
 from nlectl.levels.dungeon import dungeon_with_first_level
 from nlectl.levels.source import Des, Source, read_source
 from nlectl.levels.validation import LEVEL_NAME, validate
@@ -16,12 +17,15 @@ from nlectl.loader import library
 LEVEL_FILE = f"{LEVEL_NAME}.lev"
 REMEMBERED_LEVELS = 16_384
 TIME_LIMIT = 20  # seconds
+#: NetHack runs no more of a level's instructions than this, and leaves the rest of it out.
+INSTRUCTION_LIMIT = 65_536
 
+_HEADER = struct.Struct("<40xq")  # the version, then the number of instructions
 _COMPLAINT = re.compile(r"^in: line (\d+)(?:, pos -?\d+| : WARNING ): (.*)", re.MULTILINE)
+_WRITE_FAILED = re.compile(rb"^in: line \d+, pos -?\d+: Can't write output file", re.MULTILINE)
 _WORDINGS = {
     r"!( +Making ordinary room.*)?$": "",
     r'^syntax error at ""$': "syntax error at the end of the file",
-    r"^yacc stack overflow.*": "too many statements in a row: put each 400 in a LOOP [1] { }",
 }
 
 
@@ -34,26 +38,47 @@ def level_files(des: Des) -> dict[str, bytes]:
 @lru_cache(maxsize=REMEMBERED_LEVELS)
 def compile_level(source: Source) -> bytes:
     text, chosen = validate(source)
-    with tempfile.TemporaryDirectory(prefix="nlectl-") as folder:
-        Path(folder, "in").write_bytes(text)
-        try:
-            done = subprocess.run(
-                [library().artifact.folder / "lev_comp", "in"],
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=TIME_LIMIT,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise source.error(None, f"the level compiler ran for over {TIME_LIMIT} s") from None
-        except OSError as error:
-            raise BuildError(f"cannot run {error.filename}: {error.strerror}") from error
-        _check(source, done)
-        level = Path(folder, f"{chosen}.lev")
-        if not level.exists():
-            raise source.error(None, "it describes no level", "Begin with: MAZE: \"mylevel\", ' '")
-        return level.read_bytes()
+    try:
+        with tempfile.TemporaryDirectory(prefix="nlectl-") as folder:
+            Path(folder, "in").write_bytes(text)
+            done, level = _run_compiler(source, folder), Path(folder, f"{chosen}.lev")
+            _check_written(done, level)
+            _check(source, done)
+            if not level.exists():
+                hint = "Begin with: MAZE: \"mylevel\", ' '"
+                raise source.error(None, "it describes no level", hint)
+            return _checked_length(source, level.read_bytes())
+    except OSError as error:
+        place = tempfile.tempdir or "TMPDIR"  # unset if Python found no folder to write in
+        raise NlectlError(
+            f"cannot write the temporary files for a level in {place}: {error.strerror or error}",
+            "Free some space there, or set TMPDIR to another folder.",
+        ) from error
+
+
+def _run_compiler(source: Source, folder: str) -> subprocess.CompletedProcess[bytes]:
+    program = library().program("lev_comp")
+    try:
+        return subprocess.run(
+            [program, "in"],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=TIME_LIMIT,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise source.error(None, f"the level compiler ran for over {TIME_LIMIT} s") from None
+    except OSError as error:
+        raise BuildError(f"cannot run {program}: {error.strerror}") from error
+
+
+def _check_written(done: subprocess.CompletedProcess[bytes], level: Path) -> None:
+    """lev_comp does not say why a write failed, so make one that fails for the same reason."""
+    if done.returncode == -signal.SIGXFSZ or _WRITE_FAILED.search(done.stderr):
+        with level.open("ab") as file:
+            file.write(bytes(1 << 16))
+        raise OSError("the level compiler could not write its output")
 
 
 def _check(source: Source, done: subprocess.CompletedProcess[bytes]) -> None:
@@ -67,6 +92,14 @@ def _check(source: Source, done: subprocess.CompletedProcess[bytes]) -> None:
         raise source.error(None, cause)
     if done.returncode:
         raise source.error(None, f"the level compiler failed: {' '.join(output.split())}")
+
+
+def _checked_length(source: Source, level: bytes) -> bytes:
+    (count,) = _HEADER.unpack_from(level)
+    if count > INSTRUCTION_LIMIT:
+        cause = f"it compiles to {count:,} instructions, and NetHack runs {INSTRUCTION_LIMIT:,}"
+        raise source.error(None, cause, "Describe the level in fewer statements.")
+    return level
 
 
 def _reworded(cause: str) -> str:

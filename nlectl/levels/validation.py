@@ -14,6 +14,8 @@ MAP_WIDTH_LIMIT, MAP_HEIGHT_LIMIT = 76, 21
 MAP_SYMBOLS = " #.-|+ABCSH{\\K}PLIWTFx"
 SYMBOL_CHOICES = f"Choose from: space {' '.join(MAP_SYMBOLS[1:])}"
 TOKEN_LIMIT = 255
+#: The compiler searches a list of each, over and over. These limits keep its time linear.
+VARIABLE_LIMIT, BREAK_LIMIT = 2_000, 10_000
 
 _TOKENS = re.compile(
     rb"""(?mx)
@@ -30,7 +32,8 @@ def validate(source: Source) -> tuple[bytes, int]:
     """The text to compile, in which the levels are named 0, 1 and so on, and the one to play."""
     parts: list[bytes] = []
     names: list[bytes] = []
-    earlier, done, line, counted = (b"", b""), 0, 1, 0
+    variables: set[bytes] = set()
+    earlier, done, line, counted, breaks = (b"", b""), 0, 1, 0, 0
     for token in _TOKENS.finditer(source.text):
         line += source.text.count(b"\n", counted, token.start())
         counted, text = token.start(), token[0]
@@ -47,6 +50,12 @@ def validate(source: Source) -> tuple[bytes, int]:
             raise source.error(line, "MAP must stand alone on its line, with no indentation")
         elif len(text) > TOKEN_LIMIT + 2:
             raise source.error(line, f"a word or string is longer than {TOKEN_LIMIT} bytes")
+        elif text.startswith(b"$"):
+            variables.add(text)
+            if len(variables) > VARIABLE_LIMIT:
+                raise source.error(line, f"more than the limit of {VARIABLE_LIMIT:,} variables")
+        elif text == b"BREAK" and (breaks := breaks + 1) > BREAK_LIMIT:
+            raise source.error(line, f"more than the limit of {BREAK_LIMIT:,} BREAK statements")
         if text:
             earlier = earlier[1], text
         if text != token[0]:

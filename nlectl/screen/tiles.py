@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,16 +26,15 @@ def draw_tiles(
 
 @cache
 def _pictures() -> NDArray[np.uint8]:
-    return pictures_by_glyph(read_tiles(stock_tile_files()))
+    return pictures_by_glyph(parse_tiles(stock_tile_texts()))
 
 
-def stock_tile_files() -> list[Path]:
-    folder = library().artifact.folder / "tiles"
-    return [folder / f"{name}.txt" for name in ("monsters", "objects", "other")]
+def stock_tile_texts() -> list[bytes]:
+    return [library().read(f"tiles/{name}.txt") for name in ("monsters", "objects", "other")]
 
 
-def read_tiles(files: Iterable[Path]) -> NDArray[np.uint8]:
-    return np.concatenate([_parse(file.read_bytes()) for file in files])
+def parse_tiles(texts: Iterable[bytes]) -> NDArray[np.uint8]:
+    return np.concatenate([_parse(text) for text in texts])
 
 
 def pictures_by_glyph(tiles: NDArray[np.uint8]) -> NDArray[np.uint8]:

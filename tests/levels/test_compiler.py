@@ -1,6 +1,8 @@
 import codecs
+import itertools
 import pickle
 import random
+import string
 import subprocess
 
 import gymnasium
@@ -111,11 +113,34 @@ def test_a_crash_of_the_compiler_is_a_level_error(monkeypatch):
         compiled(LEVEL.replace("lichen", "l" * 12_000))
 
 
-def test_many_statements():
-    block = "WALLIFY\n" * 400
-    with pytest.raises(nlectl.LevelError, match="too many statements"):
-        compiled(LEVEL + block * 2)
-    assert len(compiled(LEVEL + f"LOOP [1] {{\n{block}}}\n" * 2)) > len(compiled(LEVEL))
+@pytest.mark.parametrize("shape", ["{}", "LOOP [1] {{\n{}}}\n"], ids=["in a row", "in blocks"])
+def test_many_statements(shape):
+    block = shape.format("GOLD: 1, (4,2)\n" * 100)
+    game = nlectl.Game(**level_settings(LEVEL + block * 200))
+    game.reset(seed=1)
+    assert game.send("jlll")["blstats"][nlectl.tables.NLE_BL_GOLD] == 20_000
+
+    # In quadratic time, the largest text would meet the compiler's time limit instead.
+    for count in 220, (SIZE_LIMIT - len(LEVEL)) // len(block):
+        with pytest.raises(nlectl.LevelError, match="instructions, and NetHack runs 65,536"):
+            compiled(LEVEL + block * count)
+
+
+@pytest.mark.parametrize(
+    ("statement", "limit", "cause"),
+    [
+        ("${} = 1\n", validation.VARIABLE_LIMIT, "2,000 variables"),
+        ("BREAK\n", validation.BREAK_LIMIT, "10,000 BREAK statements"),
+    ],
+)
+def test_what_the_compiler_is_slow_to_look_up_has_a_limit(statement, limit, cause):
+    names = map("".join, itertools.product(string.ascii_lowercase, repeat=3))
+    lines = [statement.format(name) for name in itertools.islice(names, limit + 1)]
+    start = f"{LEVEL}LOOP [1] {{\n"
+    assert len(compiled(start + "".join(lines[:-1]) + "}")) > len(compiled(LEVEL))
+    with pytest.raises(nlectl.LevelError, match=f"more than the limit of {cause}") as caught:
+        compiled(start + "".join(lines) + "}")
+    assert caught.value.line == start.count("\n") + limit + 1
 
 
 def test_a_compiler_that_does_not_finish_is_a_level_error(monkeypatch):

@@ -14,6 +14,7 @@ from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_OPTIONS
 from nlectl.engine import observations
 from nlectl.engine.settings import check_settings
 from nlectl.errors import SettingsError, StateError
+from nlectl.loader import library
 from nlectl.screen import tiles
 
 from .._pynethack.nethack import game_end_types
@@ -79,6 +80,7 @@ class Nethack:
         fix_moon_phase: bool = False,
     ) -> None:
         if not Path(hackdir, "nhdat").exists():
+            library().read("nhdat")  # says so if it is the cache that has gone
             raise FileNotFoundError(f"there is no nhdat in {hackdir}")
         keys = list(observation_keys)
         self._obs_buffers = observations.allocate(keys)
@@ -160,9 +162,12 @@ class Nethack:
         return tuple(self._pynethack.get_seeds())
 
     def setup_tiles(self, tile_paths: Iterable[str] | None = None) -> bool:
-        files = tiles.stock_tile_files() if tile_paths is None else map(Path, tile_paths)
+        if tile_paths is None:
+            texts: Iterable[bytes] = tiles.stock_tile_texts()
+        else:
+            texts = (Path(path).read_bytes() for path in tile_paths)
         try:
-            self._tiles = tiles.read_tiles(files)
+            self._tiles = tiles.parse_tiles(texts)
             self._pictures = tiles.pictures_by_glyph(self._tiles)
         except (OSError, ValueError, IndexError) as error:
             self._tiles = None
