@@ -45,7 +45,9 @@ def command(
     ] = None,
     jobs: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Worker processes.", show_default="all cores"),
+        typer.Option(
+            metavar="N", min=1, max=100_000, help="Worker processes.", show_default="all cores"
+        ),
     ] = None,
     output: Annotated[Path, typer.Option(metavar="DIR", help="The folder for reproducers.")] = Path(
         "nlectl-findings"
