@@ -40,6 +40,7 @@ def play():
             game.set_current_seeds(*RESEEDS[count])
         obs, done = game.step(key)
 {strictness}        if done:
+            assert game.how_done().name != "PANICKED", "NetHack panicked"
             break
     return [array.tobytes() for array in obs]
 

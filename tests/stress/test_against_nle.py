@@ -53,10 +53,13 @@ def test_repro_on_nle(case, signature):
         assert alone.returncode < 0
 
 
-def test_a_panic_is_described_in_its_own_words():
-    path = DATA / "reproducers" / "panic-in-addinv.json"
+@pytest.mark.parametrize("case", ["panic-in-addinv", "panic-outside-wizard-mode"])
+def test_a_panic_is_described_in_its_own_words(case):
+    path = DATA / "reproducers" / f"{case}.json"
     result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
     assert result["detail"] == "addinv: null obj after quiver merge otyp=296"
+    alone = subprocess.run([sys.executable, result["script"]], capture_output=True, check=False)
+    assert re.search(b"Aborted|NetHack panicked", alone.stderr)
 
 
 def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
