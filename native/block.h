@@ -9,7 +9,8 @@
  *     STACK_START    the stack        grows down from STACK_START + stack_size
  *     STATE_START    struct state
  *     GLOBALS_START  every mutable global of game/ and NetHack, placed by the build
- *                    the heap, up to state.used
+ *                    buffers for observations, then the heap from state.heap_start to state.used
+ *     HEAP_END       the stack on which squares are described; empty whenever the game waits
  *
  * The build reads the plain numbers below.
  */
@@ -140,14 +141,24 @@ struct prompt {
     uint8_t prompt_strs[PROMPT_ROWS][TEXT_WIDTH];
 };
 
-/* The part of a game's state that the host reads or writes too. */
+/* What comes before each allocation in the heap. */
+struct chunk {
+    uint32_t size; /* with this header */
+    /* The offset of the next in its list: the free chunks of one size, or the pointer-free ones,
+     * which are in order of address. 0 ends a list. */
+    uint32_t next;
+};
+
+/* The part of a game's state that the host reads or writes too. Its only pointer is game_sp. */
 struct state {
     int64_t budget; /* first, because the build's loop pass counts it down at STATE_START */
     void *game_sp;
-    size_t used;        /* the end of the heap; every byte from here on is zero */
-    uint32_t wanted;    /* WANT bits */
-    bool reseed;        /* the seeds have changed since the game last ran */
-    uint64_t key_count; /* since the reset */
+    size_t used; /* the end of the heap; every byte from here on is zero */
+    uint32_t heap_start;
+    uint32_t pointer_free; /* the offset of the first chunk that a restore must not relocate */
+    uint32_t wanted;       /* WANT bits */
+    bool reseed;           /* the seeds have changed since the game last ran */
+    uint64_t key_count;    /* since the reset */
     nlectl_seeds seeds;
     uint16_t prefetch_count;
     uint16_t prefetch[PREFETCH_LINES]; /* lines, from STATE_START, that the next step may use */
@@ -157,6 +168,7 @@ struct state {
 /* The host's side of a run. The game must keep no pointer from here across a yield. */
 struct control {
     void *host_sp;
+    void *describer_sp; /* where the game goes on after a description, even one that faults */
     const nlectl_settings *settings;
     nlectl_recorder *recorder;
     nlectl_events *events; /* set only while a slot presses a key, so a replay reports none */
@@ -193,10 +205,15 @@ extern const struct globals_layout {
     size_t undo_size;          /* the globals that a description may write come first */
     size_t hot_start, hot_end; /* the offsets of those that nearly every step uses */
     const struct initial_value *const *modules; /* both levels end with a zero entry */
+    const uint32_t *pointers; /* the offset of each word whose type lets it hold a pointer */
+    size_t pointer_count;
 } globals_layout;
 
 /* Saves the running context's stack pointer and resumes another. */
 void switch_stack(void **save, void *resume);
+
+/* A context that calls `entry`, which must not return, on the stack that ends at `top`. */
+void *prepare_stack(char *top, void (*entry)(void));
 
 _Noreturn void game_main(void);
 

@@ -73,6 +73,7 @@ const nlectl_layout *nlectl_observation_layout(nlectl_observation observation);
 
 /* ---- Games ---- */
 
+#define NLECTL_MAX_GAMES 65536 /* at one time, in a process */
 #define NLECTL_MIN_STACK_SIZE 1024
 #define NLECTL_MAX_STACK_SIZE 1048576
 #define NLECTL_UNNAMED -1 /* a part of the character that is left to the options, else to chance */
@@ -121,7 +122,8 @@ typedef struct nlectl_game nlectl_game;
 
 /*
  * buffers[i] receives observation i after every reset, step and restore. An observation
- * whose buffer is NULL is not computed. Returns NULL when no memory can be mapped.
+ * whose buffer is NULL is not computed. Returns NULL when no memory can be mapped, with errno
+ * set to EMFILE past NLECTL_MAX_GAMES, and to EADDRNOTAVAIL if the address space is full.
  */
 nlectl_game *nlectl_create(const nlectl_settings *settings, void *const *buffers);
 void nlectl_destroy(nlectl_game *game);

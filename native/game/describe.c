@@ -3,16 +3,26 @@
  *
  * A look has side effects: it draws random numbers, creates objects and marks things as seen. So
  * each look is undone. The build puts every global that a look may write at the start of the
- * globals (UNDONE_* in passes/placement.py). In the heap, it writes only to things on the square.
+ * globals (UNDONE_* in passes/placement.py). In the heap, it writes only to things on the square,
+ * and to the keeper of the shop there.
+ *
+ * Squares are drawn at times when no player could look at them, so a look can fail. It runs on a
+ * stack of its own, with its own loop budget. A fault, a panic or a hang there ends only the look,
+ * and leaves the square with no description.
  */
 #include "game.h"
 #include "hack.h"
 
 enum { SCRATCH_SIZE = 2048, REMEMBERED_IDS = 1 << 16, PLAIN_NAME_SIZE = 32 };
+enum { LOOK_BUDGET = 10000000, ROOM_LIST_LENGTH = 4 };
+
+extern timer_element *timer_base;
 
 struct workspace {
     struct descriptions shown;
     char scratch[SCRATCH_SIZE];
+    coord looked_at;
+    bool was_named;
     /* In nle, what was once seen up close keeps its detailed description. One bit per id. */
     uint8_t seen_close[REMEMBERED_IDS / 8];
     char plain_terrain[MAXPCHARS][PLAIN_NAME_SIZE]; /* a cache, emptied with the map */
@@ -70,17 +80,74 @@ static struct obj *object_shown(int glyph, int x, int y)
     return object;
 }
 
+_Noreturn void end_description(void)
+{
+    void *unused;
+    switch_stack(&unused, control()->describer_sp);
+    __builtin_trap();
+}
+
+static _Noreturn void name_square(void)
+{
+    coord square = workspace->looked_at;
+    char full_description[BUFSZ];
+    const char *name = "unknown";
+    /* A hallucinated scroll may have a label that no real one has, and so no name to reveal. */
+    int glyph = glyph_at(square.x, square.y);
+    if (glyph_is_normal_object(glyph) && !OBJ_NAME(objects[glyph_to_obj(glyph)]))
+        iflags.override_ID = 0;
+    bool found = do_screen_description(square, TRUE, 0, full_description, &name, NULL);
+    store(square.x, square.y, found ? name : "");
+    workspace->was_named = true;
+    end_description();
+}
+
+/* A look that failed may have left the timer of a made-up corpse in the game's list. */
+static void unlink_scratch_timers(void)
+{
+    for (timer_element **link = &timer_base; *link;) {
+        if ((size_t) ((char *) *link - workspace->scratch) < SCRATCH_SIZE)
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+}
+
 static void look(int x, int y)
 {
-    char *globals = block() + GLOBALS_START, full_description[BUFSZ];
-    const char *name = "unknown";
+    char *globals = block() + GLOBALS_START;
     memcpy(workspace->saved_globals, globals, globals_layout.undo_size);
     divert_heap(workspace->scratch, sizeof workspace->scratch);
+    workspace->looked_at = (coord) {x, y};
+    workspace->was_named = false;
     describing = true;
-    bool found = do_screen_description((coord) {x, y}, TRUE, 0, full_description, &name, NULL);
+    switch_stack(&control()->describer_sp, prepare_stack(block() + BLOCK_SIZE, name_square));
     describing = false;
-    store(x, y, found ? name : "");
+    game_state()->budget = LOOK_BUDGET;
+    if (!workspace->was_named) {
+        unlink_scratch_timers();
+        store(x, y, "");
+    }
     memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
+}
+
+/* Pricing an object brings the keeper's bill up to date with its mood, unless it seems to be. */
+static void look_leaving_shops_alone(int x, int y)
+{
+    /* in_rooms returns a static list, which whoever drew this square may still be reading. For
+     * a square that is in no room, it returns the list's end. */
+    char *room_list = in_rooms(0, 0, 0) - ROOM_LIST_LENGTH, room_list_before[ROOM_LIST_LENGTH];
+    memcpy(room_list_before, room_list, ROOM_LIST_LENGTH);
+    int shop = *in_rooms(x, y, SHOPBASE);
+    struct monst *keeper = shop ? rooms[shop - ROOMOFFSET].resident : NULL;
+    struct eshk *books = keeper && has_eshk(keeper) ? ESHK(keeper) : NULL;
+    boolean surcharge_before = books && books->surcharge;
+    if (books)
+        books->surcharge = !keeper->mpeaceful;
+    look(x, y);
+    if (books)
+        books->surcharge = surcharge_before;
+    memcpy(room_list, room_list_before, ROOM_LIST_LENGTH);
 }
 
 static void look_at_anything(int x, int y)
@@ -107,7 +174,7 @@ static void look_at_anything(int x, int y)
     if (trap)
         trap_before = *trap;
 
-    look(x, y);
+    look_leaving_shops_alone(x, y);
 
     if (monster) {
         seen_close(monster->m_id, monster->m_ap_type != monster_before.m_ap_type);
@@ -141,13 +208,16 @@ void describe_square(int x, int y)
 {
     if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)) || !workspace || describing)
         return;
+    int64_t budget_before = game_state()->budget;
+    game_state()->budget = LOOK_BUDGET;
     char *known = plain_terrain_name(x, y);
     if (known && *known) {
         store(x, y, known);
-        return;
+    } else {
+        look_at_anything(x, y);
+        if (known)
+            snprintf(known, PLAIN_NAME_SIZE, "%s",
+                     workspace->shown.screen_descriptions[y * MAP_COLUMNS + x - 1]);
     }
-    look_at_anything(x, y);
-    if (known)
-        snprintf(known, PLAIN_NAME_SIZE, "%s",
-                 workspace->shown.screen_descriptions[y * MAP_COLUMNS + x - 1]);
+    game_state()->budget = budget_before;
 }

@@ -111,6 +111,7 @@ void note_prompt(void)
 {
     if (!wanted(WANT_PROMPT) || !prompt)
         return;
+    game_state()->budget = INT64_MAX; /* these loops must not count towards a hang */
     memset(prompt, 0, sizeof *prompt);
     if (xwaitingforspace && open_text) {
         read_text(open_text);

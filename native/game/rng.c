@@ -27,6 +27,18 @@ static void seed_generator(isaac64_ctx *generator, uint64_t seed)
     isaac64_init(generator, (const unsigned char *) &seed, sizeof seed);
 }
 
+static isaac64_ctx *new_generator(uint64_t seed)
+{
+    isaac64_ctx *generator = mark_pointer_free(alloc(sizeof *generator));
+    seed_generator(generator, seed);
+    return generator;
+}
+
+static void free_generator(isaac64_ctx *generator)
+{
+    free(memset(generator, 0, sizeof *generator)); /* a restore does look at freed memory */
+}
+
 static void swap_with_core(isaac64_ctx *other)
 {
     char *a = (char *) &rnglist[0].generator, *b = (char *) other;
@@ -39,14 +51,13 @@ static void swap_with_core(isaac64_ctx *other)
 
 static void seed_levels(uint64_t seed)
 {
-    isaac64_ctx *source = (isaac64_ctx *) alloc(sizeof *source);
-    seed_generator(source, seed);
+    isaac64_ctx *source = new_generator(seed);
     for (int branch = 0; branch < MAXDUNGEON; branch++) {
         branch_seeds[branch] = isaac64_next_uint64(source);
         if (branch_generators[branch])
             seed_generator(branch_generators[branch], branch_seeds[branch]);
     }
-    free(source);
+    free_generator(source);
     has_level_seed = true;
 }
 
@@ -54,10 +65,8 @@ void nle_swap_to_lgen(int branch)
 {
     if (!has_level_seed || benched_core)
         return;
-    if (!branch_generators[branch]) {
-        branch_generators[branch] = (isaac64_ctx *) alloc(sizeof(isaac64_ctx));
-        seed_generator(branch_generators[branch], branch_seeds[branch]);
-    }
+    if (!branch_generators[branch])
+        branch_generators[branch] = new_generator(branch_seeds[branch]);
     benched_core = branch_generators[branch];
     swap_with_core(benched_core);
 }
@@ -114,13 +123,12 @@ void nle_fill_fixed_tm(struct tm *date, unsigned long seed)
 {
     if (date->tm_year)
         return;
-    isaac64_ctx *generator = (isaac64_ctx *) alloc(sizeof *generator);
-    seed_generator(generator, seed);
+    isaac64_ctx *generator = new_generator(seed);
     date->tm_year = 100 + isaac64_next_uint(generator, 50);
     date->tm_mon = isaac64_next_uint(generator, 12);
     date->tm_mday = 1 + isaac64_next_uint(generator, 28);
     date->tm_hour = isaac64_next_uint(generator, 24);
     date->tm_wday = isaac64_next_uint(generator, 7);
     date->tm_yday = 30 * date->tm_mon + date->tm_mday;
-    free(generator);
+    free_generator(generator);
 }

@@ -10,6 +10,8 @@ static int64_t overdraft; /* loop iterations since the budget ran out */
 
 static void yield(nlectl_status status)
 {
+    if (describing) /* it is the description that has crashed, or wants a key */
+        end_description();
     control()->status = status;
     switch_stack(&game_state()->game_sp, control()->host_sp);
 }
@@ -71,6 +73,8 @@ static int is_endless_loop(uintptr_t frame)
 /* The build's loop pass calls this when a step has used up its budget. */
 __attribute__((noinline)) void budget_spent(void)
 {
+    if (describing)
+        end_description();
     if (moves == budget_renewed_at) {
         if (is_endless_loop((uintptr_t) __builtin_frame_address(0)))
             crash(NLECTL_HANG, "an endless loop on turn %ld", moves);

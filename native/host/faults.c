@@ -46,7 +46,15 @@ static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
 
 /* Keys rather than thread-locals, whose first use in a signal handler may allocate. */
 static pthread_key_t running_game, signal_stack;
+static pthread_key_t blocked_signals; /* one bit for each of `signals` that the thread blocks */
 static pthread_once_t keys_made = PTHREAD_ONCE_INIT;
+
+/* Leaves by returning, so that the kernel sees the handler and its stack end. */
+static void resume(void *sp, ucontext_t *context)
+{
+    SP(context) = (uintptr_t) sp;
+    PC(context) = (uintptr_t) resume_stack;
+}
 
 static void abandon(nlectl_game *game, const char *name, const siginfo_t *info, ucontext_t *context)
 {
@@ -66,10 +74,7 @@ static void abandon(nlectl_game *game, const char *name, const siginfo_t *info, 
     control->crash_fp = FP(context);
     control->crash_return =
         sp_offset >= STACK_START && sp_offset < STATE_START ? LEAF_RETURN(context) : 0;
-
-    /* Leave by returning, so that the kernel sees the handler and its stack end. */
-    SP(context) = (uintptr_t) control->host_sp;
-    PC(context) = (uintptr_t) resume_stack;
+    resume(control->host_sp, context);
 }
 
 static bool was_sent(const siginfo_t *info)
@@ -98,16 +103,24 @@ static void pass_on(const struct sigaction *next, int number, siginfo_t *info, v
         next->sa_handler(number);
 }
 
+static bool is_describing(const nlectl_game *game, const ucontext_t *context)
+{
+    uintptr_t sp_offset = (uintptr_t) SP(context) - (uintptr_t) game;
+    return sp_offset >= HEAP_END && sp_offset < BLOCK_SIZE;
+}
+
 static void on_fault(size_t link, int number, siginfo_t *info, void *context)
 {
     size_t which = 0;
     while (signals[which].number != number)
         which++;
     nlectl_game *game = pthread_getspecific(running_game);
-    if (game && !was_sent(info))
-        abandon(game, signals[which].name, info, context);
-    else
+    if (!game || was_sent(info))
         pass_on(&displaced[which][link], number, info, context);
+    else if (is_describing(game, context))
+        resume(game->control.describer_sp, context); /* only the description has failed */
+    else
+        abandon(game, signals[which].name, info, context);
 }
 
 #define LINK(n) \
@@ -115,12 +128,13 @@ static void on_fault(size_t link, int number, siginfo_t *info, void *context)
     { \
         on_fault(n, number, info, context); \
     }
-LINK(0)
-LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
+/* clang-format off */
+LINK(0) LINK(1) LINK(2) LINK(3) LINK(4) LINK(5) LINK(6) LINK(7)
 
-    static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
-        link_0, link_1, link_2, link_3, link_4, link_5, link_6, link_7,
+static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
+    link_0, link_1, link_2, link_3, link_4, link_5, link_6, link_7,
 };
+/* clang-format on */
 
 static bool on_top(int number, struct sigaction *current)
 {
@@ -174,6 +188,7 @@ static void after_fork_in_child(void)
 static void make_keys(void)
 {
     pthread_key_create(&running_game, NULL);
+    pthread_key_create(&blocked_signals, NULL);
     pthread_key_create(&signal_stack, free_signal_stack);
     pthread_atfork(lock, unlock, after_fork_in_child);
 }
@@ -191,10 +206,24 @@ static bool provide_signal_stack(void)
     return true;
 }
 
+/*
+ * The kernel kills a process whose fault raises a blocked signal. A thread may block one between
+ * any two calls, and only a system call can tell.
+ */
+static bool note_blocked_signals(void)
+{
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    uintptr_t blocked = 0;
+    for (size_t which = 0; which < SIGNAL_COUNT; which++)
+        blocked |= (uintptr_t) (sigismember(&mask, signals[which].number) == 1) << which;
+    return pthread_setspecific(blocked_signals, (void *) blocked) == 0;
+}
+
 bool prepare_for_faults(void)
 {
     pthread_once(&keys_made, make_keys);
-    if (!provide_signal_stack())
+    if (!provide_signal_stack() || !note_blocked_signals())
         return false;
     /* Crash handlers take these signals together, so one system call is enough. */
     struct sigaction current;
@@ -207,4 +236,16 @@ bool prepare_for_faults(void)
     return pthread_setspecific(running_game, NULL) == 0; /* its first use may allocate */
 }
 
-void watch_faults(nlectl_game *game) { pthread_setspecific(running_game, game); }
+void watch_faults(nlectl_game *game)
+{
+    pthread_setspecific(running_game, game);
+    uintptr_t blocked = (uintptr_t) pthread_getspecific(blocked_signals);
+    if (!blocked)
+        return;
+    sigset_t changed;
+    sigemptyset(&changed);
+    for (size_t which = 0; which < SIGNAL_COUNT; which++)
+        if (blocked >> which & 1)
+            sigaddset(&changed, signals[which].number);
+    pthread_sigmask(game ? SIG_UNBLOCK : SIG_BLOCK, &changed, NULL);
+}

@@ -115,7 +115,7 @@ nlectl_status reset_claimed(nlectl_game *game, const nlectl_seeds *seeds)
     state->wanted =
         game->wanted | (recorder && begin_recording(recorder, seeds) ? WANT_RECORDING : 0);
     state->seeds = *seeds;
-    state->game_sp = prepare_stack(stack_top(game));
+    state->game_sp = prepare_stack(stack_top(game), game_main);
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
     run_game(game);

@@ -75,11 +75,8 @@ void *map_block(void);
 void unmap_block(void *block);
 bool load_initial_state(nlectl_game *game);
 void shrink_heap(nlectl_game *game, size_t used);
-void copy_relocated(void *to, const void *from, size_t size, uintptr_t old_base,
-                    uintptr_t new_base);
 
 /* switch.c */
-void *prepare_stack(char *top);
 void resume_stack(void); /* the second half of switch_stack; never called from C */
 
 /* faults.c */

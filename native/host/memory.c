@@ -1,18 +1,25 @@
-/* Blocks: where they are mapped, what they start with, and how their contents move. */
+/* Blocks: where they are mapped, and what they start with. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "host.h"
 
 #define BLOCK_MASK (~(uintptr_t) (BLOCK_SIZE - 1))
-#define SEARCH_SPAN ((uintptr_t) 1 << 39)
+#define SEARCH_SPAN ((uintptr_t) 19 << 40) /* holds 69,426 addresses that are unlike data */
 #define LOWEST_BLOCK ((uintptr_t) 1 << 32)
 #define KEPT_RESIDENT 0x200000 /* memory past this offset goes back to the system at a reset */
 
+#if defined(__linux__) && !defined(MADV_GUARD_INSTALL)
+#define MADV_GUARD_INSTALL 102 /* since Linux 6.13 */
+#endif
+
 static uintptr_t ceiling;
 static atomic_uintptr_t search_offset;
+static atomic_size_t block_count;
 static char *initial_globals;
 static uint32_t *initial_pointers; /* offsets of the globals that point into the block */
 static size_t initial_pointer_count;
@@ -27,17 +34,19 @@ static void *map_near(uintptr_t address)
 static void prepare_initial_globals(void)
 {
     size_t size = globals_layout.end - GLOBALS_START;
-    uintptr_t *words = calloc(size, 1);
-    initial_pointers = malloc(size / sizeof *words * sizeof *initial_pointers);
-    if (!words || !initial_pointers)
+    char *globals = calloc(size, 1);
+    initial_pointers = malloc(globals_layout.pointer_count * sizeof *initial_pointers);
+    if (!globals || !initial_pointers)
         return;
     for (const struct initial_value *const *module = globals_layout.modules; *module; module++)
         for (const struct initial_value *value = *module; value->size; value++)
-            memcpy((char *) words + value->offset - GLOBALS_START, value->bytes, value->size);
-    for (size_t i = 0; i < size / sizeof *words; i++)
-        if ((words[i] & BLOCK_MASK) == TEMPLATE_BASE)
-            initial_pointers[initial_pointer_count++] = GLOBALS_START + i * sizeof *words;
-    initial_globals = (char *) words;
+            memcpy(globals + value->offset - GLOBALS_START, value->bytes, value->size);
+    for (size_t i = 0; i < globals_layout.pointer_count; i++) {
+        uint32_t offset = globals_layout.pointers[i];
+        if ((*(uintptr_t *) (globals + offset - GLOBALS_START) & BLOCK_MASK) == TEMPLATE_BASE)
+            initial_pointers[initial_pointer_count++] = offset;
+    }
+    initial_globals = globals;
 }
 
 static void prepare(void)
@@ -54,19 +63,35 @@ static void prepare(void)
 }
 
 /*
- * copy_relocated takes any word whose top five bytes are the block's for a pointer. So a
- * block must lie where neither text nor a small number, written over the low half of a
- * stale pointer, can look like one.
+ * In the heap and on the stack, a restore takes a word whose top five bytes are the block's for a
+ * pointer. So a block lies where neither text nor a small number, even written over the low half
+ * of a stale pointer, can look like one. Within SEARCH_SPAN, the sixth byte is a control character,
+ * and so is the fifth byte's complement, which a negated pointer has. An address space that has no
+ * sixth byte is too small to be so choosy.
  */
 static bool unlike_data(uintptr_t address)
 {
-    uint8_t fourth = address >> 24, fifth = address >> 32;
-    return fourth >= 0x80 && fourth < 0xfe && fifth > 0 && fifth < 0xfe;
+    uint8_t fourth = address >> 24, fifth = address >> 32, sixth = address >> 40;
+    return fourth >= 0x80 && fourth < 0xfe && fifth > (sixth ? 0xe0 : 0) && fifth < 0xfe;
 }
 
-void *map_block(void)
+/*
+ * mprotect splits a mapping, and Linux allows a process only vm.max_map_count of them. Guard
+ * markers split none, and let neighbouring blocks merge into one.
+ */
+static bool install_guard(char *guard, size_t size)
 {
-    pthread_once(&prepared, prepare);
+#ifdef MADV_GUARD_INSTALL
+    /* qemu accepts any advice and ignores it. So see whether the kernel can still read there. */
+    if (madvise(guard, size, MADV_GUARD_INSTALL) == 0 && access(guard, F_OK) != 0
+        && errno == EFAULT)
+        return true;
+#endif
+    return mprotect(guard, size, PROT_NONE) == 0;
+}
+
+static void *map_guarded_block(void)
+{
     uintptr_t span = ceiling - LOWEST_BLOCK < SEARCH_SPAN ? ceiling - LOWEST_BLOCK : SEARCH_SPAN;
     for (size_t tries = span / BLOCK_SIZE; tries > 0; tries--) {
         uintptr_t address =
@@ -83,15 +108,34 @@ void *map_block(void)
 #ifdef MADV_NOHUGEPAGE
         madvise(block, BLOCK_SIZE, MADV_NOHUGEPAGE); /* or 300 KB in use would cost 2 MiB */
 #endif
-        if (mprotect(block + GUARD_START, STACK_START - GUARD_START, PROT_NONE) == 0)
+        if (install_guard(block + GUARD_START, STACK_START - GUARD_START))
             return block;
         munmap(block, BLOCK_SIZE);
+        errno = ENOMEM;
         return NULL;
     }
+    errno = EADDRNOTAVAIL;
     return NULL;
 }
 
-void unmap_block(void *block) { munmap(block, BLOCK_SIZE); }
+void *map_block(void)
+{
+    pthread_once(&prepared, prepare);
+    void *block = NULL;
+    if (atomic_fetch_add(&block_count, 1) < NLECTL_MAX_GAMES)
+        block = map_guarded_block();
+    else
+        errno = EMFILE;
+    if (!block)
+        atomic_fetch_sub(&block_count, 1);
+    return block;
+}
+
+void unmap_block(void *block)
+{
+    munmap(block, BLOCK_SIZE);
+    atomic_fetch_sub(&block_count, 1);
+}
 
 /* Zeroes what lies past `used`, so that no earlier game's bytes can decide a later one. */
 void shrink_heap(nlectl_game *game, size_t used)
@@ -121,18 +165,4 @@ bool load_initial_state(nlectl_game *game)
     for (size_t i = 0; i < initial_pointer_count; i++)
         *(uintptr_t *) block_at(game, initial_pointers[i]) += (uintptr_t) game - TEMPLATE_BASE;
     return true;
-}
-
-void copy_relocated(void *to, const void *from, size_t size, uintptr_t old_base, uintptr_t new_base)
-{
-    memcpy(to, from, size);
-    if (old_base == new_base)
-        return;
-    for (uintptr_t *word = to, *end = word + size / sizeof *word; word < end; word++) {
-        if (__builtin_expect(*word - old_base < BLOCK_SIZE, false))
-            *word += new_base - old_base;
-        /* The optimiser may compute `p - array` as `p + -array`, and keep -array in a register. */
-        else if (__builtin_expect(-*word - old_base < BLOCK_SIZE, false))
-            *word -= new_base - old_base;
-    }
 }

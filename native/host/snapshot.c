@@ -1,4 +1,4 @@
-/* Snapshots: a copy of the used part of a block. */
+/* Snapshots: a copy of the used part of a block, and how its pointers move to another block. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +54,58 @@ const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot)
     return snapshot->history;
 }
 
+/* Moves a word that points into the block at `old_base`. Any other stays as it is. */
+static inline void relocate(nlectl_game *game, size_t offset, uintptr_t old_base)
+{
+    uintptr_t *word = (uintptr_t *) block_at(game, offset);
+    if (*word - old_base < BLOCK_SIZE)
+        *word += (uintptr_t) game - old_base;
+}
+
+static void relocate_range(nlectl_game *game, size_t start, size_t end, uintptr_t old_base)
+{
+    for (size_t offset = start; offset + sizeof(uintptr_t) <= end; offset += sizeof(uintptr_t))
+        relocate(game, offset, old_base);
+}
+
+/* The game could have overwritten its list, so the walk only goes forwards, within the heap. */
+static void relocate_heap(nlectl_game *game, uintptr_t old_base)
+{
+    const struct state *state = state_of(game);
+    size_t start = state->heap_start, next = state->pointer_free;
+    while (next >= start && next + sizeof(struct chunk) <= state->used) {
+        const struct chunk *chunk = (const struct chunk *) block_at(game, next);
+        relocate_range(game, start, next, old_base);
+        start = next + (chunk->size > sizeof *chunk ? chunk->size : sizeof *chunk);
+        next = chunk->next;
+    }
+    relocate_range(game, start, state->used, old_base);
+}
+
+static void relocate_stack(nlectl_game *game, const nlectl_snapshot *snapshot)
+{
+    uintptr_t *word = (uintptr_t *) block_at(game, snapshot->stack_start);
+    uintptr_t shift = (uintptr_t) game - snapshot->base;
+    for (uintptr_t *end = word + snapshot->stack_size / sizeof *word; word < end; word++) {
+        if (*word - snapshot->base < BLOCK_SIZE)
+            *word += shift;
+        /* The optimiser may compute `p - array` as `p + -array`, and keep -array in a register. */
+        else if (-*word - snapshot->base < BLOCK_SIZE)
+            *word -= shift;
+    }
+}
+
+/* docs/architecture.md says which words this looks at, and why it mistakes none. */
+static void relocate_image(nlectl_game *game, const nlectl_snapshot *snapshot)
+{
+    uintptr_t old_base = snapshot->base;
+    relocate(game, STATE_START + offsetof(struct state, game_sp), old_base);
+    for (size_t i = 0; i < globals_layout.pointer_count; i++)
+        relocate(game, globals_layout.pointers[i], old_base);
+    relocate_heap(game, old_base);
+    relocate_stack(game, snapshot);
+}
+
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
     /* A game can stop keeping an observation at any step, but can only start at a reset. */
@@ -63,10 +115,10 @@ nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
     if (!claim(game))
         return NLECTL_BUSY;
     shrink_heap(game, STATE_START + snapshot->state_size);
-    copy_relocated(block_at(game, snapshot->stack_start), snapshot->image, snapshot->stack_size,
-                   snapshot->base, (uintptr_t) game);
-    copy_relocated(state_of(game), snapshot->image + snapshot->stack_size, snapshot->state_size,
-                   snapshot->base, (uintptr_t) game);
+    memcpy(block_at(game, snapshot->stack_start), snapshot->image, snapshot->stack_size);
+    memcpy(state_of(game), snapshot->image + snapshot->stack_size, snapshot->state_size);
+    if (snapshot->base != (uintptr_t) game)
+        relocate_image(game, snapshot);
     state_of(game)->wanted = game->wanted;
     nlectl_release_history(game->history);
     game->history = retain_history(snapshot->history);

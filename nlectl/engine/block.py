@@ -1,5 +1,8 @@
 """Makes the library's games, and keeps alive all that they point to."""
 
+import errno
+import resource
+import sys
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -27,7 +30,7 @@ class Block:
         native, buffers = _to_native(settings), _buffers(observation)
         created = c.nlectl_create(native.pointer, buffers)
         if not created:
-            raise MemoryError("no address space is left for another game, which reserves 16 MiB")
+            raise MemoryError(f"cannot make another game: {_limit_reached(ffi.errno)}")
         self._in_use = in_use = [native, buffers]
         destroy = c.nlectl_destroy
         self.pointer = ffi.gc(created, lambda game, _in_use=in_use: destroy(game))
@@ -125,3 +128,19 @@ def _to_native(settings: Settings) -> _NativeSettings:
         "hang_budget": settings.hang_budget,
     }
     return _NativeSettings(ffi.new("nlectl_settings *", fields), owned)
+
+
+def _limit_reached(error: int) -> str:
+    if error == errno.EMFILE:
+        return f"a process holds at most {library().c.NLECTL_MAX_GAMES:,}. Close some first"
+    if error == errno.EADDRNOTAVAIL:
+        return "each reserves 16 MiB, and this system's address space has room for no more"
+    for limit, flag in ((resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")):
+        if resource.getrlimit(limit)[0] != resource.RLIM_INFINITY:
+            return f"each reserves 16 MiB of address space, which `ulimit {flag}` limits"
+    if sys.platform == "linux":
+        return (
+            "each takes up to three mappings, which the sysctl vm.max_map_count limits, "
+            "and reserves 16 MiB, which vm.overcommit_memory=2 limits"
+        )
+    return "each reserves 16 MiB of address space, and the system refuses to map more"

@@ -22,7 +22,7 @@ from nlectl.errors import SettingsError
 from nlectl.machine import usable_cores
 from nlectl.tasks import DEFAULT_TASK, TASKS
 
-ENV_LIMIT = 16_384
+ENV_LIMIT = 65_536
 THREAD_LIMIT = 256
 _ENVS_WORTH_A_THREAD = 16
 # A batch leaves the caches cold, so even these look-ups would show in a step.

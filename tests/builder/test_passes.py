@@ -110,6 +110,25 @@ def test_sizes_are_the_compilers(to_module):
     assert [module.size_of(module.globals[f"v{i}"]) for i in range(300)] == sizes
 
 
+def test_pointers_are_where_the_compiler_puts_them(to_module):
+    module = to_module(
+        """
+        struct item { char letter; long seed; char *name; };
+        struct all {
+            long count; struct item items[2]; union { long number; char *text; } either; double x;
+        } zeros, filled = {1, {{'a', 2, "name"}}};
+        #define AT(member) __builtin_offsetof(struct all, member)
+        long expected[] = {AT(items[0].name), AT(items[1].name), AT(either)};
+        """
+    )
+    expected = tuple(map(int, re.findall(r"i64 (\d+)", module.globals["expected"].definition)))
+    placement = placed(module)
+    assert len(expected) == 3
+    assert placement.pointers == tuple(
+        sorted(placement.offsets["", name] + at for name in ("zeros", "filled") for at in expected)
+    )
+
+
 def placed(*modules, ours=()):
     needed = "".join(f"@{name} = hidden global i8 0, align 1\n" for name in UNDONE_GLOBALS)
     others = [Module("decl", needed), *(Module(name, "") for name in UNDONE_MODULES)]

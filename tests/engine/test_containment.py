@@ -126,6 +126,72 @@ def test_crashes_are_contained_on_other_threads(kind):
         assert {crash.kind for crash in pool.map(crash_of, [reproducer] * 12)} == {kind}
 
 
+BLOCKED = """
+from concurrent.futures import ThreadPoolExecutor
+
+def crash_while_blocking(kind):
+    reproducer = here.CRASHES[kind]()
+    game = nlectl.Game.from_reproducer({**reproducer, "keys": ""})
+    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    try:
+        here.press(game, bytes.fromhex(reproducer["keys"]))
+    except nlectl.GameCrashed as crash:
+        print(crash.kind, signal.pthread_sigmask(signal.SIG_BLOCK, []) == before)
+
+ThreadPoolExecutor(1).submit(crash_while_blocking, "stack-overflow").result()
+crash_while_blocking("fault")
+envs = nlectl.envs.NetHackVectorEnv(16, num_threads=4, stack_size=1024)
+try:
+    envs.reset(seed=1)
+except nlectl.GameCrashed as crash:
+    print(crash.kind)
+"""
+
+
+def test_a_crash_is_raised_on_a_thread_that_blocks_signals_and_they_stay_blocked():
+    done = run_python("import nlectl.envs" + BLOCKED)
+    assert done.stdout == "stack-overflow True\nfault True\nstack-overflow\n", done.stderr
+
+
+FILL = """
+from nlectl.engine.block import Block
+from nlectl.envs.vector_env import ENV_LIMIT
+
+settings, blocks = nlectl.Game().settings, []
+{limit}
+try:
+    while True:
+        blocks.append(Block(settings, {{}}))
+except MemoryError as error:
+    count = len(blocks)
+    del blocks[-10:]
+    print(count, ENV_LIMIT, error, sep="\\n")
+game = nlectl.Game()
+game.reset(1)
+"""
+
+
+def test_a_process_holds_as_many_games_as_a_vector_and_then_names_the_limit():
+    done = run_python(FILL.format(limit=""))
+    assert done.returncode == 0, done.stderr
+    count, limit, error = done.stdout.splitlines()
+    if int(count) < 65_536:  # a kernel with no guard markers, or with a small address space
+        assert int(count) > 16_000
+        assert "vm.max_map_count" in error or "address space" in error
+    else:
+        assert count == limit == "65536"
+        assert "at most 65,536" in error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce this limit")
+def test_a_limit_on_the_address_space_is_named():
+    limit = "here.psutil.Process().memory_info().vms + (1 << 30)"
+    setting = f"import resource; resource.setrlimit(resource.RLIMIT_AS, [{limit}] * 2)"
+    done = run_python(FILL.format(limit=setting))
+    assert (done.returncode, "ulimit -v" in done.stdout) == (0, True), done.stderr
+
+
 def test_previous_message_at_a_prompt_goes_on():
     game = Game.from_reproducer(CASES / "previous-message-at-prompt.json")
     assert not game.done

@@ -55,6 +55,7 @@ void note_prompt(void);
 void start_descriptions(void);
 void clear_descriptions(void);
 void describe_square(int x, int y);
+_Noreturn void end_description(void);
 extern bool describing;
 
 /* place.c */
@@ -87,6 +88,7 @@ void move_cursor(unsigned row, unsigned column);
 void *reserve(size_t size);
 void divert_heap(char *scratch, size_t size);
 void mark_heap_start(void);
+void *mark_pointer_free(void *pointer);
 size_t heap_offset(const void *pointer);
 
 /* libc/files.c */

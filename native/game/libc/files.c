@@ -142,7 +142,8 @@ ssize_t write(int number, const void *buffer, size_t size)
             realloc(file->bytes, ((size_t) 1 << (64 - __builtin_clzl((end + 8) | 255))) - 8);
         if (!bytes)
             return fail(ENOSPC);
-        file->bytes = bytes;
+        /* A saved level has pointers in it, but NetHack only asks whether they are null. */
+        file->bytes = mark_pointer_free(bytes);
         file->size = end;
     }
     memcpy(file->bytes + descriptor->position, buffer, size);

@@ -17,6 +17,14 @@ _NAMED_TYPE = re.compile(r"^(%[\w.]+) = type (.*)$", re.MULTILINE)
 _FUNCTION = re.compile(r'^(define|declare) [^@]*@"?(?:\\01)?([\w.$]+)"?\(', re.MULTILINE)
 _TYPE_TOKEN = re.compile(r"\s*(<\{|\}>|[\[\]{},]|%?[\w.]+)")
 _SCALAR_SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "ptr": 8, "float": 4, "double": 8}
+_WORD = _SCALAR_SIZES["ptr"]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    size: int
+    alignment: int
+    pointers: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,11 @@ class Module:
         return {name for found, name in self._function_lines if found == keyword}
 
     def size_of(self, variable: Global) -> int:
-        return self._measure(variable.definition, 0)[0]
+        return self._measure(variable.definition, 0)[0].size
+
+    def pointers_in(self, variable: Global) -> tuple[int, ...]:
+        """The offset of each pointer in a variable, and of each word of a union."""
+        return self._measure(variable.definition, 0)[0].pointers
 
     @cached_property
     def _variable_lines(self) -> list[re.Match[str]]:
@@ -78,26 +90,35 @@ class Module:
     def _named_types(self) -> dict[str, str]:
         return dict(_NAMED_TYPE.findall(self.text))
 
-    def _measure(self, text: str, position: int) -> tuple[int, int, int]:
-        """The size and alignment of the type at `position`, and where its text ends."""
+    def _measure(self, text: str, position: int) -> tuple[_Layout, int]:
+        """The layout of the type at `position`, and where its text ends."""
         token, position = _next_token(text, position)
-        if token in _SCALAR_SIZES:
-            return _SCALAR_SIZES[token], _SCALAR_SIZES[token], position
+        if size := _SCALAR_SIZES.get(token):
+            return _Layout(size, size, (0,) if token == "ptr" else ()), position
         if token in self._named_types:
-            return *self._measure(self._named_types[token], 0)[:2], position
+            named = self._measure(self._named_types[token], 0)[0]
+            if token.startswith("%union.") and named.alignment == _WORD:
+                # The IR gives only one of a union's members, and another may be a pointer.
+                named = _Layout(named.size, _WORD, tuple(range(0, named.size, _WORD)))
+            return named, position
         if token == "[":
             count, position = _next_token(text, position)
-            size, alignment, position = self._measure(text, _next_token(text, position)[1])
-            return int(count) * size, alignment, _next_token(text, position)[1]
+            item, position = self._measure(text, _next_token(text, position)[1])
+            size = int(count) * item.size
+            starts = range(0, size, item.size) if item.pointers else ()
+            pointers = tuple(start + offset for start in starts for offset in item.pointers)
+            return _Layout(size, item.alignment, pointers), _next_token(text, position)[1]
         if token not in ("{", "<{"):
             raise BuildError(f"cannot measure the type {token!r} in {self.name}")
-        is_packed, total, widest = token == "<{", 0, 1
+        is_packed, total, widest, pointers = token == "<{", 0, 1, ()
         while token not in ("}", "}>"):
-            size, alignment, position = self._measure(text, position)
-            alignment = 1 if is_packed else alignment
-            total, widest = aligned(total, alignment) + size, max(widest, alignment)
+            field, position = self._measure(text, position)
+            alignment = 1 if is_packed else field.alignment
+            start = aligned(total, alignment)
+            pointers += tuple(start + offset for offset in field.pointers)
+            total, widest = start + field.size, max(widest, alignment)
             token, position = _next_token(text, position)
-        return aligned(total, widest), widest, position
+        return _Layout(aligned(total, widest), widest, pointers), position
 
 
 def _next_token(text: str, position: int) -> tuple[str, int]:

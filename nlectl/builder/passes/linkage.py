@@ -34,6 +34,7 @@ EXPOSED = {
     "dungeon": ("find_mapseen",),
     "objnam": ("nextobuf",),
     "region": ("n_regions",),
+    "timeout": ("timer_base",),
     "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
     "wintty": ("tty_status",),
 }
@@ -44,7 +45,7 @@ SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2ti
 #: All that a game may call outside its own code. None of it keeps any state.
 HOST_FUNCTIONS = frozenset(
     "memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen strrchr strstr "
-    "switch_stack".split()
+    "prepare_stack switch_stack".split()
 )
 
 #: From a module's text and a name, to the new text and how many places changed.

@@ -109,7 +109,8 @@ def layout_source(names: Iterable[str], placement: Placement) -> str:
         '#include "block.h"\n'
         + "".join(f"extern const struct initial_value {array}[];\n" for array in arrays)
         + f"static const struct initial_value *const modules[] = {{{', '.join(arrays)}, 0}};\n"
+        + f"static const uint32_t pointers[] = {{{', '.join(map(str, placement.pointers))}}};\n"
         + "const struct globals_layout globals_layout = "
         + f"{{{placement.end}, {placement.undo_size}, {placement.hot.start}, {placement.hot.stop}, "
-        + "modules};\n"
+        + f"modules, pointers, {len(placement.pointers)}}};\n"
     )

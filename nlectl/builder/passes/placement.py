@@ -39,6 +39,8 @@ class Placement:
     undo_size: int
     hot: range
     end: int
+    #: The offsets of the words that a restore may relocate, in order.
+    pointers: tuple[int, ...]
 
     def offsets_used_by(self, module: Module) -> dict[str, int]:
         keys = (_key(module, name) for name in sorted(module.variable_names))
@@ -76,7 +78,13 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
     end = own_start + aligned(hot_end - own_start, 1024)
     end = place((pair for pair in by_size if pair[1].name in WARM), end)
     end = place([*by_size, *own], end)
-    return Placement(offsets, undo_end - start, range(hot_start, hot_end), end)
+    pointers = {
+        offsets[_key(module, variable.name)] + offset
+        for module, variable in variables
+        for offset in module.pointers_in(variable)
+    }
+    hot = range(hot_start, hot_end)
+    return Placement(offsets, undo_end - start, hot, end, tuple(sorted(pointers)))
 
 
 def _is_undone(module: Module, variable: Global) -> bool:
