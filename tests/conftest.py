@@ -34,7 +34,9 @@ SLOW = (
     "play/",
     "cli/",
     "recordings/test_replay_command.py",
+    "levels/test_beside_minihack.py",
     "levels/test_commands.py",
+    "engine/test_descriptions.py",
     "test_formats.py::test_json_keeps_every_field",
 )
 
