@@ -31,7 +31,7 @@ test-agent: $(VENV)/installed-tox ## Types and tests for the agent, with PyTorch
 test-upstream: $(VENV)/installed-tox ## A slice of nle's and minihack's own suites
 	$(TOX) -e upstream
 
-test-sanitizers: $(VENV)/installed-tox ## The host-side C under AddressSanitizer and UBSan. It needs gcc
+test-sanitizers: $(VENV)/installed-tox ## The host-side C under ASan, UBSan and TSan. It needs gcc
 	$(TOX) -e sanitizers
 
 test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace

@@ -1,8 +1,10 @@
-"""Runs pytest on a library whose host-side C is compiled with AddressSanitizer and UBSan.
+"""Runs pytest on a library whose host-side C is compiled with sanitizers.
 
-    python tests/sanitized.py FOLDER [PYTEST_ARGUMENT...]
+    python tests/sanitized.py address|thread FOLDER [PYTEST_ARGUMENT...]
 
-zig has no runtime for AddressSanitizer, so the system's gcc compiles native/host and native/ttyrec,
+`address` is AddressSanitizer with UBSan, and `thread` is ThreadSanitizer.
+
+zig has no runtime for them, so the system's gcc compiles native/host and native/ttyrec,
 and links them with the game's usual objects from the object cache. The build goes into FOLDER.
 A game's block is one mapping, so an overflow from one part of it into another is not seen.
 """
@@ -26,8 +28,13 @@ from nlectl.builder.toolchain import Toolchain
 from nlectl.machine import usable_cores
 from nlectl.progress import silently
 
+#: Each kind's compiler flag and runtime.
+SANITIZERS = {
+    "address": ("-fsanitize=address,undefined,float-cast-overflow", "libasan.so"),
+    "thread": ("-fsanitize=thread", "libtsan.so"),
+}
 FLAGS = (
-    *("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"),
+    "-fno-sanitize-recover=all",
     *("-std=gnu11", "-O1", "-fPIC", "-fvisibility=hidden", "-fno-omit-frame-pointer"),
     "-gdwarf-5",  # the line table's reader knows only clang's DWARF 4, and skips other versions
 )
@@ -46,7 +53,7 @@ def gcc(*arguments, folder=None):
     return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def build(work):
+def build(work, flags):
     """Make the release build in an empty folder, link its library anew, and return its folder."""
     toolchain = Toolchain(work, lambda line: None, usable_cores(), silently)
     compiler = Compiler(toolchain, ObjectCache(cache_folder() / "objects"))
@@ -56,30 +63,32 @@ def build(work):
     def compile_host(path):
         result = path.with_suffix(".sanitized.o")
         macros = ("-D_GNU_SOURCE", f'-DHEADER_HASH="{native.header_hash()}"')
-        gcc(*FLAGS, *macros, "-Inative", "-c", path.relative_to(work), "-o", result, folder=work)
+        gcc(*flags, *macros, "-Inative", "-c", path.relative_to(work), "-o", result, folder=work)
         return result
 
     patterns = ("native/host/*.c", "native/ttyrec/*.c", "objects/layout.c")
     host = toolchain.each("", compile_host, (p for each in patterns for p in work.glob(each)))
     # The game's objects are those that were made from IR.
     game = sorted(path for path in work.glob("objects/*.o") if path.with_suffix(".ll").exists())
-    gcc(*FLAGS, "-shared", "-Wl,--no-undefined", *game, *host, "-o", artifact.library)
+    gcc(*flags, "-shared", "-Wl,--no-undefined", *game, *host, "-o", artifact.library)
     (artifact.folder / line_table.FILE_NAME).write_bytes(debug_lines.from_elf(artifact.library))
     write_manifest(artifact.folder, artifact.manifest)
     return artifact.folder
 
 
-def main(folder, *arguments):
+def main(kind, folder, *arguments):
     if not shutil.which("gcc"):
         sys.exit("The sanitizers need gcc. On Debian and Ubuntu, run `apt install g++`.")
+    flag, runtime = SANITIZERS[kind]
     work = Path(folder).absolute()
     work.mkdir()
-    # AddressSanitizer must be loaded first, and must find libstdc++ then for nle's exceptions.
-    runtimes = (gcc(f"-print-file-name={name}").strip() for name in ("libasan.so", "libstdc++.so"))
+    # The runtime must be loaded first, and must find libstdc++ then for nle's exceptions.
+    runtimes = (gcc(f"-print-file-name={name}").strip() for name in (runtime, "libstdc++.so"))
     environment = os.environ | {
-        "NLECTL_LIBRARY": str(build(work)),
+        "NLECTL_LIBRARY": str(build(work, (flag, *FLAGS))),
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": ":".join(ASAN_OPTIONS),
+        "TSAN_OPTIONS": "halt_on_error=1:report_signal_unsafe=0",
         "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
         "PYTHONMALLOC": "malloc",  # so that even the smallest of cffi's buffers has guarded ends
     }

@@ -55,6 +55,9 @@ static void prepare(void)
     /* Some arm64 kernels have a small address space. Their own choice shows where it ends. */
     void *probe = map_near(0);
     ceiling = TEMPLATE_BASE;
+#ifdef __SANITIZE_THREAD__
+    ceiling = 127 * LOWEST_BLOCK; /* ThreadSanitizer keeps the addresses above for itself */
+#endif
     if (probe != MAP_FAILED) {
         if ((uintptr_t) probe < ceiling && (uintptr_t) probe > 64 * LOWEST_BLOCK)
             ceiling = (uintptr_t) probe & BLOCK_MASK;

@@ -14,6 +14,7 @@ from nlectl.batch.structs import record_type
 from nlectl.engine import observations
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
+from nlectl.engine.lock import Lock
 from nlectl.engine.reproducer import TaskInfo
 from nlectl.engine.settings import Settings
 from nlectl.engine.snapshot import Snapshot
@@ -71,6 +72,10 @@ class GameBatch:
             Game.writing_to(settings, {key: rows[index] for key, rows in whole.items()})
             for index in range(count)
         ]
+        #: One for the batch and all its games.
+        self.lock = Lock()
+        for game in self.games:
+            game.lock = self.lock
         # Held here too, so that closing a game cannot leave its slot with freed memory.
         self._blocks = [game.block for game in self.games]
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)

@@ -1,11 +1,10 @@
 """The only owner of an episode, for one game or thousands. docs/architecture.md has the steps."""
 
 import dataclasses
-import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,27 +32,6 @@ Observation = dict[str, Any]
 Crashes = dict[int, Reproducer]
 
 _RESET_TRIES = 20
-_BUSY = ("another thread is using this environment", "Give each thread its own, or use a lock.")
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-
-
-def _exclusive(
-    method: Callable[Concatenate["EnvCore", Parameters], Result],
-) -> Callable[Concatenate["EnvCore", Parameters], Result]:
-    """The library runs without the GIL, so a second thread could free what it is using."""
-
-    @wraps(method)
-    def locked(core: "EnvCore", /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        if not core.lock.acquire(False):
-            raise StateError(*_BUSY)
-        try:
-            return method(core, *args, **kwargs)
-        finally:
-            core.lock.release()
-
-    return locked
 
 
 class EnvCore:
@@ -74,7 +52,6 @@ class EnvCore:
         """
         given = {k: v for k, v in arguments.items() if k in Settings.__dataclass_fields__}
         settings = settings or check_settings(**given)
-        self.lock = threading.RLock()  # a hook may take a snapshot
         self.task, self.is_vector, self.threads = task, count is not None, threads
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
@@ -99,6 +76,8 @@ class EnvCore:
             places=task.reads_place,
             events=task.reads_events,
         )
+        #: The shells hold it around a reset or a step, with the reading of its results.
+        self.lock = batch.lock
         self._step, self._command = Step(batch), np.zeros(1, np.int32)
         # The library copies a step's observation itself, unless Python has to make part of it.
         is_copied = arguments["copy"] and not self.observer.derived
@@ -115,27 +94,27 @@ class EnvCore:
         """A plain attribute, which a step reads quickly, until `close` takes it away."""
         raise StateError("the environment is closed")
 
-    @_exclusive
     def close(self) -> None:
-        for name in ("batch", "_step"):
-            vars(self).pop(name, None)
-        self._views, self._outputs = {}, OutputBuffers({}, 1)
-        if self.recorder:
-            self.recorder.close()
+        with self.lock:
+            for name in ("batch", "_step"):
+                vars(self).pop(name, None)
+            self._views, self._outputs = {}, OutputBuffers({}, 1)
+            if self.recorder:
+                self.recorder.close()
 
-    @_exclusive
     def record(self, names: FileNames) -> Recorder:
         """Record each game from its next reset."""
-        self.recorder = Recorder(self.batch.games, names, self.batch.task_info)
-        return self.recorder
+        with self.lock:
+            self.recorder = Recorder(self.batch.games, names, self.batch.task_info)
+            return self.recorder
 
-    @_exclusive
     def update_goal(self, index: int) -> None:
-        self.batch.set_goal(self.task.goal(index), index)
+        with self.lock:
+            self.batch.set_goal(self.task.goal(index), index)
 
-    @_exclusive
     def use_level(self, des_file: Any, indices: Iterable[int]) -> None:
-        self.task.use_level(des_file, indices)
+        with self.lock:
+            self.task.use_level(des_file, indices)
 
     def plain_arguments(self) -> dict[str, Any]:
         """All but the settings, as they were understood."""
@@ -146,23 +125,24 @@ class EnvCore:
             "seeds": self._pool if len(self._pool.sorted) else None,
         }
 
-    @_exclusive
     def seed(self, index: int, seed: int) -> None:
         """The next reset plays `seed`, if `seeds=` allows it, and later ones follow from it."""
         self._streams[index] = SeedStream.starting_at(seed, self._pool)
 
-    @_exclusive
     def set_next_seeds(self, index: int, seeds: Seeds, *, replace: bool = True) -> None:
         """For one reset, whatever `seeds=` allows."""
-        if replace or not self._streams[index].next_seeds:
-            self._streams[index] = self._streams[index]._replace(next_seeds=seeds)
+        with self.lock:
+            if replace or not self._streams[index].next_seeds:
+                self._streams[index] = self._streams[index]._replace(next_seeds=seeds)
 
-    @_exclusive
     def reseed(self, index: int, seeds: Seeds | None) -> None:
         """New random numbers for this game, and other seeds for the episodes after it."""
-        if not (game := self.batch.games[index]).done:
-            game.reseed(seeds)
-        self._streams[index] = self._streams[index]._replace(state=seeds.core if seeds else None)
+        with self.lock:
+            if not (game := self.batch.games[index]).done:
+                game.reseed(seeds)
+            self._streams[index] = self._streams[index]._replace(
+                state=seeds.core if seeds else None
+            )
 
     def check_reset_options(self, options: Mapping[str, Any] | None) -> tuple[str, ...] | None:
         """The wizkit that they give, if any."""
@@ -175,7 +155,6 @@ class EnvCore:
         check_accepted(dataclasses.replace(settings, wizkit=kit))
         return kit
 
-    @_exclusive
     def reset(self, indices: Sequence[int], wizkit: tuple[str, ...] | None = None) -> Crashes:
         """As in nle, a wizkit stays for later resets."""
         commands = np.full(len(self._streams), self.batch.SKIP, np.int32)
@@ -185,7 +164,6 @@ class EnvCore:
         self._check_recorder()
         return crashes
 
-    @_exclusive
     def step(self, actions: NDArray[np.intp], autoreset: bool) -> tuple[Observation, Crashes]:
         """With `autoreset`, a game whose episode has ended is reset and takes no action."""
         outcomes, commands = self.batch.outcomes, self.actions.key_array.take(actions)
@@ -209,21 +187,16 @@ class EnvCore:
 
     def step_one(self, action: int) -> tuple[Observation, Reproducer | None]:
         """As `step`, for a plain environment, where numpy would take longer than the game."""
-        if not self.lock.acquire(False):  # as `_exclusive`, without its call
-            raise StateError(*_BUSY)
-        try:
-            batch, key, reproducer = self.batch, self.actions.keys[action], None
-            outputs, observation = self._outputs.take()
-            if self.task.has_hooks:
-                self._command[0], self._step.actions[0], self._step.stepped[0] = key, action, True
-                reproducer = self._play_with_hooks(self._command, (), outputs).get(0)
-            elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
-                reproducer = self._reproducer_of(0, crash)
-            if self.recorder:
-                self.recorder.check()
-            return observation or self.observe(), reproducer
-        finally:
-            self.lock.release()
+        batch, key, reproducer = self.batch, self.actions.keys[action], None
+        outputs, observation = self._outputs.take()
+        if self.task.has_hooks:
+            self._command[0], self._step.actions[0], self._step.stepped[0] = key, action, True
+            reproducer = self._play_with_hooks(self._command, (), outputs).get(0)
+        elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
+            reproducer = self._reproducer_of(0, crash)
+        if self.recorder:
+            self.recorder.check()
+        return observation or self.observe(), reproducer
 
     def _choose(
         self, indices: Iterable[int], commands: Commands, wizkit: tuple[str, ...] | None = None
@@ -290,10 +263,11 @@ class EnvCore:
         }
 
     def reproducer(self, index: int) -> Reproducer:
-        game = self.batch.games[index]
-        if not game.has_begun:
-            raise StateError("the episode has not begun", "Reset it.")
-        return game.reproducer(self.batch.task_info(index))
+        with self.lock:
+            game = self.batch.games[index]
+            if not game.has_begun:
+                raise StateError("the episode has not begun", "Reset it.")
+            return game.reproducer(self.batch.task_info(index))
 
     def observe(self) -> Observation:
         """Of every game of a vector, or of the one game of a plain environment."""
@@ -304,17 +278,16 @@ class EnvCore:
             return self.observer.observe_all(self.batch.arrays, copy)
         return self.observer.observe_one(self.batch.arrays, 0, copy)
 
-    @_exclusive
     def snapshot(self, index: int) -> EnvSnapshot:
-        return EnvSnapshot(
-            self.batch.task_id,
-            self.batch.snapshot(index),
-            self._streams[index],
-            index if self.is_vector else None,
-            self.task.get_state(index),
-        )
+        with self.lock:
+            return EnvSnapshot(
+                self.batch.task_id,
+                self.batch.snapshot(index),
+                self._streams[index],
+                index if self.is_vector else None,
+                self.task.get_state(index),
+            )
 
-    @_exclusive
     def restore(self, snapshots: Mapping[int, Any], class_name: str) -> None:
         """If one is refused, none is restored. A task without an id goes by `class_name`."""
         batch = self.batch

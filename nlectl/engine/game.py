@@ -11,6 +11,7 @@ from nlectl.engine import observations
 from nlectl.engine.block import Block, check_accepted, refusal
 from nlectl.engine.controls import GameControls
 from nlectl.engine.history import History, Seeds, read_history
+from nlectl.engine.lock import Lock, busy
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
 from nlectl.engine.reproducer import (
     Reproducer,
@@ -101,7 +102,7 @@ class Game:
         self._open(settings, observations.allocate(observation_keys))
 
     def _open(self, settings: Settings, observation: Observation) -> None:
-        self.settings = settings
+        self.settings, self.lock = settings, Lock()
         self.observation_keys = tuple(observation)
         self.observation = observation
         self._ffi, self._c = library().ffi, library().c
@@ -138,29 +139,34 @@ class Game:
 
     def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
         """Begin a new game. With no seed, it draws one from the operating system."""
-        seeds, block = Seeds.of(seed), self.block
-        if self.recorder:
-            self.recorder.begin()
-        self.raise_for(self._c.nlectl_reset(block, seeds.to_native()))
-        return self.observation
+        with self.lock:
+            seeds, block = Seeds.of(seed), self.block
+            if self.recorder:
+                self.recorder.begin()
+            self.raise_for(self._c.nlectl_reset(block, seeds.to_native()))
+            return self.observation
 
     def use_settings(self, settings: Settings) -> None:
         """If these are other settings, the game ends here, and needs a reset or a restore."""
-        if settings is not self.settings and settings != self.settings:
-            self.raise_for(self._abandon().set_settings(settings))
-            self.settings = settings
+        with self.lock:
+            if settings is not self.settings and settings != self.settings:
+                self.raise_for(self._abandon().set_settings(settings))
+                self.settings = settings
 
     def observe_too(self, keys: Iterable[str]) -> None:
         """Add observations. If the game has not been keeping one, it plays its keys again."""
-        if more := observations.allocate(key for key in keys if key not in self.observation):
-            for array in more.values():  # in a batch, the library rewrites only what has changed
-                array.flags.writeable = False
-            snapshot = self.snapshot() if self.has_begun else None
-            self.raise_for(self._abandon().set_buffers(self.observation | more))
-            self.observation |= more
-            self.observation_keys = tuple(self.observation)
-            if snapshot:
-                self.restore(snapshot)
+        with self.lock:
+            if more := observations.allocate(key for key in keys if key not in self.observation):
+                for (
+                    array
+                ) in more.values():  # in a batch, the library rewrites only what has changed
+                    array.flags.writeable = False
+                snapshot = self.snapshot() if self.has_begun else None
+                self.raise_for(self._abandon().set_buffers(self.observation | more))
+                self.observation |= more
+                self.observation_keys = tuple(self.observation)
+                if snapshot:
+                    self.restore(snapshot)
 
     def _abandon(self) -> Block:
         if not self._owner:
@@ -171,10 +177,14 @@ class Game:
 
     def step(self, key: int) -> Observation:
         """Press one key, a number from 0 to 255, and run until the game wants another."""
+        if not self.lock.acquire(False):  # as `with`, in half the time
+            raise busy()
         try:
             status = self._step(self._block, key)
         except (TypeError, OverflowError):
             status = self._step(self.block, -1)
+        finally:
+            self.lock.release()
         if status:
             if status == self._c.NLECTL_BAD_KEY:
                 raise ActionError(f"a key is a number from 0 to 255, such as ord('j'), not {key!r}")
@@ -183,25 +193,28 @@ class Game:
 
     def send(self, keys: str | bytes) -> Observation:
         """Press each key in turn, as in `send("#wizlevelport\\r10\\r")`, until the game ends."""
-        for key in key_bytes(keys):
-            self.step(key)
-            if self.done:
-                break
-        return self.observation
+        with self.lock:
+            for key in key_bytes(keys):
+                self.step(key)
+                if self.done:
+                    break
+            return self.observation
 
     def teleport(self, level: int | str) -> Observation:
         """In wizard mode, go to a depth, or to a level such as `"mines:7"` or `"oracle"`."""
-        goal = parse_level(level)
-        if not self.settings.wizard:
-            raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
-        if self.done or not self.has_begun:
-            raise self._not_running()
-        teleport(GameControls(self), goal)
-        return self.observation
+        with self.lock:
+            goal = parse_level(level)
+            if not self.settings.wizard:
+                raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
+            if self.done or not self.has_begun:
+                raise self._not_running()
+            teleport(GameControls(self), goal)
+            return self.observation
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
         """Seed the random numbers anew. The date stays, and so does `lgen` unless it is given."""
-        self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
+        with self.lock:
+            self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
 
     def replay_record(self, record: Mapping[str, Any]) -> None:
         """Of a game with these settings."""
@@ -210,15 +223,16 @@ class Game:
 
     def replay(self, history: History, state: int = 0) -> Observation:
         """Reset, and do again what was done. `state`, if given, is the checksum to end at."""
-        crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
-        with crashes:
-            self._play(history)
-        if state and state != self._c.nlectl_checksum(self.block):
-            raise FormatError(
-                "the stored keys did not lead to the game that was stored",
-                'Please report this. To open a reproducer all the same, delete its "checksum".',
-            )
-        return self.observation
+        with self.lock:
+            crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
+            with crashes:
+                self._play(history)
+            if state and state != self._c.nlectl_checksum(self.block):
+                raise FormatError(
+                    "the stored keys did not lead to the game that was stored",
+                    'Please report this. To open a reproducer all the same, delete its "checksum".',
+                )
+            return self.observation
 
     def _play(self, history: History) -> None:
         """Keys after the game's end are left out."""
@@ -262,33 +276,36 @@ class Game:
 
     def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         """The game so far, as a dict that is ready for JSON."""
-        history = self.history
-        if not history:
-            raise self._not_running()
-        return to_json(self.settings, history, self._c.nlectl_checksum(self.block), task)
+        with self.lock:
+            history = self.history
+            if not history:
+                raise self._not_running()
+            return to_json(self.settings, history, self._c.nlectl_checksum(self.block), task)
 
     def snapshot(self) -> Snapshot:
-        image = self._ffi.new("nlectl_snapshot **")
-        self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
-        owned = self._ffi.gc(image[0], self._c.nlectl_free_snapshot)
-        return Snapshot(self.settings, owned, self._c.nlectl_checksum(self.block))
+        with self.lock:
+            image = self._ffi.new("nlectl_snapshot **")
+            self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
+            owned = self._ffi.gc(image[0], self._c.nlectl_free_snapshot)
+            return Snapshot(self.settings, owned, self._c.nlectl_checksum(self.block))
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go to a snapshot of this game, or of any other with the same settings."""
-        if not isinstance(snapshot, Snapshot):
-            raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
-        check_snapshot_fits(snapshot.settings, self.settings)
-        may_jump = not self.recorder or self.recorder.allows_jump
-        if snapshot.image and may_jump:
-            status = self._c.nlectl_restore(self.block, snapshot.image)
-            if status != self._c.NLECTL_NO_IMAGE:
-                self.raise_for(status)
-                return self.observation
-        with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
-            self.replay(snapshot.history, snapshot.state)
-        if may_jump or not snapshot.image:  # so that the next restore into this game is a copy
-            snapshot.image = self.snapshot().image
-        return self.observation
+        with self.lock:
+            if not isinstance(snapshot, Snapshot):
+                raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
+            check_snapshot_fits(snapshot.settings, self.settings)
+            may_jump = not self.recorder or self.recorder.allows_jump
+            if snapshot.image and may_jump:
+                status = self._c.nlectl_restore(self.block, snapshot.image)
+                if status != self._c.NLECTL_NO_IMAGE:
+                    self.raise_for(status)
+                    return self.observation
+            with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
+                self.replay(snapshot.history, snapshot.state)
+            if may_jump or not snapshot.image:  # so that the next restore into this game is a copy
+                snapshot.image = self.snapshot().image
+            return self.observation
 
     def mark_stack(self) -> None:
         """Begin to measure `stack_peak`."""
@@ -347,7 +364,7 @@ class Game:
         if status == c.NLECTL_BAD_SETTINGS:
             raise refusal(self.block)
         if status == c.NLECTL_BUSY:
-            raise StateError("another thread is running this game", "Give each thread its own.")
+            raise busy()
         if status == c.NLECTL_NO_MEMORY:
             raise MemoryError("no memory is left for the game")
         raise self._not_running()

@@ -19,6 +19,7 @@ from nlectl.core.task import Task
 from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
+from nlectl.engine.lock import busy
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
@@ -157,29 +158,36 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return self._reset(seed, options)
 
     def _reset(self, seed: Any, options: Any, sample_seed: bool = True) -> tuple[Observation, Info]:
-        self._refuse_member()
-        core, seed = self.env_core, None if seed is None else check_seed(seed)
-        wizkit = core.check_reset_options(options)
-        super().reset(seed=seed)
-        if seed is not None:
-            core.seed(0, seed)
-        if not sample_seed:
-            core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
-        crashes, self._seeks_limit = core.reset([0], wizkit), True
-        observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
-        return observation, info
+        with self.env_core.lock:
+            self._refuse_member()
+            core, seed = self.env_core, None if seed is None else check_seed(seed)
+            wizkit = core.check_reset_options(options)
+            super().reset(seed=seed)
+            if seed is not None:
+                core.seed(0, seed)
+            if not sample_seed:
+                core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
+            crashes, self._seeks_limit = core.reset([0], wizkit), True
+            observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
+            return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """`action` is an index, a name such as "northeast", or a key such as "u"."""
         if type(action) not in _INDEX_TYPES or int(action) not in self._indices:
             self._refuse_member()
             action = self.env_core.actions.index(action)
-        if self._seeks_limit:
-            self._seeks_limit = False
-            if self.env_core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
-                self.env_core.batch.set_wrapper_step_limit(0, limit)
-        observation, crash = self.env_core.step_one(action)
-        return self._result(observation, crash)
+        core = self.env_core
+        if not core.lock.acquire(False):  # as `with`, in half the time
+            raise busy()
+        try:
+            if self._seeks_limit:
+                self._seeks_limit = False
+                if core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
+                    core.batch.set_wrapper_step_limit(0, limit)
+            observation, crash = core.step_one(action)
+            return self._result(observation, crash)
+        finally:
+            core.lock.release()
 
     def _refuse_member(self) -> None:
         if self.env_core.is_vector:
@@ -242,10 +250,11 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return self.env_core.snapshot(self.env_index)
 
     def restore(self, snapshot: EnvSnapshot) -> Observation:
-        self._refuse_member()
-        self.env_core.restore({0: snapshot}, type(self).__name__)
-        self._seeks_limit = True
-        return self.env_core.observe()
+        with self.env_core.lock:
+            self._refuse_member()
+            self.env_core.restore({0: snapshot}, type(self).__name__)
+            self._seeks_limit = True
+            return self.env_core.observe()
 
     def render(self) -> Any:
         return rendering.render(self.render_mode, self.game.observation)

@@ -100,33 +100,41 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
         """Environment `i` gets `seed + i`. `options["reset_mask"]` resets chosen ones only."""
-        core, options = self.env_core, dict(options or {})
-        indices = self._masked(options.pop("reset_mask", None))
-        seeds = [None if seed is None else check_seed(seed) for seed in self._spread(seed)]
-        wizkit = core.check_reset_options(options)
-        if seeds[0] is not None:
-            super().reset(seed=seeds[0])
-        for index in indices:
-            if (chosen := seeds[index]) is not None:
-                core.seed(index, chosen)
-        mask = np.zeros(self.num_envs, bool)
-        mask[indices] = True
-        info = self._info(mask, core.reset(indices, wizkit))
-        return core.observe(), info
+        with self.env_core.lock:
+            core, options = self.env_core, dict(options or {})
+            indices = self._masked(options.pop("reset_mask", None))
+            seeds = [None if seed is None else check_seed(seed) for seed in self._spread(seed)]
+            wizkit = core.check_reset_options(options)
+            if seeds[0] is not None:
+                super().reset(seed=seeds[0])
+            for index in indices:
+                if (chosen := seeds[index]) is not None:
+                    core.seed(index, chosen)
+            mask = np.zeros(self.num_envs, bool)
+            mask[indices] = True
+            info = self._info(mask, core.reset(indices, wizkit))
+            return core.observe(), info
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
-        core, fields, mode = self.env_core, self._fields, self.autoreset_mode
-        indices = core.actions.indices(actions, self.num_envs)
-        observation, crashes = core.step(indices, mode is _NEXT_STEP)
-        rewards = fields["reward"].copy()
-        terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
-        if mode is not _SAME_STEP or not _has_any(ended := terminated | truncated):
-            return observation, rewards, terminated, truncated, self._info(self._everyone, crashes)
-        final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
-        observe = partial(core.observer.observe_one, core.batch.arrays, copy=True)
-        _add_objects(final, "final_obs", ended, observe)
-        info = self._info(self._everyone, core.reset(np.flatnonzero(ended).tolist()))
-        return core.observe(), rewards, terminated, truncated, {**info, **final}
+        with self.env_core.lock:
+            core, fields, mode = self.env_core, self._fields, self.autoreset_mode
+            indices = core.actions.indices(actions, self.num_envs)
+            observation, crashes = core.step(indices, mode is _NEXT_STEP)
+            rewards = fields["reward"].copy()
+            terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
+            if mode is not _SAME_STEP or not _has_any(ended := terminated | truncated):
+                return (
+                    observation,
+                    rewards,
+                    terminated,
+                    truncated,
+                    self._info(self._everyone, crashes),
+                )
+            final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
+            observe = partial(core.observer.observe_one, core.batch.arrays, copy=True)
+            _add_objects(final, "final_obs", ended, observe)
+            info = self._info(self._everyone, core.reset(np.flatnonzero(ended).tolist()))
+            return core.observe(), rewards, terminated, truncated, {**info, **final}
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:
         """One snapshot for each chosen environment. A plain one of this task can restore it too."""
@@ -136,14 +144,19 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self, snapshots: EnvSnapshot | Sequence[EnvSnapshot], envs: Chosen = None
     ) -> Observation:
         """Put each chosen environment in its snapshot, or all in one. Returns the whole batch."""
-        indices = self._indices(envs)
-        given = list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
-        if len(given) != len(indices):
-            raise SettingsError(f"there are {len(given)} snapshots for {len(indices)} environments")
-        self.env_core.restore(
-            dict(zip(indices, given, strict=True)), type(self.members[0]).__name__
-        )
-        return self.env_core.observe()
+        with self.env_core.lock:
+            indices = self._indices(envs)
+            given = (
+                list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
+            )
+            if len(given) != len(indices):
+                raise SettingsError(
+                    f"there are {len(given)} snapshots for {len(indices)} environments"
+                )
+            self.env_core.restore(
+                dict(zip(indices, given, strict=True)), type(self.members[0]).__name__
+            )
+            return self.env_core.observe()
 
     def update(self, des_file: Any, envs: Chosen = None) -> None:
         """With custom levels: the chosen environments play this one from their next reset."""

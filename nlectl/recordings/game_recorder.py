@@ -11,6 +11,7 @@ from typing import Any
 
 from nlectl.engine.game import Game
 from nlectl.engine.history import History, HistoryBuilder
+from nlectl.engine.lock import busy
 from nlectl.engine.reproducer import TaskInfo, encode_around_keys, encode_reseeds, to_json
 from nlectl.engine.settings import Settings
 from nlectl.errors import RecordingError, StateError
@@ -161,7 +162,7 @@ class GameRecorder:
             state, task = self._c.nlectl_checksum(self._block), self._task_info()
             quits = bool(files.xlogfile and files.logs_unfinished)
             if self._c.nlectl_stop_recording(self._native, quits):
-                raise StateError("another thread is running this game", "Give each thread its own.")
+                raise busy()
             if recording := self._recording:
                 with self._noting_errors(recording.ttyrec.path):
                     self._take(recording, 0)
