@@ -138,6 +138,9 @@ nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers);
  */
 void nlectl_start_lines_at_left(nlectl_game *game);
 
+/* Each step then rewrites all of screen_descriptions, so that the caller may write to it. */
+void nlectl_rewrite_descriptions(nlectl_game *game);
+
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
 

@@ -13,7 +13,7 @@ struct nlectl_game {
     uint32_t wanted;   /* what the game computes, as WANT bits */
     uint32_t observed; /* what has a buffer */
     bool buffers_are_current, belongs_to_slot, shows_ending;
-    bool stack_painted;
+    bool stack_painted, rewrites_descriptions;
     bool ran_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
     const void *next_record, *recorded_keys; /* where its recorder will write, to prefetch */

@@ -74,7 +74,8 @@ static void blank(nlectl_observation observation, const struct frame *frame, voi
 static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
 {
     struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
-    if (!game->buffers_are_current || shown->change_count > LISTED_CHANGES)
+    if (!game->buffers_are_current || game->rewrites_descriptions
+        || shown->change_count > LISTED_CHANGES)
         memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
     else
         for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)

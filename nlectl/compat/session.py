@@ -80,6 +80,7 @@ class Session:
                 raise SettingsError(f"{key} needs a contiguous {dtype} array of shape {shape}")
         self._texts = [self.arrays[key] for key in _TEXTS if key in self.arrays]
         self.game = Game.writing_to(self._settings, self.arrays)
+        library().c.nlectl_rewrite_descriptions(self.game.block)  # nle's arrays are writable
 
     @property
     def folder(self) -> str:

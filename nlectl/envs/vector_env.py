@@ -123,13 +123,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             rewards = fields["reward"].copy()
             terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
             if mode is not _SAME_STEP or not _has_any(ended := terminated | truncated):
-                return (
-                    observation,
-                    rewards,
-                    terminated,
-                    truncated,
-                    self._info(self._everyone, crashes),
-                )
+                info = self._info(self._everyone, crashes)
+                return observation, rewards, terminated, truncated, info
             final: Info = {"final_info": self._info(ended, crashes), "_final_info": ended}
             observe = partial(core.observer.observe_one, core.batch.arrays, copy=True)
             _add_objects(final, "final_obs", ended, observe)
@@ -144,19 +139,13 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self, snapshots: EnvSnapshot | Sequence[EnvSnapshot], envs: Chosen = None
     ) -> Observation:
         """Put each chosen environment in its snapshot, or all in one. Returns the whole batch."""
-        with self.env_core.lock:
-            indices = self._indices(envs)
-            given = (
-                list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
-            )
-            if len(given) != len(indices):
-                raise SettingsError(
-                    f"there are {len(given)} snapshots for {len(indices)} environments"
-                )
-            self.env_core.restore(
-                dict(zip(indices, given, strict=True)), type(self.members[0]).__name__
-            )
-            return self.env_core.observe()
+        indices, core = self._indices(envs), self.env_core
+        given = list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
+        if len(given) != len(indices):
+            raise SettingsError(f"there are {len(given)} snapshots for {len(indices)} environments")
+        with core.lock:
+            core.restore(dict(zip(indices, given, strict=True)), type(self.members[0]).__name__)
+            return core.observe()
 
     def update(self, des_file: Any, envs: Chosen = None) -> None:
         """With custom levels: the chosen environments play this one from their next reset."""

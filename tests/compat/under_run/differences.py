@@ -175,6 +175,15 @@ def test_two_environments_in_one_folder_keep_their_own_files():
     assert [searches(path) for path in sorted(Path().glob("*.bz2"))] == [5, 4]
 
 
+def test_writing_to_the_descriptions_changes_no_later_ones():
+    game = nethack.Nethack(observation_keys=["screen_descriptions"], ttyrec=None)
+    (descriptions,) = game.reset()
+    game.step(0x1B)
+    expected = descriptions.copy()
+    descriptions[...] = 7
+    assert (game.step(0x1B)[0][0] == expected).all()
+
+
 def test_raw_games_that_share_a_file_add_whole_episodes():
     games = [nethack.Nethack() for _ in range(2)]
     for game in games:
