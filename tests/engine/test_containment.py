@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import psutil
 import pytest
+from blocks import address_of
 from corpus import DATA, GAMES, checksums, frames, frozen, new_game, press
 
 import nlectl
@@ -176,8 +177,8 @@ def test_a_process_holds_as_many_games_as_a_vector_and_then_names_the_limit():
     done = run_python(FILL.format(limit=""))
     assert done.returncode == 0, done.stderr
     count, limit, error = done.stdout.splitlines()
-    if int(count) < 65_536:  # a kernel with no guard markers, or with a small address space
-        assert int(count) > 16_000
+    if int(count) < 65_536:  # a kernel with no guard markers, or too little free address space
+        assert int(count) > (30_000 if address_of(Game()) >> 40 else 10_000)
         assert "vm.max_map_count" in error or "address space" in error
     else:
         assert count == limit == "65536"

@@ -44,7 +44,7 @@ def test_descriptions_are_nles():
 
 
 def played(game, keys):
-    return [{key: frozen(game.step(typed))[key] for key in ("glyphs", "message")} for typed in keys]
+    return [frozen({name: seen[name] for name in KEYS}) for seen in map(game.step, keys)]
 
 
 def with_and_without(**settings):
