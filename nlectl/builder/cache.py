@@ -1,7 +1,6 @@
 """Adds a built library to the cache. An entry appears whole, by one rename, or not at all."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,13 +15,14 @@ from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder.compiler import CODE_HASH
 from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch_source
-from nlectl.builder.export import put_in_place
 from nlectl.builder.job import Job, Runner
 from nlectl.builder.object_cache import ObjectCache
 from nlectl.builder.runner import LocalRunner
 from nlectl.builder.toolchain import Log, is_disk_full
 from nlectl.builder.verify import build_twice
+from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
+from nlectl.files import replace_folder
 from nlectl.progress import Progress, silently
 
 LOCAL = LocalRunner()
@@ -56,7 +56,10 @@ def ensure_built(
         progress("Fetching the source", 0, 1)
         archive = source.absolute() if source else fetch_source(downloads_folder())
         progress("Fetching the source", 1, 1)
-        with _scratch(entry) as scratch, _logging(entry.with_suffix(".log"), log) as write:
+        with (
+            draft_folder(entry.parent) as scratch,
+            _logging(entry.with_suffix(".log"), log) as write,
+        ):
             objects = ObjectCache(None if verify else cache_folder() / "objects", may_reuse)
             job = Job(archive, target, profile, scratch, str(entry), progress, write, objects)
             try:
@@ -64,7 +67,7 @@ def ensure_built(
             finally:
                 objects.trim()
             _check_inputs_unchanged(entry, entry_folder(target, profile, runner.cache_suffix))
-            put_in_place(built, entry)
+            replace_folder(built, entry)
         _delete_least_used(entry.parent)
         return open_artifact(entry)
 
@@ -111,16 +114,6 @@ def _locked(entry: Path, progress: Progress) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def _scratch(entry: Path) -> Iterator[Path]:
-    for left_by_a_killed_build in entry.parent.glob(f"{entry.name}.work-*"):
-        shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
-    with tempfile.TemporaryDirectory(
-        prefix=f"{entry.name}.work-", dir=entry.parent, ignore_cleanup_errors=True
-    ) as scratch:
-        yield Path(scratch)
 
 
 @contextmanager

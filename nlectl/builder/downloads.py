@@ -5,7 +5,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any
 
 from nlectl.artifacts.lookup import cache_folder
 from nlectl.builder import sources
+from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
 from nlectl.files import read_limited
 
@@ -70,7 +70,7 @@ def _fetch(pin: Pin, folder: Path, locate: Callable[[Any, dict[str, str], str], 
     except BuildError:
         folder.mkdir(parents=True, exist_ok=True)
     pip = _pip_settings()
-    with tempfile.TemporaryDirectory(dir=folder) as scratch, _client(pip, path.name) as client:
+    with draft_folder(folder) as scratch, _client(pip, path.name) as client:
         draft = Path(scratch, path.name)
         url = locate(client, pip, pin.name)
         with client.stream("GET", url) as response, draft.open("wb") as file:

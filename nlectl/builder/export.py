@@ -1,42 +1,35 @@
 """Copies an artifact out of the cache, for `nlectl build --output`."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nlectl.artifacts.manifest import MANIFEST, Artifact, files_in, open_artifact, read_manifest
+from nlectl.artifacts.manifest import MANIFEST, Artifact, open_artifact, read_manifest
+from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
+from nlectl.files import make_folder, replace_folder
+from nlectl.outputs import foreign_entries
 
 
 def check_destination(folder: Path) -> None:
-    """An earlier artifact may be replaced, but no file of the user's."""
-    with _writing(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder.parent).close()
-        users_files = set(files_in(folder)) if folder.is_dir() else set()
-    with suppress(BuildError):
-        users_files -= {MANIFEST, *read_manifest(folder).manifest["files"]}
+    """An earlier artifact may be replaced, but nothing of the user's."""
     hint = "Move it away, or choose another --output."
-    if folder.is_file():
-        raise BuildError(f"{folder} is a file", hint)
-    if users_files:
-        raise BuildError(f"{folder} holds {min(users_files)!r}, which no build wrote", hint)
+    with _writing(folder), draft_folder(make_folder(folder.parent)):  # so it can be written
+        if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+            raise BuildError(f"{folder} is a {'link' if folder.is_symlink() else 'file'}", hint)
+        own_files = []
+        with suppress(BuildError):
+            own_files = [MANIFEST, *read_manifest(folder).manifest["files"]]
+        if foreign := foreign_entries(folder, own_files):
+            raise BuildError(f"{folder} holds {foreign[0]!r}, which no build wrote", hint)
 
 
 def export(artifact: Artifact, folder: Path) -> Artifact:
     check_destination(folder)
-    with _writing(folder), tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        put_in_place(shutil.copytree(artifact.folder, Path(scratch, "new")), folder)
+    with _writing(folder), draft_folder(folder.parent) as draft:
+        replace_folder(shutil.copytree(artifact.folder, draft / "new"), folder)
     return open_artifact(folder)
-
-
-def put_in_place(new: Path, folder: Path) -> None:
-    """Rename `new`, which lies in a scratch folder. What it replaces is left there."""
-    if folder.exists():
-        folder.rename(new.with_name("replaced"))
-    new.rename(folder)
 
 
 @contextmanager

@@ -42,11 +42,12 @@ def command(
     from nlectl.bench.speed import Size
     from nlectl.compat.real_nle import disable_stand_in
     from nlectl.loader import library
+    from nlectl.outputs import Outputs
     from nlectl.progress import progress_bar
 
     disable_stand_in()
     if plot:
-        check_can_plot(plot)
+        check_can_plot(Outputs().named(plot))
     library()  # built first, if need be, under its own progress bar
     with progress_bar() as progress:
         results = runner.run(only or (), Size(envs, scale), rounds, progress)

@@ -30,11 +30,15 @@ def command(
     from nlectl.compat.real_nle import disable_stand_in
     from nlectl.files import write_atomically
     from nlectl.machine import find_python
+    from nlectl.outputs import Outputs
     from nlectl.report.collect import collect
     from nlectl.report.markdown import to_markdown
 
     disable_stand_in()
-    report = collect(find_python(python) if python else sys.executable, attach)
+    interpreter = find_python(python) if python else sys.executable
+    if output:
+        Outputs(attach, interpreter).named(output)
+    report = collect(interpreter, attach)
     text = json.dumps(report, indent=1) + "\n" if as_json else to_markdown(report)
     if output:
         write_atomically(output, text.encode())

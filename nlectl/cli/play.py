@@ -44,21 +44,28 @@ def command(
     Example: nlectl play --character valkyrie --seed 7 --record games
     """
     from nlectl.engine.reproducer import load_reproducer
+    from nlectl.outputs import Outputs
     from nlectl.play import saves
     from nlectl.play.playable import new_document
     from nlectl.play.session import play
 
+    outputs, saved = Outputs(des), saves.Save(save) if save else None
     if resume:
         if wizard or (seed, character, env, des) != (None,) * 4:
             raise SettingsError(
                 "a saved game keeps its own --seed, --character, --wizard, --env and --des"
             )
-        save = save or saves.latest_save()
-        document = load_reproducer(save)
+        source = saved or saves.latest_save()
+        document = load_reproducer(source.path)
+        if at_random and not save:  # the agent plays a copy, and the player keeps the game
+            outputs = Outputs(source.path)
+        else:
+            saved = source
+            outputs.named(source.path)
     else:
-        if save and save.exists():
-            raise SettingsError(f"{save} exists already", "Add --resume to go on with it.")
+        if save:
+            outputs.new(save, SettingsError, "Add --resume to go on with it.")
         task = (DEFAULT_LEVEL_TASK if des else DEFAULT_TASK) if env is None and at_random else env
         document = new_document(seed, task, wizard=wizard, **game_settings(character, des))
-        save = save or (None if at_random else saves.new_save())
-    play(document, save, at_random=at_random, record=record)
+        saved = saved or (None if at_random else saves.new_save())
+    play(document, saved, outputs, at_random=at_random, record=record)

@@ -73,6 +73,7 @@ def command(
 
     Example: nlectl replay game.ttyrec3.bz2 --max-idle 1 --export game.gif
     """
+    from nlectl.outputs import Outputs
     from nlectl.progress import progress_bar
     from nlectl.recordings import export as exports
     from nlectl.recordings.info import summarize
@@ -89,6 +90,7 @@ def command(
         raise SettingsError("--follow needs a terminal, and excludes --info, --frame and --export")
     if export:
         exports.check_format(export)
+        Outputs("/dev/stdin" if file == "-" else file).named(export)
     pace = Pace(speed, max_idle, 0 if no_wait or follow else _FIXED_WAIT if fixed else None)
     screen_size = _parse_size(size) if size is not None else None
 

@@ -42,8 +42,9 @@ def command(
     Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
     """
     from nlectl.engine.game import Game
-    from nlectl.engine.reproducer import load_reproducer, save_reproducer
-    from nlectl.files import make_folder, write_atomically
+    from nlectl.engine.reproducer import encode, load_reproducer
+    from nlectl.files import make_folder
+    from nlectl.outputs import Outputs
     from nlectl.progress import progress_bar
     from nlectl.stress.debugger import debug
     from nlectl.stress.minimize import shrink
@@ -62,6 +63,7 @@ def command(
         return
     target, reproducer = choose_target(against, python, profile), load_reproducer(file)
     written: dict[str, Path] = {}
+    outputs, folder = Outputs(file), output or file.parent
     with closing(Worker(target)) as worker:
         outcome = replay(worker, reproducer)
         if "checksum" in reproducer and not (outcome.crash or against or python or profile):
@@ -70,14 +72,17 @@ def command(
             with progress_bar() as progress:
                 reproducer, outcome = shrink(worker, reproducer, outcome, progress)
             assert outcome.crash
-            name = f"{file.stem.removesuffix('.min')}.min.json"
-            written["minimized"] = make_folder(output or file.parent) / name
-            save_reproducer(annotated(reproducer, outcome.crash), written["minimized"])
+            written["minimized"] = outputs.write_unnamed(
+                make_folder(folder),
+                file.stem.removesuffix(".min"),
+                ".min.json",
+                encode(annotated(reproducer, outcome.crash)),
+            )
         elif minimize:
             print("The game does not crash, so there is nothing to minimize.", file=sys.stderr)
     if against:
-        written["script"] = make_folder(output or file.parent) / f"{file.stem}.nle.py"
-        write_atomically(written["script"], nle_script(reproducer, outcome).encode())
+        script = nle_script(reproducer, outcome).encode()
+        written["script"] = outputs.write_unnamed(make_folder(folder), file.stem, ".nle.py", script)
 
     if as_json:
         paths = {name: str(path) for name, path in written.items()}

@@ -42,9 +42,12 @@ def command(
     from nlectl import tables
     from nlectl.engine.controls import GameControls
     from nlectl.engine.game import Game
+    from nlectl.outputs import Outputs
     from nlectl.portable.navigation.teleport import reveal_map
     from nlectl.screen.ansi import print_screen, to_text
 
+    if png:
+        Outputs(des).named(png)
     shown = ("tty_chars", "tty_colors", "blstats")
     game = Game(observation_keys=shown, wizard=True, **game_settings(character, des))
     game.reset(seed)

@@ -18,12 +18,12 @@ from nlectl.engine.reproducer import (
 )
 from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsError
 from nlectl.files import only_writer
+from nlectl.outputs import Outputs, is_same_file
 from nlectl.play import saves
 from nlectl.play.autosave import Autosave
-from nlectl.play.playable import Playable, PlayableGame, PlayableTask, playable_for
+from nlectl.play.playable import PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
-from nlectl.recordings.episode_files import NumberedFiles, files_beside
-from nlectl.recordings.recorder import Recorder
+from nlectl.recordings.episode_files import FileNames, NumberedFiles, files_beside
 from nlectl.screen.keyboard import key_name
 from nlectl.screen.terminal import full_screen
 
@@ -50,12 +50,13 @@ def play_from_reproducer(reproducer: Mapping[str, Any]) -> None:
         note = f"The key {key_name(history.keys[-1])} crashes the game from here ({crash.kind})."
         reseeds = tuple(reseed for reseed in history.reseeds if reseed[0] <= len(keys))
         history = replace(history, keys=keys, reseeds=reseeds)
-    play(to_json(settings, history), saves.new_save(), note=note)
+    play(to_json(settings, history), saves.new_save(), Outputs(), note=note)
 
 
 def play(
     document: Mapping[str, Any],
-    save: Path | None,
+    save: saves.Save | None,
+    outputs: Outputs,
     *,
     at_random: bool = False,
     record: Path | None = None,
@@ -71,10 +72,11 @@ def play(
         playable.note = note
     if at_random and not isinstance(playable, PlayableTask):
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
+    names = _recording_names(record, save, outputs) if record else None
     with ExitStack() as stack:
         if save:
-            stack.enter_context(only_writer(save, f"another nlectl is playing {save}"))
-        recorder = stack.enter_context(closing(_record(playable, record))) if record else None
+            stack.enter_context(only_writer(save.path, f"another nlectl is playing {save.path}"))
+        recorder = stack.enter_context(closing(playable.record(names))) if names else None
         autosave = Autosave(playable, save, recorder)
         try:
             playable.begin()
@@ -101,11 +103,12 @@ def _run(player: Player, at_random: bool) -> None:
         player.play_by_hand()
 
 
-def _record(playable: Playable, path: Path) -> Recorder:
+def _recording_names(path: Path, save: saves.Save | None, outputs: Outputs) -> FileNames:
     if ".ttyrec" not in path.name.lower() and path.suffix.lower() != ".bz2":
-        return playable.record(NumberedFiles(path))
+        return NumberedFiles(outputs.named(path))
     files = files_beside(path)
-    for taken in (files.ttyrec, files.reproducer, files.xlogfile):
-        if taken and taken.exists():
-            raise RecordingError(f"{taken} exists already", "Record under another name.")
-    return playable.record(lambda game, episode: files)
+    if save and files.reproducer and is_same_file(files.reproducer, save.path):
+        files = replace(files, reproducer=None)  # the saved game is that reproducer
+    for file in filter(None, (files.ttyrec, files.reproducer, files.xlogfile)):
+        outputs.new(file, RecordingError, "Record under another name.")
+    return lambda game, episode: files

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from nlectl.drafts import draft_file
 from nlectl.errors import RecordingError, SettingsError
 
 
@@ -92,15 +93,11 @@ class GrowingFile:
 
     def _create(self, content: bytearray) -> None:
         """It appears by a rename, so that a kill leaves no empty file."""
-        draft = self.path.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            draft.write_bytes(content)
+        with draft_file(self.path.parent) as (draft, descriptor):
+            _write_at(descriptor, content, 0)
             if self.path.exists():
                 raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
             draft.rename(self.path)
-        except BaseException:
-            draft.unlink(missing_ok=True)
-            raise
 
     def _extend(self, content: bytearray, offset: int) -> None:
         with self.path.open("r+b", buffering=0) as file:

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.reproducer import save_reproducer
+from nlectl.engine.reproducer import encode
 from nlectl.errors import NlectlError
 from nlectl.files import make_folder
+from nlectl.outputs import Outputs
 from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.plan import Plan
 from nlectl.stress.replay import annotated
@@ -58,7 +59,7 @@ class Finding:
 class Results:
     def __init__(self, plan: Plan, folder: Path) -> None:
         _check_writable(folder)
-        self.plan, self._folder = plan, folder
+        self.plan, self._folder, self._outputs = plan, folder, Outputs()
         self.levels = {level: LevelStats() for level in plan.levels}
         self._findings: dict[str, Finding] = {}
         self.trials = self.workers_killed = 0
@@ -94,21 +95,21 @@ class Results:
         signature = occurrence.crash.signature
         finding = self._findings.get(signature)
         if finding is None or occurrence.rank() < finding.example.rank():
-            finding = finding or Finding(occurrence, self._folder / self._file_name(signature))
-            finding.example = occurrence
-            self._write(finding)
+            levels = finding.levels if finding else Counter()
+            finding = Finding(occurrence, self._write(occurrence), levels)
             self._findings[signature] = finding
         finding.levels[occurrence.level] += 1
 
-    def _file_name(self, signature: str) -> str:
+    def _file_stem(self, signature: str) -> str:
         name = re.sub(r"[^A-Za-z0-9_]+", "-", signature).strip("-")
         if ":" in signature:  # it quotes a message, and two of those may differ only in punctuation
             name += "-" + hashlib.sha256(signature.encode()).hexdigest()[:6]
-        return ("nle-" if self.plan.target.engine == "nle" else "") + name + ".json"
+        return ("nle-" if self.plan.target.engine == "nle" else "") + name
 
-    def _write(self, finding: Finding) -> None:
-        make_folder(self._folder)
-        save_reproducer(annotated(finding.example.reproducer, finding.example.crash), finding.path)
+    def _write(self, example: Occurrence) -> Path:
+        stem = self._file_stem(example.crash.signature)
+        content = encode(annotated(example.reproducer, example.crash))
+        return self._outputs.write_unnamed(make_folder(self._folder), stem, ".json", content)
 
     def to_json(self) -> dict[str, Any]:
         return {

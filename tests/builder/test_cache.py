@@ -205,18 +205,18 @@ def test_a_killed_build_leaves_no_entry_and_the_next_cleans_up(held_build, empty
     killed.kill()
     killed.wait()
     assert lookup.find_built(host_target()) is None
-    assert list(empty_cache.glob("builds/*.work-*"))
+    assert list(empty_cache.glob("builds/.*.tmp"))
 
     (tmp_path / "go").touch()
     assert held_build().wait() == 0
     assert lookup.find_built(host_target())
-    assert not list(empty_cache.glob("builds/*.work-*"))
+    assert not list(empty_cache.glob("builds/.*.tmp"))
 
 
 def test_terminating_a_real_build_cleans_up(source_package, empty_cache):
     command = [sys.executable, "-m", "nlectl", "build", "--no-docker", "--source", source_package]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while not list(empty_cache.glob("builds/*.work-*/*/zig-cache")):
+        while not list(empty_cache.glob("builds/.*.tmp/*/zig-cache")):
             assert process.poll() is None
             time.sleep(0.05)
         process.terminate()

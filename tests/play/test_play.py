@@ -1,13 +1,19 @@
 import json
 import shutil
 import signal
+import threading
+from contextlib import suppress
 
 import pytest
 from corpus import DATA, press
+from fault_injection import Fault, every_fault
 from running import run
 from terminals import Program
 
 import nlectl
+from nlectl.play.autosave import Autosave
+from nlectl.play.playable import PlayableGame, new_document
+from nlectl.play.saves import Save
 from nlectl.recordings import read_info
 from nlectl.screen.ansi import to_text
 
@@ -58,6 +64,8 @@ def test_a_game_can_be_resumed_however_the_player_left(way, saves):
             program.type("\003")
             assert program.finish() == 130
         else:
+            if way == signal.SIGKILL:  # the screen does not wait for the disk
+                program.wait_until(lambda: saved_keys(saves) == [b" ssi"])
             program.process.send_signal(way)
             assert way == signal.SIGKILL or program.finish() == 130
     assert saved_keys(saves) == [b" ssi"]
@@ -77,6 +85,88 @@ def test_a_game_that_ends_leaves_its_recording_and_no_save(saves, tmp_path):
     assert (tmp_path / "game.xlogfile").read_text().endswith("ttyrecname=game.ttyrec3.bz2\n")
     again = run("play", "--random", "--record", tmp_path / "game.ttyrec3.bz2", expect=1)
     assert "exists already" in again.stderr
+
+
+def test_a_save_may_be_the_reproducer_beside_the_recording(tmp_path):
+    save, recording = tmp_path / "w.json", tmp_path / "w.ttyrec3.bz2"
+    with Program("play", "--seed", 1, "--save", save, "--record", recording) as program:
+        program.expect("Dlvl:1")
+        program.type(" ssS")
+        assert program.finish() == 0
+    assert read_info(recording).keys >= 3
+    with Program("play", "--resume", "--save", save) as program:
+        expect_game(program, b" ss")
+
+
+def test_a_random_agent_leaves_the_player_s_save_alone(saves):
+    saves.mkdir(parents=True)
+    stored, save = DATA / "formats/task-save-1.json", saves / "20260101-120000-abcd.json"
+    shutil.copy(stored, save)
+    assert "steps, return" in run("play", "--resume", "--random").stdout
+    assert save.read_bytes() == stored.read_bytes()
+
+
+@pytest.mark.parametrize("is_named_again", [True, False])
+def test_a_named_save_is_kept_even_in_the_saves_folder(saves, is_named_again):
+    saves.mkdir(parents=True)
+    save = saves / ("20260101-120000-abcd.json" if is_named_again else "mine.json")
+    nlectl.save_reproducer(new_document(1, None), save)
+    with Program("play", "--resume", *(("--save", save) if is_named_again else ())) as program:
+        program.expect("Dlvl:1")
+        program.type(" \033qyq" + " " * 9)
+        assert program.finish() == 0
+    assert nlectl.Game.from_reproducer(save).death == "quit"
+    (saves / "empty.json").touch()
+    errors = run("play", "--resume", expect=1).stderr
+    assert "warning: skipped a saved game" in errors
+    assert "no saved game to resume" in errors
+
+
+def begun_game(path):
+    playable = PlayableGame(new_document(1, None))
+    playable.begin()
+    autosave = Autosave(playable, Save(path), None)
+
+    def type_keys(keys):
+        for key in keys:
+            playable.press(key)
+            autosave.after_key()
+
+    return autosave, type_keys
+
+
+def test_after_any_fault_the_save_loads_and_saved_is_true(tmp_path, capsys):
+    path = tmp_path / "save.json"
+    for fault in every_fault(persists=True):
+        nlectl.save_reproducer(new_document(1, None), path)
+        autosave, type_keys = begun_game(path)
+        with suppress(nlectl.NlectlError), fault:
+            try:
+                type_keys(b" ss")
+            finally:
+                autosave.finish()
+        is_called_saved = "Saved in" in capsys.readouterr().err
+        keys = bytes.fromhex(nlectl.load_reproducer(path)["keys"])
+        assert is_called_saved != fault.happened
+        assert keys == b" ss" if is_called_saved else b" ss".startswith(keys)
+        assert list(tmp_path.iterdir()) == [path]
+
+
+def test_no_key_waits_for_a_slow_disk(tmp_path):
+    is_stalled, may_go_on, waits = threading.Event(), threading.Event(), []
+
+    def stall():
+        is_stalled.set()
+        waits.append(may_go_on.wait(60))
+
+    autosave, type_keys = begun_game(tmp_path / "save.json")
+    with Fault(0, ["sync"], stall):
+        type_keys(b" ")
+        assert is_stalled.wait(60)
+        type_keys(b"sss")
+        may_go_on.set()
+        autosave.finish()
+    assert (waits, saved_keys(tmp_path)) == ([True], [b" sss"])
 
 
 def test_a_crash_leaves_a_reproducer_and_the_game_before_it(saves):

@@ -24,6 +24,7 @@ from nlectl.progress import Progress
 
 _PACKAGE = Path(worker.__file__).parents[1]
 _MODULES = (
+    "drafts.py",
     "errors.py",
     "files.py",
     "machine.py",
