@@ -1,5 +1,6 @@
 """A checkpoint is a safetensors file with JSON metadata, so loading one never runs code."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from nlectl.agent.model import Network
@@ -18,6 +20,8 @@ from nlectl.errors import FormatError, SettingsError
 from nlectl.files import write_atomically
 
 FORMAT = 1
+#: The checksum's key in the metadata. The document names it too, so that damage to either shows.
+_CHECKSUM = "nlectl_sha256"
 _FIELD_TYPES = {"level": (str, type(None)), "steps": int, "episodes": int, "seconds": (int, float)}
 
 
@@ -58,14 +62,17 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         document = {name: getattr(self, name) for name in _FIELD_TYPES}
-        document |= {"format": FORMAT, "settings": asdict(self.settings)}
+        document |= {"format": FORMAT, "settings": asdict(self.settings), "checksum": _CHECKSUM}
         tensors = {name: t.detach().cpu().contiguous() for name, t in (self.tensors or {}).items()}
-        write_atomically(path, safetensors.torch.save(tensors, {"nlectl": json.dumps(document)}))
+        text = json.dumps(document)
+        metadata = {"nlectl": text, _CHECKSUM: _checksum(text, tensors)}
+        write_atomically(path, safetensors.torch.save(tensors, metadata))
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         with _reading(path), safetensors.safe_open(path, "pt") as file:
-            document = json.loads((file.metadata() or {})["nlectl"])
+            metadata = file.metadata() or {}
+            document = json.loads(metadata["nlectl"])
             if document["format"] != FORMAT:
                 raise FormatError(
                     f"{path} has format {document['format']!r:.20}, and this nlectl reads {FORMAT}",
@@ -75,12 +82,25 @@ class Checkpoint:
                 value = document[name]
                 if not isinstance(value, kinds) or (name != "level" and not 0 <= value < 2**63):  # type: ignore[arg-type]
                     raise ValueError(f"{name} is {value!r:.40}")
-            tensors = {name: file.get_tensor(name).float().clone() for name in file.keys()}  # noqa: SIM118
+            stored = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            has_checksum = _CHECKSUM in metadata or "checksum" in document
+            if has_checksum and metadata[_CHECKSUM] != _checksum(metadata["nlectl"], stored):
+                raise ValueError("its checksum does not match")
+            tensors = {name: tensor.float() for name, tensor in stored.items()}
             are_finite = all(tensor.isfinite().all() for tensor in tensors.values())
             if "policy.bias" not in tensors or not are_finite:
                 raise ValueError("weights are missing or not finite")
             counts = {name: document[name] for name in _FIELD_TYPES}
             return cls(Settings(**document["settings"]), tensors=tensors, **counts)
+
+
+def _checksum(document: str, tensors: Mapping[str, Tensor]) -> str:
+    digest = hashlib.sha256(document.encode())
+    for name, tensor in sorted(tensors.items()):
+        dtype = str(tensor.dtype).removeprefix("torch.")
+        digest.update(json.dumps([name, dtype, list(tensor.shape)]).encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()
 
 
 @contextmanager

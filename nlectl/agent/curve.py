@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from PIL import Image
 
 from nlectl.agent.log import Row
 from nlectl.files import replacing
 
+_WIDTH, _HEIGHT, _DPI = 800, 320, 100
 _POINTS = 50
 _EPISODES_PER_POINT = 10
 
@@ -27,10 +30,19 @@ def points(rows: Iterable[Row]) -> tuple[list[float], ...]:
     return tuple([float(mean[column]) for mean in means] for column in range(3))
 
 
+def is_curve(path: Path) -> bool:
+    """Whether `save_curve` drew this picture. An empty file is what a power cut left of one."""
+    with suppress(OSError), Image.open(path) as picture:
+        return picture.size == (_WIDTH, _HEIGHT) and "Matplotlib" in picture.info.get(
+            "Software", ""
+        )
+    return path.is_file() and not path.stat().st_size
+
+
 def save_curve(rows: Iterable[Row], title: str, path: Path) -> None:
     steps, returns, successes = points(rows)
     shown = {"Mean return": returns} | ({"Success rate": successes} if any(successes) else {})
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    figure = Figure(figsize=(_WIDTH / _DPI, _HEIGHT / _DPI), layout="constrained")
     figure.suptitle(title if steps else f"{title}: no episode has ended yet")
     for column, (name, values) in enumerate(shown.items(), 1):
         axes = figure.add_subplot(1, len(shown), column, xlabel="Training steps", ylabel=name)
@@ -41,4 +53,4 @@ def save_curve(rows: Iterable[Row], title: str, path: Path) -> None:
         if values is successes:
             axes.set_ylim(0, 1.02)
     with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=100)
+        figure.savefig(file, format="png", dpi=_DPI)

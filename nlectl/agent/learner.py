@@ -14,6 +14,17 @@ from nlectl.errors import NlectlError
 _STATE = ("square_avg", "momentum_buffer")
 
 
+class DivergedError(NlectlError):
+    """The weights are no longer worth saving."""
+
+    @classmethod
+    def at(cls, steps: int) -> "DivergedError":
+        return cls(
+            f"training diverged at step {steps:,}",
+            "The last checkpoint, if any, is untouched. Try a lower --learning_rate.",
+        )
+
+
 class Losses(NamedTuple):
     """Each is weighted, and summed over the batch."""
 
@@ -57,10 +68,7 @@ class Learner:
             self.network.parameters(), settings.grad_norm_clipping
         )
         if not norm.isfinite():
-            raise NlectlError(
-                f"training diverged at step {self.steps:,}",
-                "The last checkpoint, if any, is untouched. Try a lower --learning_rate.",
-            )
+            raise DivergedError.at(self.steps)
         remaining = 1 - self.steps / settings.total_steps
         self.optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
         for state in self.optimizer.state.values():
@@ -76,6 +84,8 @@ class Learner:
             state = self.optimizer.state[parameter]
             named[name] = parameter
             named |= {f"{name}/{kind}": state[kind] for kind in _STATE if kind in state}
+        if not all(tensor.isfinite().all() for tensor in named.values()):
+            raise DivergedError.at(self.steps)
         return named
 
     def restore_optimizer(self, tensors: dict[str, Tensor]) -> None:

@@ -1,7 +1,7 @@
 """The training loop, with its logging and checkpoints."""
 
-import signal
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -16,11 +16,12 @@ from gymnasium.vector import AutoresetMode
 from nlectl.agent import runs
 from nlectl.agent.actors import Actors
 from nlectl.agent.checkpoint import Checkpoint
-from nlectl.agent.curve import save_curve
-from nlectl.agent.learner import Learner
-from nlectl.agent.log import Episode, Log, Row, means
+from nlectl.agent.learner import DivergedError, Learner
+from nlectl.agent.log import Episode, Row, means
 from nlectl.agent.model import prepare_device
+from nlectl.agent.run_files import RunFiles
 from nlectl.agent.settings import FIXED
+from nlectl.agent.signals import StopRequest
 from nlectl.errors import SettingsError
 from nlectl.files import only_writer
 
@@ -67,10 +68,11 @@ def train(
     folder: Path,
     on_status: Callable[[Status], None],
     *,
+    on_warning: Callable[[str], None] = warnings.warn,
     use_cuda: bool = True,
     save_checkpoints: bool = True,
 ) -> Status:
-    """Train from `start` until `total_steps`, or until Ctrl-C or SIGTERM.
+    """Train from `start` until `total_steps`, or until a signal. Any way out saves the weights.
 
     `folder` is the run's own folder when resuming, and otherwise the parent of a new one.
     """
@@ -86,8 +88,8 @@ def train(
 
     run = folder if start.steps else runs.new_run(folder)
     lock = only_writer(run / runs.LOG, f"another process is training in {run}")
-    with lock, _deferred_signals() as stop, closing(_make_envs(start, run)) as envs:
-        log = Log(run / runs.LOG, start.steps)
+    with lock, StopRequest() as stop:
+        files = RunFiles(run, start, on_warning)
         ended: list[Episode] = []
         recent: deque[Episode] = deque(maxlen=RECENT)
         began = saved_at = time.monotonic()
@@ -96,66 +98,71 @@ def train(
         )
 
         def save() -> None:
-            if save_checkpoints and status.steps:
-                counts = status.steps, status.episodes, status.seconds
-                now = Checkpoint(settings, start.level, *counts, learner.tensors())
-                now.save(run / runs.CHECKPOINT)
-            save_curve(log.rows(), settings.env, run / runs.CURVE)
+            if save_checkpoints and learner.steps > start.steps:
+                with stop.uninterrupted():
+                    counts = learner.steps, status.episodes, status.seconds
+                    now = Checkpoint(settings, start.level, *counts, learner.tensors())
+                    files.save_checkpoint(now)
+            files.save_curve()
 
-        on_status(status)
-        actors = Actors(envs, learner.network, ended.append, stop)
-        for batch in actors.batches(seed, settings.unroll_length, settings.batch_size):
-            losses = learner.learn(batch)
-            recent += ended
-            elapsed = time.monotonic() - began
-            mean_return, success_rate = means(list(recent)) if recent else (None, None)
-            status = replace(
-                status,
-                steps=learner.steps,
-                episodes=status.episodes + len(ended),
-                seconds=start.seconds + elapsed,
-                steps_per_second=(learner.steps - start.steps) / elapsed,
-                mean_return=mean_return,
-                success_rate=success_rate,
-            )
-            reward, success = means(ended)
-            log.add(
-                Row(status.steps, sum(losses), reward, *losses, len(ended), success, status.seconds)
-            )
-            ended.clear()
+        with _training_envs(start, run, files) as envs, _saving_at_exit(save, files):
             on_status(status)
-            if status.steps >= settings.total_steps:
-                break
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-                save()
-                saved_at = time.monotonic()
-        save()
+            actors = Actors(envs, learner.network, ended.append, stop.is_made)
+            for batch in actors.batches(seed, settings.unroll_length, settings.batch_size):
+                losses = learner.learn(batch)
+                recent += ended
+                elapsed = time.monotonic() - began
+                mean_return, success_rate = means(list(recent)) if recent else (None, None)
+                status = replace(
+                    status,
+                    steps=learner.steps,
+                    episodes=status.episodes + len(ended),
+                    seconds=start.seconds + elapsed,
+                    steps_per_second=(learner.steps - start.steps) / elapsed,
+                    mean_return=mean_return,
+                    success_rate=success_rate,
+                )
+                reward, success = means(ended)
+                figures = sum(losses), reward, *losses, len(ended), success
+                files.add_row(Row(status.steps, *figures, status.seconds))
+                ended.clear()
+                on_status(status)
+                if status.steps >= settings.total_steps:
+                    break
+                if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+                    with files.tolerating_errors():  # to stop now would lose the weights
+                        save()
+                    saved_at = time.monotonic()
     return status
 
 
-def _make_envs(start: Checkpoint, run: Path) -> Any:
-    return start.task.make_vec(
+@contextmanager
+def _saving_at_exit(save: Callable[[], None], files: RunFiles) -> Iterator[None]:
+    try:
+        yield
+    except DivergedError:
+        raise
+    except BaseException:
+        with files.tolerating_errors():  # the first error is the one to report
+            save()
+        raise
+    save()
+
+
+@contextmanager
+def _training_envs(start: Checkpoint, run: Path, files: RunFiles) -> Iterator[Any]:
+    """A recording that fails is only a warning."""
+    envs = start.task.make_vec(
         start.settings.games,
         autoreset_mode=AutoresetMode.SAME_STEP,
         num_threads=1,  # the games take a few percent of the time; PyTorch needs the cores
         savedir=run,
         save_ttyrec_every=start.settings.save_ttyrec_every,
     )
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[Callable[[], bool]]:
-    """A signal only sets a flag, so that no update is interrupted. A later one exits at once."""
-    times: list[float] = []
-
-    def handle(number: int, frame: object) -> None:
-        times.append(time.monotonic())
-        if times[-1] - times[0] > 1:  # programs such as `timeout` send one signal twice
-            raise KeyboardInterrupt
-
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    if recorder := envs.env_core.recorder:
+        recorder.on_error = files.warn
     try:
-        yield lambda: bool(times)
+        yield envs
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        with files.tolerating_errors():
+            envs.close()

@@ -8,12 +8,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from typing import Literal, NoReturn, TextIO
+from typing import Any, Literal, NoReturn, TextIO, cast
 
 import typer
 
 from nlectl.errors import EXIT_FAILED, EXIT_INTERRUPTED, NlectlError
 from nlectl.streams import escaping
+
+#: The errors of writing to a pipe or a terminal that has been closed.
+CLOSED = (errno.EPIPE, errno.EIO)
 
 
 @contextmanager
@@ -31,8 +34,37 @@ def handle_signals_and_errors() -> Iterator[None]:
         sys.stderr = _open_null("w")
     if sys.stdout is None:
         _fail("cannot write the output: standard output is closed")
-    with redirect_stdout(escaping(sys.stdout)), redirect_stderr(escaping(sys.stderr)), _exiting():
+    stderr = cast("TextIO", _Optional(sys.stderr))
+    with redirect_stdout(escaping(sys.stdout)), redirect_stderr(escaping(stderr)), _exiting():
         yield
+
+
+class _Optional:
+    """A stream that is given up when it fails, since no work should stop for its progress."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+        except OSError:
+            _discard_output(self._stream)
+        return len(text)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except OSError:
+            _discard_output(self._stream)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _discard_output(stream: TextIO) -> None:
+    with Path(os.devnull).open("wb") as null:
+        os.dup2(null.fileno(), stream.fileno())
 
 
 def _open_null(mode: Literal["r", "w"]) -> TextIO:
@@ -71,6 +103,6 @@ def _flush_output() -> None:
         try:
             stream.flush()
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes again
-            if error.errno not in (errno.EPIPE, errno.EIO):
+            _discard_output(stream)  # Python flushes again
+            if error.errno not in CLOSED:
                 _fail(f"cannot write the output: {error.strerror}")

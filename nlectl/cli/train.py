@@ -17,6 +17,7 @@ from nlectl.agent import prepare_import
 from nlectl.agent.settings import Settings
 from nlectl.cli import eval as eval_
 from nlectl.cli.common import DesFlag, JsonFlag, print_json
+from nlectl.cli.process import CLOSED
 from nlectl.errors import EXIT_INTERRUPTED
 from nlectl.tasks import DEFAULT_LEVEL_TASK, task_name
 
@@ -116,17 +117,20 @@ def command(
         start, folder = Checkpoint(settings, level), savedir
     with _status_display() as show:
         status = training.train(
-            start, folder, show, use_cuda=not disable_cuda, save_checkpoints=not disable_checkpoint
+            start,
+            folder,
+            show,
+            on_warning=lambda text: print(f"warning: {text}", file=sys.stderr),
+            use_cuda=not disable_cuda,
+            save_checkpoints=not disable_checkpoint,
         )
 
     is_finished = status.steps >= status.total_steps
-    if as_json:
-        print_json({**dataclasses.asdict(status), "run": str(status.run)})
-    else:
-        print(f"{'Finished' if is_finished else 'Stopped'}: {_describe(status)}")
-        for name in (runs.CHECKPOINT, runs.LOG, runs.CURVE):
-            if (status.run / name).exists():
-                print(status.run / name)
+    try:
+        _print_result(status, is_finished, as_json)
+    except OSError as error:
+        if error.errno not in CLOSED:
+            raise
     if not is_finished:
         if (status.run / runs.CHECKPOINT).exists():
             again = shlex.join(["nlectl", "train", "--resume", "--savedir", str(status.run)])
@@ -134,9 +138,22 @@ def command(
         raise typer.Exit(EXIT_INTERRUPTED)
 
 
+def _print_result(status: "Status", is_finished: bool, as_json: bool) -> None:
+    from nlectl.agent import runs
+
+    if as_json:
+        print_json({**dataclasses.asdict(status), "run": str(status.run)})
+        return
+    print(f"{'Finished' if is_finished else 'Stopped'}: {_describe(status)}")
+    for name in (runs.CHECKPOINT, runs.LOG, runs.CURVE):
+        if (status.run / name).exists():
+            print(status.run / name)
+
+
 @contextmanager
 def _status_display() -> Iterator[Callable[["Status"], None]]:
     """Shows the status under the progress bar, or prints it periodically without a terminal."""
+    from nlectl.agent.runs import LOG
     from nlectl.progress import progress_bar
 
     line: list[str] = []
@@ -145,6 +162,8 @@ def _status_display() -> Iterator[Callable[["Status"], None]]:
 
         def show(status: "Status") -> None:
             nonlocal printed_at
+            if not line:
+                print(f"Logging to {status.run / LOG}", file=sys.stderr)
             line[:] = [_describe(status)]
             progress(f"Training on {status.device.upper()}", status.steps, status.total_steps)
             printed_at = printed_at or time.monotonic()  # the first status has no speed yet

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nlectl.engine.game import Game
 from nlectl.engine.reproducer import TaskInfo
+from nlectl.errors import RecordingError
 from nlectl.recordings.episode_files import FileNames
 from nlectl.recordings.game_recorder import Flags, GameRecorder
 
@@ -27,6 +28,8 @@ class Recorder:
         task_info: Callable[[int], TaskInfo | None] = lambda index: None,
     ) -> None:
         self._names = names
+        #: If it is set, `check` passes it the error of a failed write, and does not raise.
+        self.on_error: Callable[[RecordingError], None] | None = None
         self._flags = Flags(len(games))
         self._has_work = self._flags.of_any
         self._games = [
@@ -50,7 +53,12 @@ class Recorder:
                     game.finish()
                 else:
                     game.write()
-            _raise_error(flagged)
+            try:
+                _raise_error(flagged)
+            except RecordingError as error:
+                if not self.on_error:
+                    raise
+                self.on_error(error)
 
     def flush(self, least_age: float) -> None:
         for game in self._games:

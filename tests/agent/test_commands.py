@@ -133,9 +133,10 @@ def test_ctrl_c_saves_a_checkpoint_to_go_on_from(command):
     with Program("train", *TINY_SCORE.split(), "--total_steps", 10**9, columns=200) as program:
         program.expect(" episodes, return ")
         assert b"Training on" in program.output
-        shutil.copy(SAMPLE / runs.CHECKPOINT, SAVED)
+        (running,) = Path("runs").glob("torchbeast-*")
+        shutil.copy(SAMPLE / runs.CHECKPOINT, running)
         assert "another process" in command("train --savedir runs --resume --total_steps 99", 1)
-        SAVED.unlink()
+        (running / runs.CHECKPOINT).unlink()
         program.process.send_signal(signal.SIGINT)
         assert program.finish() == 130
     assert b"To resume: nlectl train --resume" in program.output
