@@ -21,6 +21,26 @@ with files.replacing(folder / "held") as file, drafts.draft_folder(folder) as dr
     print(flush=True)
     sys.stdin.read()
 """
+# Fails each of Python's own allocations in turn, and prints what each attempt left.
+FAIL_ALLOCATIONS = """
+import _testcapi, os, pathlib, sys
+from nlectl.files import write_atomically
+path, successes, os.fsync = pathlib.Path(sys.argv[1]), 0, lambda descriptor: None
+for number in range(10_000):
+    write_atomically(path, b"old")
+    if not os.fork():
+        try:
+            _testcapi.set_nomemory(number, number + 1)
+            write_atomically(path, b"new")
+            os._exit(0)
+        finally:
+            os._exit(1)
+    is_saved = not os.wait()[1]
+    print(is_saved, path.read_text(), flush=True)
+    successes = successes + 1 if is_saved else 0
+    if successes == 50:
+        break
+"""
 WRITE = (
     "import pathlib, sys, nlectl.files as f; f.write_atomically(pathlib.Path(sys.argv[1]), b'2')"
 )
@@ -127,6 +147,13 @@ def test_after_any_fault_there_is_the_old_file_or_the_new_one(tmp_path, fail, pe
         assert is_saved != fault.happened
         texts = [path.read_text() for path in tmp_path.iterdir()]
         assert texts == ["newer"] or (texts == ["old"] and not is_saved)
+
+
+def test_after_any_failed_allocation_there_is_the_old_file_or_the_new_one(tmp_path):
+    pytest.importorskip("_testcapi")
+    command = [sys.executable, "-c", FAIL_ALLOCATIONS, tmp_path / "file"]
+    outcomes = set(subprocess.check_output(command, text=True).splitlines())
+    assert outcomes - {"False new"} == {"False old", "True new"}
 
 
 def test_after_any_fault_a_new_file_is_whole_or_absent(tmp_path):
