@@ -296,18 +296,24 @@ void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game);
 /* Fills in the crops and the place. Every command does this; call it after a restore. */
 void nlectl_update_views(nlectl_slot *slot);
 
-/*
- * A copy to make after a step: of `size` bytes, or in a batch of each slot's row of that size.
- * A list of them ends with a size of 0, and may be NULL.
- */
+/* Two pieces of memory of one size. A list of them ends with a size of 0. */
 typedef struct {
     char *target;
     const char *source;
     size_t size;
-} nlectl_output;
+} nlectl_span;
 
-/* One settled step of one slot, with less overhead than a batch. */
-nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *outputs);
+/* Copies to make after a step, if the caller's arrays are free. A pointer to it may be NULL. */
+typedef struct {
+    const nlectl_span
+        *guards; /* they are free if each target equals its source, checked in order */
+    const nlectl_span *copies; /* in a batch, each slot has a row of that size */
+    bool were_filled;
+} nlectl_outputs;
+
+/* One step of one slot, with less overhead than a batch. The second leaves it unsettled. */
+nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs);
+nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs);
 
 /* A command is a key, which is one step of the episode, or one of these. */
 #define NLECTL_RESET -1
@@ -325,7 +331,7 @@ nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *
  * penalty and the rules' verdict. The caller may then change the verdict, and must settle.
  */
 int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
-                     size_t threads, const nlectl_output *outputs);
+                     size_t threads, nlectl_outputs *outputs);
 
 /* Gives each unsettled step its end status and its reward. */
 void nlectl_settle_batch(nlectl_slot *slots, size_t count);
@@ -356,6 +362,7 @@ typedef struct nlectl_snapshot nlectl_snapshot;
 nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **snapshot);
 void nlectl_free_snapshot(nlectl_snapshot *snapshot);
 const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot);
+uint64_t nlectl_snapshot_checksum(const nlectl_snapshot *snapshot); /* see nlectl_checksum */
 
 /*
  * The game must have the settings of the one that the snapshot was taken from, and must not be

@@ -92,7 +92,7 @@ def test_a_stored_recording_is_still_read_and_written(tmp_path):
 
 
 def test_a_stored_line_table_is_still_read():
-    table = LineTable.parse((DATA / "artifact-format-1" / "lines").read_bytes())
+    table = LineTable.read(DATA / "artifact-format-1" / "lines")
     assert list(table.look_up(0x1014)) == [("inner", "b.c", 7), ("outer", "a.c", 3)]
 
 

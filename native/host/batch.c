@@ -11,7 +11,7 @@ enum { LEAST_SLOTS_PER_THREAD = 4, LARGE_BATCH = 16 };
 struct batch {
     nlectl_slot *slots;
     const int32_t *commands;
-    const nlectl_output *outputs;
+    const nlectl_span *copies;
     size_t count, share_count;
     bool settles, is_backwards;
     struct share *shares;
@@ -67,7 +67,7 @@ static void *work(void *argument)
         const nlectl_outcome *outcome = slots[current].outcome;
         own->result |= (has_ended(outcome) ? NLECTL_SOME_ENDED : 0)
                        | (outcome->status > NLECTL_DONE ? NLECTL_SOME_FAILED : 0);
-        copy_outputs(batch->outputs, current);
+        copy_row(batch->copies, current);
         current = is_large ? next : later;
         next = later;
     }
@@ -84,7 +84,7 @@ static size_t threads_worth_starting(size_t asked, size_t slots)
 }
 
 int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
-                     size_t threads, const nlectl_output *outputs)
+                     size_t threads, nlectl_outputs *outputs)
 {
     if (!count)
         return 0;
@@ -92,7 +92,8 @@ int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, 
     struct share shares[threads];
     /* Every other call goes backwards, and so begins with the games that ran last. */
     bool is_backwards = slots->game->ran_backwards ^= true;
-    struct batch batch = {slots, commands, outputs, count, threads, settles, is_backwards, shares};
+    struct batch batch = {slots,        commands, copies_to_make(outputs), count, threads, settles,
+                          is_backwards, shares};
     for (size_t i = 0; i < threads; i++) {
         size_t first = count * i / threads, end = count * (i + 1) / threads;
         shares[i] = (struct share) {.first = first, .count = end - first, .batch = &batch};

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <sys/ucontext.h>
 
 #include "host.h"
@@ -47,6 +48,7 @@ static pthread_mutex_t installing = PTHREAD_MUTEX_INITIALIZER;
 /* Keys rather than thread-locals, whose first use in a signal handler may allocate. */
 static pthread_key_t running_game, signal_stack;
 static pthread_key_t blocked_signals; /* one bit for each of `signals` that the thread blocks */
+static pthread_key_t mask_trusted_until;
 static pthread_once_t keys_made = PTHREAD_ONCE_INIT;
 
 /* Leaves by returning, so that the kernel sees the handler and its stack end. */
@@ -189,6 +191,7 @@ static void make_keys(void)
 {
     pthread_key_create(&running_game, NULL);
     pthread_key_create(&blocked_signals, NULL);
+    pthread_key_create(&mask_trusted_until, NULL);
     pthread_key_create(&signal_stack, free_signal_stack);
     pthread_atfork(lock, unlock, after_fork_in_child);
 }
@@ -207,17 +210,25 @@ static bool provide_signal_stack(void)
 }
 
 /*
- * The kernel kills a process whose fault raises a blocked signal. A thread may block one between
- * any two calls, and only a system call can tell.
+ * The kernel kills a process whose fault raises a blocked signal. Only a system call can tell which
+ * are blocked, and that is a tenth of a step. So an answer of "none" is trusted for a moment.
  */
 static bool note_blocked_signals(void)
 {
+    enum { TRUSTED_NANOSECONDS = 50000 };
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    uintptr_t now = time.tv_sec * 1000000000 + time.tv_nsec;
+    if (now < (uintptr_t) pthread_getspecific(mask_trusted_until))
+        return true;
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
     uintptr_t blocked = 0;
     for (size_t which = 0; which < SIGNAL_COUNT; which++)
         blocked |= (uintptr_t) (sigismember(&mask, signals[which].number) == 1) << which;
-    return pthread_setspecific(blocked_signals, (void *) blocked) == 0;
+    uintptr_t until = blocked ? 0 : now + TRUSTED_NANOSECONDS;
+    return pthread_setspecific(blocked_signals, (void *) blocked) == 0
+           && pthread_setspecific(mask_trusted_until, (void *) until) == 0;
 }
 
 bool prepare_for_faults(void)

@@ -92,7 +92,8 @@ bool log_key(nlectl_history **history, uint16_t marked_key);
 /* observe.c */
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
-void copy_outputs(const nlectl_output *outputs, size_t row);
+const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
+void copy_row(const nlectl_span *copies, size_t row);
 
 /* prefetch.c */
 void prefetch_pointers(const nlectl_slot *slot);

@@ -136,8 +136,19 @@ void copy_all_observations(nlectl_game *game)
     copy_observations(game);
 }
 
-void copy_outputs(const nlectl_output *outputs, size_t row)
+const nlectl_span *copies_to_make(nlectl_outputs *outputs)
 {
-    for (const nlectl_output *each = outputs; each && each->size; each++)
+    if (!outputs)
+        return NULL;
+    const nlectl_span *guard = outputs->guards;
+    while (guard->size && !memcmp(guard->target, guard->source, guard->size))
+        guard++;
+    outputs->were_filled = !guard->size;
+    return outputs->were_filled ? outputs->copies : NULL;
+}
+
+void copy_row(const nlectl_span *copies, size_t row)
+{
+    for (const nlectl_span *each = copies; each && each->size; each++)
         memcpy(each->target + row * each->size, each->source + row * each->size, each->size);
 }

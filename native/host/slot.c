@@ -170,13 +170,23 @@ void run_command(nlectl_slot *slot, int command, bool settles)
     release(slot->game, NLECTL_OK);
 }
 
-nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, const nlectl_output *outputs)
+static nlectl_status run_alone(nlectl_slot *slot, int key, bool settles, nlectl_outputs *outputs)
 {
     if (!prepare_for_faults())
         return NLECTL_NO_MEMORY;
-    run_command(slot, key, true);
-    copy_outputs(outputs, 0);
+    run_command(slot, key, settles);
+    copy_row(copies_to_make(outputs), 0);
     return slot->outcome->status;
+}
+
+nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs)
+{
+    return run_alone(slot, key, true, outputs);
+}
+
+nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs)
+{
+    return run_alone(slot, key, false, outputs);
 }
 
 void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game)

@@ -6,6 +6,7 @@
 
 struct nlectl_snapshot {
     nlectl_history *history;
+    uint64_t checksum;
     uintptr_t base;
     uint32_t wanted;
     size_t stack_start, stack_size; /* the live part of the stack */
@@ -31,6 +32,7 @@ nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **result)
         return release(game, NLECTL_NO_MEMORY);
     *snapshot = (nlectl_snapshot) {
         .history = retain_history(game->history),
+        .checksum = nlectl_checksum(game),
         .base = (uintptr_t) game,
         .wanted = state->wanted,
         .stack_start = (size_t) (stack_top(game) - (char *) game) - stack_size,
@@ -53,6 +55,8 @@ const nlectl_history *nlectl_snapshot_history(const nlectl_snapshot *snapshot)
 {
     return snapshot->history;
 }
+
+uint64_t nlectl_snapshot_checksum(const nlectl_snapshot *snapshot) { return snapshot->checksum; }
 
 /* Moves a word that points into the block at `old_base`. Any other stays as it is. */
 static inline void relocate(nlectl_game *game, size_t offset, uintptr_t old_base)

@@ -15,14 +15,14 @@ bool nlectl_in_play(const nlectl_game *game)
     return game->control.status == NLECTL_OK && state_of(game)->frame.in_play;
 }
 
-/* FNV-1a, a word at a time, with a shift so that high bits reach the low ones. */
+/* Each word has a factor of its own, so that no multiplication waits for another. */
 static uint64_t add_words(uint64_t sum, const void *bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at += sizeof sum) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *) bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        sum = (sum ^ word) * 0x100000001b3;
-        sum ^= sum >> 32;
+    uint64_t factor = sum * 2 + 1, word;
+    for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, (const char *) bytes + at, sizeof word);
+        factor += 0x3c6ef372fe94f82a;
+        sum += (word ^ word >> 32) * factor;
     }
     return sum;
 }
@@ -32,8 +32,9 @@ uint64_t nlectl_checksum(const nlectl_game *game)
     const struct frame *frame = &state_of(game)->frame;
     if (game->control.status != NLECTL_OK && game->control.status != NLECTL_DONE)
         return 0;
-    uint64_t sum = add_words(frame->rng_digest, frame->blstats, sizeof frame->blstats);
-    return add_words(sum, frame->glyphs, sizeof frame->glyphs) | 1;
+    uint64_t sum =
+        add_words((uint64_t) frame->rng_digest << 1, frame->blstats, sizeof frame->blstats);
+    return add_words(sum, frame->glyphs, sizeof frame->glyphs) << 1 | 1;
 }
 
 const char *nlectl_last_menu(const nlectl_game *game)

@@ -10,6 +10,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from nlectl.errors import BuildError
 
@@ -23,6 +24,10 @@ class LineTable:
     addresses: Sequence[int]
     place_at: Sequence[int]
     places: Sequence[int]
+
+    @classmethod
+    def read(cls, path: Path) -> "LineTable":
+        return cls.parse(path.read_bytes())
 
     @classmethod
     def parse(cls, content: bytes) -> "LineTable":

@@ -90,6 +90,10 @@ class GameBatch:
 
         #: Steps slot 0 with a key and output buffers, and returns its `nlectl_status`.
         self.step_first = partial(c.nlectl_step_slot, self._slots + 0)
+        #: The same, but the step then needs `settle`.
+        self.play_first = partial(c.nlectl_play_slot, self._slots + 0)
+        #: Gives each step that has only its penalty and verdict its status and its reward.
+        self.settle = partial(c.nlectl_settle_batch, self._slots, count)
         #: The fields of slot 0's outcome, in a fifth of the time that numpy takes.
         layout = "".join(kind.char for kind, *_ in (self.outcomes.dtype.fields or {}).values())
         self.first_outcome = partial(struct.Struct(layout).unpack_from, self.outcomes.data)
@@ -121,9 +125,6 @@ class GameBatch:
             self._slots, native, len(commands), settles, threads, outputs or ffi.NULL
         )
         return result
-
-    def settle(self) -> None:
-        self._c.nlectl_settle_batch(self._slots, len(self.games))
 
     def crash(self, index: int, status: int) -> GameCrashed | None:
         """The crash that a slot's status stands for, if any. Any other failure is raised."""

@@ -1,35 +1,56 @@
-"""The arrays that a step copies its observation into: `nlectl_output`.
+"""The arrays that a step copies its observation into: `nlectl_outputs`.
 
 numpy takes several times as long to make a small array as the library takes to fill it. So an
 observation that nothing refers to any more is filled anew, as an allocator would reuse its memory.
+
+That must not show, so an array is reused only if its reference count, shape, dtype and flags are as
+they were when it was new. Asking numpy for these would add a quarter to a step. Instead the library
+compares the bytes of the array's object, whose layout is part of numpy's C interface.
 """
 
-from sys import getrefcount
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nlectl.engine.observations import Observation
 from nlectl.loader import library
 
 #: Arrays that someone has kept are replaced, but so seldom that keeping them all costs no more.
 _MISSES_BEFORE_REPLACING = 63
-_view = np.ndarray.view
+#: A PyArrayObject, up to its list of weak references.
+_FIELDS = ("data", "nd", "dimensions", "strides", "base", "descr", "flags", "weakreflist")
+_WORD = np.dtype(np.intp).itemsize
+
+
+def _describing(array: NDArray[Any]) -> list[tuple[Any, int]]:
+    """The memory that describes an array, as pointers and sizes. The first holds the others."""
+    ffi = library().ffi
+    start = ffi.cast("char *", id(array))
+    fields = ffi.cast("char **", start + object.__basicsize__)
+    lists = [
+        (fields[_FIELDS.index(name)], array.ndim * _WORD) for name in ("dimensions", "strides")
+    ]
+    return [(start, object.__basicsize__ + len(_FIELDS) * _WORD), *lists]
 
 
 class _Arrays:
-    __slots__ = ("all", "native", "references_when_free")
-
     def __init__(self, sources: Observation, games: int) -> None:
         ffi = library().ffi
         # An array that is lent its memory cannot be resized, and any view of it refers to it.
-        self.all = tuple(np.asarray(np.empty_like(array).data) for array in sources.values())
-        self.native = ffi.new("nlectl_output[]", len(sources) + 1)
-        for index, source in enumerate(sources.values()):
-            native = self.native[index]
-            native.target, native.source = map(ffi.from_buffer, (self.all[index], source))
-            native.size = source.nbytes // games
-        self.references_when_free = sum(map(getrefcount, self.all))
+        self.by_key = {key: np.asarray(np.empty_like(a).data) for key, a in sources.items()}
+        self._targets = [ffi.from_buffer(array) for array in self.by_key.values()]
+        copies = [
+            (target, ffi.from_buffer(source), source.nbytes // games)
+            for target, source in zip(self._targets, sources.values(), strict=True)
+        ]
+        watched = [part for parts in map(_describing, self.by_key.values()) for part in parts]
+        self._when_new = [ffi.new("char[]", ffi.buffer(*part)[:]) for part in watched]
+        guards = [
+            (now, new, size) for (now, size), new in zip(watched, self._when_new, strict=True)
+        ]
+        self._lists = [ffi.new("nlectl_span[]", [*spans, ()]) for spans in (guards, copies)]
+        self.native = ffi.new("nlectl_outputs *", self._lists)
 
 
 class OutputBuffers:
@@ -38,17 +59,17 @@ class OutputBuffers:
     def __init__(self, sources: Observation, games: int) -> None:
         self._sources, self._games = sources, games
         self._next, self._last = _Arrays(sources, games), _Arrays(sources, games)
-        self._nothing = library().ffi.NULL, None
+        #: What to give the next step.
+        self.native = self._next.native
         self._misses = 0
 
-    def take(self) -> tuple[Any, Observation | None]:
-        """What to give the step, and the observation that it will fill if one is free."""
-        arrays = self._next
-        self._next, self._last = self._last, arrays
-        if sum(map(getrefcount, arrays.all)) != arrays.references_when_free:
-            self._misses += 1
-            if self._misses % _MISSES_BEFORE_REPLACING:
-                return self._nothing
-            self._last = arrays = _Arrays(self._sources, self._games)
-        # New views, since the user may have changed an earlier one's shape or flags.
-        return arrays.native, dict(zip(self._sources, map(_view, arrays.all)))  # noqa: B905 (slow)
+    def take(self) -> Observation | None:
+        """The observation that the step has filled, if one was free."""
+        arrays, self._next = self._next, self._last
+        self._last, self.native = arrays, self._next.native
+        if arrays.native.were_filled:
+            return arrays.by_key.copy()
+        self._misses += 1
+        if not self._misses % _MISSES_BEFORE_REPLACING:
+            self._last = _Arrays(self._sources, self._games)
+        return None

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -77,8 +77,8 @@ class EnvCore:
             events=task.reads_events,
         )
         #: The shells hold it around a reset or a step, with the reading of its results.
-        self.lock = batch.lock
-        self._step, self._command = Step(batch), np.zeros(1, np.int32)
+        self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release
+        self._step = Step(batch)
         # The library copies a step's observation itself, unless Python has to make part of it.
         is_copied = arguments["copy"] and not self.observer.derived
         shown = {key: batch.arrays[key] for key in self.observer.native_keys}
@@ -176,27 +176,30 @@ class EnvCore:
                 hint = 'Reset them with options={"reset_mask": mask}.'
                 raise StateError(f"the episodes {ended} are over", hint)
             self._choose(ended, commands)
-        outputs, observation = self._outputs.take()
+        outputs = self._outputs.native
         if self.task.has_hooks:
-            self._step.actions[:], self._step.stepped[:] = actions, commands >= 0
-            crashes = self._play_with_hooks(commands, ended, outputs)
+            self._step.actions[:] = actions
+            self._step.select(commands >= 0)
+            crashes = self._with_hooks(self._play, commands, ended, outputs, False)
         else:
             crashes = self._play(commands, ended, outputs)
         self._check_recorder()
-        return observation or self.observe(), crashes
+        return self._outputs.take() or self.observe(), crashes
 
     def step_one(self, action: int) -> tuple[Observation, Reproducer | None]:
         """As `step`, for a plain environment, where numpy would take longer than the game."""
         batch, key, reproducer = self.batch, self.actions.keys[action], None
-        outputs, observation = self._outputs.take()
+        outputs = self._outputs.native
         if self.task.has_hooks:
-            self._command[0], self._step.actions[0], self._step.stepped[0] = key, action, True
-            reproducer = self._play_with_hooks(self._command, (), outputs).get(0)
+            self._step.actions[0] = action
+            if not self._step.rows:
+                self._step.select(True)
+            reproducer = self._with_hooks(self._play_one, key, outputs).get(0)
         elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
             reproducer = self._reproducer_of(0, crash)
         if self.recorder:
             self.recorder.check()
-        return observation or self.observe(), reproducer
+        return self._outputs.take() or self.observe(), reproducer
 
     def _choose(
         self, indices: Iterable[int], commands: Commands, wizkit: tuple[str, ...] | None = None
@@ -234,12 +237,19 @@ class EnvCore:
             self.task.begin(index, batch.games[index])
         return crashes
 
-    def _play_with_hooks(self, commands: Commands, resets: Sequence[int], outputs: Any) -> Crashes:
+    def _play_one(self, key: int, outputs: Any) -> Crashes:
+        status = self.batch.play_first(key, outputs)
+        if status and (crash := self.batch.crash(0, status)):
+            return {0: self._reproducer_of(0, crash)}
+        return {}
+
+    def _with_hooks(self, play: Callable[..., Crashes], *arguments: Any) -> Crashes:
+        """`play` leaves its steps unsettled."""
         task, step = self.task, self._step
         task.prepare(step)
         try:
-            if crashes := self._play(commands, resets, outputs, settles=False):
-                step.stepped[list(crashes)] = False
+            if crashes := play(*arguments):
+                step.select(step.stepped & ~np.isin(range(len(step.games)), list(crashes)))
             task.judge(step)
         finally:
             self.batch.settle()

@@ -28,16 +28,16 @@ class Step:
         self.games = batch.games
         #: Each action's index.
         self.actions = np.zeros(len(outcomes), np.intp)
-        #: False for a game that is reset in this step, and from `judge` on for one that crashed.
-        self.stepped = np.ones(len(outcomes), bool)
+        #: A mask of the games that take part, and their indices. A game that is reset in this step
+        #: does not, nor from `judge` on does one that has crashed.
+        self.stepped, self.rows = np.ones(len(outcomes), bool), list(range(len(outcomes)))
         self.verdicts, self.statuses = outcomes["verdict"], outcomes["end_status"]
         #: The penalty is a part of the reward.
         self.penalties, self.rewards = outcomes["penalty"], outcomes["reward"]
 
-    def rows(self) -> list[int]:
-        """Those that stepped."""
-        rows: list[int] = self.stepped.nonzero()[0].tolist()
-        return rows
+    def select(self, mask: Any) -> None:
+        self.stepped[:] = mask
+        self.rows = self.stepped.nonzero()[0].tolist()
 
     def press(self, keys: Mapping[int, int]) -> None:
         """Press a key in each of some rows. It is neither counted nor judged."""

@@ -122,7 +122,7 @@ class Game:
     def writing_to(cls: type[AnyGame], settings: Settings, observation: Observation) -> AnyGame:
         """A new game that writes into rows of the arrays from `observations.allocate`."""
         game = cls.__new__(cls)
-        game._open(settings, observation)
+        cls._open(game, settings, observation)
         return game
 
     @classmethod
@@ -283,11 +283,9 @@ class Game:
             return to_json(self.settings, history, self._c.nlectl_checksum(self.block), task)
 
     def snapshot(self) -> Snapshot:
-        with self.lock:
-            image = self._ffi.new("nlectl_snapshot **")
-            self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
-            owned = self._ffi.gc(image[0], self._c.nlectl_free_snapshot)
-            return Snapshot(self.settings, owned, self._c.nlectl_checksum(self.block))
+        image = self._ffi.new("nlectl_snapshot **")
+        self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
+        return Snapshot(self.settings, self._ffi.gc(image[0], self._c.nlectl_free_snapshot))
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go to a snapshot of this game, or of any other with the same settings."""

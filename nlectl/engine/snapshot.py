@@ -25,12 +25,11 @@ class Snapshot:
     keys alone, and its first restore plays them again.
     """
 
-    __slots__ = ("_history", "image", "settings", "state")
+    __slots__ = ("_history", "_state", "image", "settings")
 
-    def __init__(self, settings: Settings, image: Any, state: int) -> None:
+    def __init__(self, settings: Settings, image: Any) -> None:
         self.settings = settings
         self.image = image  # an nlectl_snapshot, or None
-        self.state = state  # the game's checksum, or 0 if it is not known
         self._history: History | None = None
 
     @classmethod
@@ -41,12 +40,17 @@ class Snapshot:
 
     def _load(self, record: Reproducer) -> None:
         self.settings, self._history = settings_from_json(record), marked_history_from_json(record)
-        self.image, self.state = None, state_from_json(record, self.settings, self._history)
+        self.image, self._state = None, state_from_json(record, self.settings, self._history)
 
     @property
     def history(self) -> History:
         image = self.image  # held, as a restore on another thread may replace it
         return self._history or read_history(library().c.nlectl_snapshot_history(image))
+
+    @property
+    def state(self) -> int:
+        """The game's checksum, or 0 if it is not known."""
+        return self._state if self._history else library().c.nlectl_snapshot_checksum(self.image)
 
     def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         return to_json(self.settings, self.history, self.state, task)

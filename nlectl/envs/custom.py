@@ -57,12 +57,12 @@ class _MethodHooks(Task):
         self.envs[row].memory = {}
 
     def prepare(self, step: Step) -> None:
-        self._before = {row: self._observe(step.games[row]) for row in step.rows()}
+        self._before = {row: self._observe(step.games[row]) for row in step.rows}
 
     def judge(self, step: Step) -> None:
         """`reward` comes first, since `is_success` may read what that notes in `memory`."""
         self._earned = {}
-        for row in step.rows():
+        for row in step.rows:
             env, game = self.envs[row], step.games[row]
             after = self._observe(game)
             self._earned[row] = float(env.reward(self._before[row], after))

@@ -102,7 +102,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         self.render_mode = arguments["render_mode"]
         core.batch.task_id = id_of_class(type(self))
         # A step is short enough for these look-ups to show, so they are made once.
-        self._indices = range(0 if core.is_vector else len(core.actions.keys))
+        self._indices = frozenset(() if core.is_vector else range(len(core.actions.keys)))
         self._read_outcome = core.batch.first_outcome
         self._join_task(arguments)
         self._update_goal()
@@ -173,11 +173,11 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """`action` is an index, a name such as "northeast", or a key such as "u"."""
-        if type(action) not in _INDEX_TYPES or int(action) not in self._indices:
-            self._refuse_member()
-            action = self.env_core.actions.index(action)
         core = self.env_core
-        if not core.lock.acquire(False):  # as `with`, in half the time
+        if type(action) not in _INDEX_TYPES or action not in self._indices:
+            self._refuse_member()
+            action = core.actions.index(action)
+        if not core.acquire(False):  # as `with`, in half the time
             raise busy()
         try:
             if self._seeks_limit:
@@ -187,7 +187,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             observation, crash = core.step_one(action)
             return self._result(observation, crash)
         finally:
-            core.lock.release()
+            core.release()
 
     def _refuse_member(self) -> None:
         if self.env_core.is_vector:

@@ -65,7 +65,7 @@ class LevelTask(Task):
 
     def prepare(self, step: Step) -> None:
         self._before: dict[int, Frame] = {}
-        for row in step.rows():
+        for row in step.rows:
             if (manager := self.games[row].manager) is not None and manager.reads_observations():
                 frame = frame_of(step.games[row], self.reward_keys)
                 self._before[row] = Frame({key: array.copy() for key, array in frame.items()})
@@ -73,7 +73,7 @@ class LevelTask(Task):
     def judge(self, step: Step) -> None:
         """The stairs are a success only once the manager's required events have happened."""
         self._earned = {}
-        for row in step.rows():
+        for row in step.rows:
             game, before = self.games[row], self._before.get(row)
             if (manager := game.manager) is None:
                 continue

@@ -42,7 +42,7 @@ class Batch:
     data: bytes
     records: NDArray[np.void]
 
-    def _from(self, first: int) -> tuple[bytes, Any, int]:
+    def native_from(self, first: int) -> tuple[bytes, Any, int]:
         rest = self.records[first:]
         return self.data, library().ffi.from_buffer("nlectl_record[]", rest), len(rest)
 
@@ -89,7 +89,7 @@ class Converter:
 
     def convert(self, batch: Batch, first: int) -> int:
         """Take records from `first` until the arrays are full. Returns the next one's index."""
-        taken = library().c.nlectl_convert(self._native, *batch._from(first), self._frames)
+        taken = library().c.nlectl_convert(self._native, *batch.native_from(first), self._frames)
         return first + int(taken)
 
     @property
@@ -117,7 +117,7 @@ class Emulator:
     def take(self, batch: Batch, first: int, last_frame: int, stop_at_clear: bool) -> int:
         """Take records from `first`, and return the index of the one that it stopped before."""
         emulate = library().c.nlectl_emulate
-        return first + int(emulate(self._native, *batch._from(first), last_frame, stop_at_clear))
+        return first + int(emulate(self._native, *batch.native_from(first), last_frame, stop_at_clear))
 
     def screen(self) -> tuple[NDArray[np.uint32], NDArray[np.int8]]:
         """Each cell's code point and colour."""

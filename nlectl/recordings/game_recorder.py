@@ -19,6 +19,8 @@ from nlectl.loader import library
 from nlectl.recordings.episode_files import EpisodeFiles, GrowingFile, append_whole
 from nlectl.recordings.shared_file import SharedFile
 
+_NEVER = 1e9  # as an age, in seconds
+
 
 class Flags:
     """Which of some games have something to write. Any thread may raise one, in C too."""
@@ -62,6 +64,10 @@ class _Recording:
             if reseeds := history.seedings[max(seeding_count, 1) :]:
                 self._after_keys = encode_reseeds(reseeds, self._after_keys)
             self._reproducer.pending += history.keys[key_count:].hex().encode()
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._stream_end)
 
     @property
     def is_slow_to_write(self) -> bool:
@@ -137,13 +143,15 @@ class GameRecorder:
     def write(self, least_age: float | None = None) -> None:
         """Write the full blocks, and the records that have waited for `least_age` seconds.
 
-        With no age, the library has asked for the write, and it takes all records.
+        With no age, the library has asked for it: at the start, to make the files, or for a block.
         """
         with self._lock:
             recording = self._recording
             if recording and not (least_age is None and recording.is_slow_to_write):
+                if least_age is None:
+                    least_age = _NEVER if recording.has_begun else 0
                 with self._noting_errors(recording.ttyrec.path):
-                    self._take(recording, least_age or 0)
+                    self._take(recording, least_age)
                     recording.write()
 
     def _take(self, recording: _Recording, least_age: float) -> None:

@@ -177,7 +177,7 @@ def _our_frames(table, addresses):
 
 
 def test_the_line_table_of_an_elf_library_agrees_with_llvm(arm):
-    table = LineTable.parse((arm.folder / "lines").read_bytes())
+    table = LineTable.read(arm.folder / "lines")
     addresses = random.Random(1).sample(range(table.addresses[1], table.addresses[-1]), 3000)
     ours = _our_frames(table, addresses)
     assert max(map(len, ours)) > 2
@@ -186,7 +186,7 @@ def test_the_line_table_of_an_elf_library_agrees_with_llvm(arm):
 
 def test_the_line_table_of_a_dylib_agrees_with_llvm_on_its_objects(mac_work, mac):
     table, dylib = (
-        LineTable.parse((mac.folder / "lines").read_bytes()),
+        LineTable.read(mac.folder / "lines"),
         MachO(mac.library.read_bytes()),
     )
     linked = {name: address for address, name in dylib.functions()}

@@ -40,10 +40,10 @@ class Hooks(Task):
         self.starts[row] = game.observation["blstats"].item(X)
 
     def prepare(self, step):
-        step.press({row: ord("s") for row in step.rows() if step.actions[row] == 0})
+        step.press({row: ord("s") for row in step.rows if step.actions[row] == 0})
 
     def judge(self, step):
-        for row in step.rows():
+        for row in step.rows:
             moved = step.games[row].observation["blstats"][X] - self.starts[row]
             if abs(moved) >= 3:
                 step.verdicts[row] = Verdict.SUCCEEDED if moved > 0 else Verdict.FAILED

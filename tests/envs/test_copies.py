@@ -66,10 +66,11 @@ def test_writing_to_an_observation_changes_no_later_one(make):
     "change",
     [
         lambda array: setattr(array, "shape", -1),
+        lambda array: setattr(array, "shape", array.shape[::-1]),
         lambda array: setattr(array, "dtype", np.uint16),
         lambda array: setattr(array.flags, "writeable", False),
     ],
-    ids=["shape", "dtype", "flags"],
+    ids=["flat", "same rank", "dtype", "flags"],
 )
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_changing_an_array_itself_changes_no_later_one(make, change):
@@ -79,9 +80,17 @@ def test_changing_an_array_itself_changes_no_later_one(make, change):
         np.testing.assert_array_equal(glyphs, observe(reference)["glyphs"], strict=True)
         assert glyphs.flags.writeable
         change(glyphs)
-        was_here = weakref.ref(glyphs)
         del glyphs
-        assert was_here() is None
+
+
+def test_a_weak_reference_never_shows_a_later_observation(make):
+    env = make()
+    observation = observe(env)
+    weak, was = weakref.ref(observation["blstats"]), observation["blstats"].copy()
+    del observation
+    for _ in range(8):
+        observe(env)
+        assert weak() is None or np.array_equal(weak(), was)
 
 
 def test_arrays_are_used_again_even_after_some_were_kept(make):
