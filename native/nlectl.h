@@ -435,20 +435,23 @@ void nlectl_drop_recording(nlectl_recorder *recorder);
 
 #define NLECTL_STREAM_END_SIZE 10
 
-/* What a recorder has gathered since it was last asked. */
+/* The next piece of a recording. Each episode's pieces are numbered from 1. */
 typedef struct {
+    uint64_t number;
     bool is_lost;            /* memory ran out, so this episode's recording cannot go on */
-    nlectl_history *history; /* the seeds and keys, or NULL. The caller must release it */
-    const uint8_t *blocks;   /* the next bytes of the bzip2 stream. Valid until the next take */
+    nlectl_history *history; /* the seeds and keys since the piece before, or NULL */
+    uint8_t *blocks;         /* the next bytes of the bzip2 stream */
     size_t size;
     uint8_t stream_end[NLECTL_STREAM_END_SIZE]; /* what would end the stream after them */
 } nlectl_recording;
 
 /*
- * Also compresses records that have waited for `least_age` microseconds. One thread at a time may
- * call it, even while another runs the game.
+ * The piece after number `written`, which is valid until a later one is taken. So a caller that was
+ * interrupted gets the same piece again. Records are in it if they fill a block, or have waited for
+ * `least_age` microseconds. One thread at a time may call this, even while another runs the game.
  */
-void nlectl_take_recording(nlectl_recorder *recorder, int64_t least_age, nlectl_recording *taken);
+const nlectl_recording *nlectl_take_recording(nlectl_recorder *recorder, uint64_t written,
+                                              int64_t least_age);
 
 /* The game's line for the xlogfile, which is empty until the game has ended. */
 const char *nlectl_log_line(const nlectl_recorder *recorder);

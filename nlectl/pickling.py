@@ -81,7 +81,7 @@ def _is_immutable(value: Any) -> bool:
 class _KnownTypesPickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         named = value if isinstance(value, type | FunctionType) else type(value)
-        if named.__module__.partition(".")[0] not in _KNOWN_PACKAGES:
+        if str(named.__module__).partition(".")[0] not in _KNOWN_PACKAGES:
             raise pickle.PicklingError
         return NotImplemented
 

@@ -68,4 +68,4 @@ def test_a_pickled_action_has_its_public_name():
 )
 def test_the_entry_points_that_a_stored_spec_names(name, stored):
     current = gymnasium.spec(f"nlectl/{name}-v0").vector_entry_point
-    assert load_env_creator(stored).keywords == load_env_creator(current).keywords
+    assert load_env_creator(stored).args == load_env_creator(current).args

@@ -18,7 +18,8 @@ struct nlectl_recorder {
     bool *own_flag, *shared_flag;
     bool records_next, is_recording, has_keys, has_blocks, is_lost;
     nlectl_history *history; /* since the last take */
-    uint8_t *blocks, *taken_blocks;
+    uint8_t *blocks;
+    nlectl_recording taken;
     size_t blocks_size;
     uint32_t checksum;
     int64_t now, waiting_since;
@@ -156,12 +157,20 @@ bool begin_recording(nlectl_recorder *recorder, const nlectl_seeds *seeds)
     return is_chosen;
 }
 
+static void free_taken(nlectl_recorder *recorder)
+{
+    nlectl_release_history(recorder->taken.history);
+    free(recorder->taken.blocks);
+    recorder->taken = (nlectl_recording) {0};
+}
+
 nlectl_status nlectl_prepare_recording(nlectl_recorder *recorder, bool is_recorded)
 {
     if (!claim(recorder->game))
         return NLECTL_BUSY;
     nlectl_release_history(recorder->history);
     recorder->history = NULL;
+    free_taken(recorder);
     recorder->records_next = is_recorded;
     recorder->is_recording = recorder->has_keys = recorder->has_blocks = recorder->is_lost = false;
     recorder->blocks_size = recorder->waiting_size = recorder->checksum = 0;
@@ -212,24 +221,28 @@ nlectl_status nlectl_stop_recording(nlectl_recorder *recorder, bool quits)
     return release(game, NLECTL_OK);
 }
 
-void nlectl_take_recording(nlectl_recorder *recorder, int64_t least_age, nlectl_recording *taken)
+const nlectl_recording *nlectl_take_recording(nlectl_recorder *recorder, uint64_t written,
+                                              int64_t least_age)
 {
+    nlectl_recording *taken = &recorder->taken;
+    if (taken->number > written)
+        return taken;
+    free_taken(recorder);
     pthread_mutex_lock(&recorder->lock);
     if (recorder->waiting_size && llabs(current_time() - recorder->waiting_since) >= least_age)
         compress_records(recorder);
-    *taken = (nlectl_recording) {
-        .is_lost = recorder->is_lost,
-        .history = recorder->history,
-        .blocks = recorder->blocks,
-        .size = recorder->blocks_size,
-    };
-    bzip2_end(taken->stream_end, recorder->checksum);
-    free(recorder->taken_blocks);
-    recorder->taken_blocks = recorder->blocks;
-    recorder->blocks = NULL;
-    recorder->blocks_size = 0;
-    recorder->history = NULL;
+    *taken = (nlectl_recording) {.number = written + 1, .is_lost = recorder->is_lost};
+    if (recorder->blocks_size || !least_age) {
+        taken->history = recorder->history;
+        taken->blocks = recorder->blocks;
+        taken->size = recorder->blocks_size;
+        bzip2_end(taken->stream_end, recorder->checksum);
+        recorder->history = NULL;
+        recorder->blocks = NULL;
+        recorder->blocks_size = 0;
+    }
     pthread_mutex_unlock(&recorder->lock);
+    return taken;
 }
 
 const char *nlectl_log_line(const nlectl_recorder *recorder)
@@ -264,7 +277,7 @@ void nlectl_destroy_recorder(nlectl_recorder *recorder)
 {
     nlectl_release_history(recorder->history);
     free(recorder->blocks);
-    free(recorder->taken_blocks);
+    free_taken(recorder);
     pthread_mutex_destroy(&recorder->lock);
     free(recorder);
 }

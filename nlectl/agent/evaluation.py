@@ -80,7 +80,7 @@ class Evaluation:
             return files_beside(recording) if recording else EpisodeFiles()
 
         if self.save_ttyrec_every:
-            envs.env_core.record(files_of)
+            envs.nlectl_core.record(files_of)
         states, ended = network.initial_state(envs.num_envs), np.ones(envs.num_envs, bool)
         while True:
             if free := np.flatnonzero(ended).tolist():

@@ -159,7 +159,7 @@ def _training_envs(start: Checkpoint, run: Path, files: RunFiles) -> Iterator[An
         savedir=run,
         save_ttyrec_every=start.settings.save_ttyrec_every,
     )
-    if recorder := envs.env_core.recorder:
+    if recorder := envs.nlectl_core.recorder:
         recorder.on_error = files.warn
     try:
         yield envs

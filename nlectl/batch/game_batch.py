@@ -75,7 +75,7 @@ class GameBatch:
         #: One for the batch and all its games.
         self.lock = Lock()
         for game in self.games:
-            game.lock = self.lock
+            game.engine_lock = self.lock
         # Held here too, so that closing a game cannot leave its slot with freed memory.
         self._blocks = [game.block for game in self.games]
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
@@ -108,8 +108,8 @@ class GameBatch:
     def prepare_reset(self, index: int, seeds: Seeds, settings: Settings) -> None:
         game = self.games[index]
         game.use_settings(settings)
-        if game.recorder:
-            game.recorder.begin()
+        if game.episode_recorder:
+            game.episode_recorder.begin()
         self._slots[index].seeds = seeds.native_fields
 
     def run(
@@ -158,6 +158,10 @@ class GameBatch:
 
     def snapshot(self, index: int) -> SlotState:
         game, slot, buffer = self.games[index], self._slots[index], self._ffi.buffer
+        if slot.is_unsettled:  # a hook is taking it, so a copy is settled as the step will be
+            slot = self._ffi.new("nlectl_slot *", slot)[0]
+            slot.outcome = _kept = self._ffi.new("nlectl_outcome *", slot.outcome[0])
+            self._c.nlectl_settle_batch(self._ffi.addressof(slot), 1)
         progress = buffer(self._ffi.addressof(slot, "progress"))[:]
         return SlotState(
             game.snapshot() if game.has_begun else None, progress, buffer(slot.outcome)[:]

@@ -52,6 +52,7 @@ class EnvCore:
         """
         given = {k: v for k, v in arguments.items() if k in Settings.__dataclass_fields__}
         settings = settings or check_settings(**given)
+        self.character = settings.character
         self.task, self.is_vector, self.threads = task, count is not None, threads
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}

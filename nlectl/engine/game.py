@@ -70,7 +70,7 @@ class Game:
     docs/game.md describes each setting.
     """
 
-    recorder: EpisodeRecorder | None = None
+    episode_recorder: EpisodeRecorder | None = None
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class Game:
         self._open(settings, observations.allocate(observation_keys))
 
     def _open(self, settings: Settings, observation: Observation) -> None:
-        self.settings, self.lock = settings, Lock()
+        self.settings, self.engine_lock = settings, Lock()
         self.observation_keys = tuple(observation)
         self.observation = observation
         self._ffi, self._c = library().ffi, library().c
@@ -139,27 +139,26 @@ class Game:
 
     def reset(self, seed: SupportsIndex | Seeds | None = None) -> Observation:
         """Begin a new game. With no seed, it draws one from the operating system."""
-        with self.lock:
+        with self.engine_lock:
             seeds, block = Seeds.of(seed), self.block
-            if self.recorder:
-                self.recorder.begin()
+            if self.episode_recorder:
+                self.episode_recorder.begin()
             self.raise_for(self._c.nlectl_reset(block, seeds.to_native()))
             return self.observation
 
     def use_settings(self, settings: Settings) -> None:
         """If these are other settings, the game ends here, and needs a reset or a restore."""
-        with self.lock:
+        with self.engine_lock:
             if settings is not self.settings and settings != self.settings:
                 self.raise_for(self._abandon().set_settings(settings))
                 self.settings = settings
 
     def observe_too(self, keys: Iterable[str]) -> None:
         """Add observations. If the game has not been keeping one, it plays its keys again."""
-        with self.lock:
+        with self.engine_lock:
             if more := observations.allocate(key for key in keys if key not in self.observation):
-                for (
-                    array
-                ) in more.values():  # in a batch, the library rewrites only what has changed
+                # In a batch, the library rewrites only what has changed.
+                for array in more.values():
                     array.flags.writeable = False
                 snapshot = self.snapshot() if self.has_begun else None
                 self.raise_for(self._abandon().set_buffers(self.observation | more))
@@ -171,20 +170,20 @@ class Game:
     def _abandon(self) -> Block:
         if not self._owner:
             raise StateError("the game is closed")
-        if self.recorder:
-            self.recorder.finish()
+        if self.episode_recorder:
+            self.episode_recorder.finish()
         return self._owner
 
     def step(self, key: int) -> Observation:
         """Press one key, a number from 0 to 255, and run until the game wants another."""
-        if not self.lock.acquire(False):  # as `with`, in half the time
+        if not self.engine_lock.acquire(False):  # as `with`, in half the time
             raise busy()
         try:
             status = self._step(self._block, key)
         except (TypeError, OverflowError):
             status = self._step(self.block, -1)
         finally:
-            self.lock.release()
+            self.engine_lock.release()
         if status:
             if status == self._c.NLECTL_BAD_KEY:
                 raise ActionError(f"a key is a number from 0 to 255, such as ord('j'), not {key!r}")
@@ -193,7 +192,7 @@ class Game:
 
     def send(self, keys: str | bytes) -> Observation:
         """Press each key in turn, as in `send("#wizlevelport\\r10\\r")`, until the game ends."""
-        with self.lock:
+        with self.engine_lock:
             for key in key_bytes(keys):
                 self.step(key)
                 if self.done:
@@ -202,7 +201,7 @@ class Game:
 
     def teleport(self, level: int | str) -> Observation:
         """In wizard mode, go to a depth, or to a level such as `"mines:7"` or `"oracle"`."""
-        with self.lock:
+        with self.engine_lock:
             goal = parse_level(level)
             if not self.settings.wizard:
                 raise LevelError("a teleport needs wizard mode", "Pass wizard=True.")
@@ -213,7 +212,7 @@ class Game:
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
         """Seed the random numbers anew. The date stays, and so does `lgen` unless it is given."""
-        with self.lock:
+        with self.engine_lock:
             self.raise_for(self._c.nlectl_reseed(self.block, Seeds.of(seed).to_native()))
 
     def replay_record(self, record: Mapping[str, Any]) -> None:
@@ -223,10 +222,10 @@ class Game:
 
     def replay(self, history: History, state: int = 0) -> Observation:
         """Reset, and do again what was done. `state`, if given, is the checksum to end at."""
-        with self.lock:
+        with self.engine_lock:
             crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
             with crashes:
-                self._play(history)
+                self._play_history(history)
             if state and state != self._c.nlectl_checksum(self.block):
                 raise FormatError(
                     "the stored keys did not lead to the game that was stored",
@@ -234,7 +233,7 @@ class Game:
                 )
             return self.observation
 
-    def _play(self, history: History) -> None:
+    def _play_history(self, history: History) -> None:
         """Keys after the game's end are left out."""
         self.reset(history.seeds)
         mask, start = history.action_mask.ljust(len(history.keys), b"\0"), 0
@@ -276,7 +275,7 @@ class Game:
 
     def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         """The game so far, as a dict that is ready for JSON."""
-        with self.lock:
+        with self.engine_lock:
             history = self.history
             if not history:
                 raise self._not_running()
@@ -289,11 +288,11 @@ class Game:
 
     def restore(self, snapshot: Snapshot) -> Observation:
         """Go to a snapshot of this game, or of any other with the same settings."""
-        with self.lock:
+        with self.engine_lock:
             if not isinstance(snapshot, Snapshot):
                 raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
             check_snapshot_fits(snapshot.settings, self.settings)
-            may_jump = not self.recorder or self.recorder.allows_jump
+            may_jump = not self.episode_recorder or self.episode_recorder.allows_jump
             if snapshot.image and may_jump:
                 status = self._c.nlectl_restore(self.block, snapshot.image)
                 if status != self._c.NLECTL_NO_IMAGE:

@@ -77,6 +77,9 @@ class HistoryBuilder:
         #: The reset's seeds and then each reseed's, after the number of keys that came before.
         self.seedings: list[tuple[int, Seeds]] = []
 
+    def truncate(self, key_count: int, seeding_count: int) -> None:
+        del self.keys[key_count:], self._action_mask[key_count:], self.seedings[seeding_count:]
+
     def add(self, newest: Any) -> None:
         ffi, parts = library().ffi, []
         while newest:

@@ -22,7 +22,7 @@ from nlectl.envs.nle_tasks import (
     NetHackStaircasePet,
 )
 from nlectl.envs.text_space import TextSpace
-from nlectl.envs.vector_env import NetHackVectorEnv, check_task_class
+from nlectl.envs.vector_env import NetHackVectorEnv, check_task_class, make_vec
 from nlectl.envs.wrappers import restore, snapshot
 from nlectl.errors import SettingsError
 from nlectl.tasks import BUILT_IN, TASKS, VECTOR_ENTRY_POINT, register_task
@@ -73,4 +73,4 @@ def __getattr__(name: str) -> Any:
     task = name.removeprefix(VECTOR_ENTRY_POINT)
     if task == name or task not in TASKS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return partial(NetHackVectorEnv, task=task)
+    return partial(make_vec, task)

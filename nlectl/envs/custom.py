@@ -36,7 +36,7 @@ class CustomTask(NetHack):
         return _MethodHooks(self.task_spec.goal, check_keys(self.task_keys))
 
     def _join_task(self, arguments: Arguments) -> None:
-        cast(_MethodHooks, self.env_core.task).envs.append(weakref.proxy(self))
+        cast(_MethodHooks, self.nlectl_core.task).envs.append(weakref.proxy(self))
 
 
 class _MethodHooks(Task):
@@ -50,21 +50,21 @@ class _MethodHooks(Task):
         #: Held weakly, so that an environment's games are freed as soon as it is.
         self.envs: list[CustomTask] = []
 
-    def _observe(self, game: Game) -> Observation:
-        return {key: game.observation[key].copy() for key in self.keys}
+    def _observe(self, row: int, game: Game) -> Observation:
+        return {key: game.observation[key].copy() for key in self.envs[row].task_keys}
 
     def begin(self, row: int, game: Game) -> None:
         self.envs[row].memory = {}
 
     def prepare(self, step: Step) -> None:
-        self._before = {row: self._observe(step.games[row]) for row in step.rows}
+        self._before = {row: self._observe(row, step.games[row]) for row in step.rows}
 
     def judge(self, step: Step) -> None:
         """`reward` comes first, since `is_success` may read what that notes in `memory`."""
         self._earned = {}
         for row in step.rows:
             env, game = self.envs[row], step.games[row]
-            after = self._observe(game)
+            after = self._observe(row, game)
             self._earned[row] = float(env.reward(self._before[row], after))
             if not game.done and env.is_success(after):
                 step.verdicts[row] = Verdict.SUCCEEDED

@@ -34,7 +34,9 @@ AnyEnv = TypeVar("AnyEnv", bound="NetHack")
 
 _STATUSES = {int(status): status for status in StepStatus}
 _INDEX_TYPES = (int, np.int64)
-_NOT_PICKLED = "env_core env_index _indices _read_outcome _seeks_limit observation_space".split()
+_NOT_PICKLED = (
+    "nlectl_core nlectl_slot _action_indices _read_outcome _seeks_limit observation_space".split()
+)
 
 
 @pickled_from("nlectl.envs")
@@ -87,7 +89,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def member_of(cls: type[AnyEnv], factory: CoreFactory, arguments: Arguments) -> AnyEnv:
         """One of a vector's environments. Its constructor runs as usual, but joins that core."""
         env = cls.__new__(cls)
-        vars(env)["_factory"] = factory
+        vars(env)["_core_factory"] = factory
         cls.__init__(env, **arguments)
         return env
 
@@ -95,14 +97,14 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return Task(self.task_spec.goal)
 
     def _open(self, arguments: Arguments, settings: Settings | None = None) -> None:
-        factory: CoreFactory = vars(self).pop("_factory", None) or CoreFactory()
-        self.env_index = factory.join(self._make_task, arguments, settings)
-        self.env_core = core = factory.core
+        factory: CoreFactory = vars(self).pop("_core_factory", None) or CoreFactory()
+        self.nlectl_slot = factory.join(self._make_task, arguments, settings)
+        self.nlectl_core = core = factory.core
         self.observation_space, self.action_space = factory.observation_space, factory.action_space
         self.render_mode = arguments["render_mode"]
         core.batch.task_id = id_of_class(type(self))
         # A step is short enough for these look-ups to show, so they are made once.
-        self._indices = frozenset(() if core.is_vector else range(len(core.actions.keys)))
+        self._action_indices = frozenset(() if core.is_vector else range(len(core.actions.keys)))
         self._read_outcome = core.batch.first_outcome
         self._join_task(arguments)
         self._update_goal()
@@ -111,7 +113,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         """Tell the task about this environment's game."""
 
     def _update_goal(self) -> None:
-        self.env_core.update_goal(self.env_index)
+        self.nlectl_core.update_goal(self.nlectl_slot)
         self._seeks_limit = True
 
     @property
@@ -123,30 +125,30 @@ class NetHack(gymnasium.Env[Observation, Any]):
         """Gymnasium sets this after the constructor. It tells apart the ids that share a class."""
         vars(self)["spec"] = spec
         if spec and spec.id in TASKS and isinstance(TASKS[spec.id].entry_point, type):
-            self.env_core.batch.task_id = spec.id
+            self.nlectl_core.batch.task_id = spec.id
 
     @property
     def actions(self) -> tuple[int, ...]:
         """Each action's key, as a member of one of `nlectl.actions`' enums where it has a name."""
-        return self.env_core.actions.members
+        return self.nlectl_core.actions.members
 
     @property
     def action_names(self) -> tuple[str, ...]:
-        return self.env_core.actions.names
+        return self.nlectl_core.actions.names
 
     @property
     def character(self) -> str:
-        return self.game.settings.character
+        return self.nlectl_core.character
 
     @property
     def savedir(self) -> str | None:
         """The folder that episodes are recorded into, if they are."""
-        return self.env_core.savedir
+        return self.nlectl_core.savedir
 
     @property
     def game(self) -> Game:
         """The raw game. A key that you press on it is neither counted nor rewarded."""
-        return self.env_core.batch.games[self.env_index]
+        return self.nlectl_core.batch.games[self.nlectl_slot]
 
     def print_action_meanings(self) -> None:
         for index, name in enumerate(self.action_names):
@@ -155,42 +157,49 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        return self._reset(seed, options)
+        return self._reset_slot(seed, options)
 
-    def _reset(self, seed: Any, options: Any, sample_seed: bool = True) -> tuple[Observation, Info]:
-        with self.env_core.lock:
+    def _reset_slot(
+        self, seed: Any, options: Any, sample_seed: bool = True
+    ) -> tuple[Observation, Info]:
+        with self.nlectl_core.lock:
             self._refuse_member()
-            core, seed = self.env_core, None if seed is None else check_seed(seed)
+            core, seed = self.nlectl_core, None if seed is None else check_seed(seed)
             wizkit = core.check_reset_options(options)
             super().reset(seed=seed)
             if seed is not None:
                 core.seed(0, seed)
             if not sample_seed:
                 core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
-            crashes, self._seeks_limit = core.reset([0], wizkit), True
+            crashes = core.reset([0], wizkit)
+            self._seek_step_limit()
             observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
             return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """`action` is an index, a name such as "northeast", or a key such as "u"."""
-        core = self.env_core
-        if type(action) not in _INDEX_TYPES or action not in self._indices:
+        core = self.nlectl_core
+        if type(action) not in _INDEX_TYPES or action not in self._action_indices:
             self._refuse_member()
             action = core.actions.index(action)
         if not core.acquire(False):  # as `with`, in half the time
             raise busy()
         try:
             if self._seeks_limit:
-                self._seeks_limit = False
-                if core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
-                    core.batch.set_wrapper_step_limit(0, limit)
+                self._seek_step_limit()
             observation, crash = core.step_one(action)
             return self._result(observation, crash)
         finally:
             core.release()
 
+    def _seek_step_limit(self) -> None:
+        """At a reset, and at the first step after a restore or a change of the goal."""
+        core, self._seeks_limit = self.nlectl_core, False
+        if core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
+            core.batch.set_wrapper_step_limit(0, limit)
+
     def _refuse_member(self) -> None:
-        if self.env_core.is_vector:
+        if self.nlectl_core.is_vector:
             raise StateError("this is a member of a vector environment", "Call that one instead.")
 
     def _result(
@@ -205,7 +214,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "score": score,
             "depth": depth,
             "turns": turns,
-            "messages": self.env_core.batch.messages(0, size) if size else [],
+            "messages": self.nlectl_core.batch.messages(0, size) if size else [],
         }
         if began:
             info["seed"] = seed
@@ -228,7 +237,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         core, disp = (secrets.randbits(53) if seed is None else seed for seed in (core, disp))
         seeds = Seeds(core, disp, lgen)
         check_seed(seeds.core)
-        self.env_core.set_next_seeds(self.env_index, seeds)
+        self.nlectl_core.set_next_seeds(self.nlectl_slot, seeds)
         return seeds.core, seeds.disp, False, seeds.lgen
 
     def get_seeds(self) -> tuple[int, int, bool, int | None]:
@@ -239,36 +248,36 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def reseed(self, seed: SupportsIndex | Seeds | None = None) -> None:
         """Seed the random numbers anew, so that what follows a restore cannot be foreseen."""
-        self.env_core.reseed(self.env_index, None if seed is None else Seeds.of(seed))
+        self.nlectl_core.reseed(self.nlectl_slot, None if seed is None else Seeds.of(seed))
 
     def reproducer(self) -> Reproducer:
         """The episode so far, with its task and the agent's actions, ready for JSON."""
-        return self.env_core.reproducer(self.env_index)
+        return self.nlectl_core.reproducer(self.nlectl_slot)
 
     def snapshot(self) -> EnvSnapshot:
         """This environment's state. `nlectl.snapshot` takes its wrappers' state too."""
-        return self.env_core.snapshot(self.env_index)
+        return self.nlectl_core.snapshot(self.nlectl_slot)
 
     def restore(self, snapshot: EnvSnapshot) -> Observation:
-        with self.env_core.lock:
+        with self.nlectl_core.lock:
             self._refuse_member()
-            self.env_core.restore({0: snapshot}, type(self).__name__)
+            self.nlectl_core.restore({0: snapshot}, type(self).__name__)
             self._seeks_limit = True
-            return self.env_core.observe()
+            return self.nlectl_core.observe()
 
     def render(self) -> Any:
         return rendering.render(self.render_mode, self.game.observation)
 
     def close(self) -> None:
-        self._refuse_member()
-        self.env_core.close()
+        if not self.nlectl_core.is_vector:  # which closes its own
+            self.nlectl_core.close()
 
     def _pickled_arguments(self) -> dict[str, Any]:
-        return self.env_core.plain_arguments()
+        return self.nlectl_core.plain_arguments()
 
-    def _fields(self) -> dict[str, Any]:
+    def _pickled_fields(self) -> dict[str, Any]:
         return {
-            "task": self.env_core.batch.task_id,
+            "task": self.nlectl_core.batch.task_id,
             "arguments": self._pickled_arguments(),
             "settings": to_json(self.game.settings, None),
             "snapshot": self.snapshot(),
@@ -276,21 +285,25 @@ class NetHack(gymnasium.Env[Observation, Any]):
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = self._fields()
+        fields = self._pickled_fields()
         return seal(fields, attributes=fields.pop("attributes"))
 
     def __setstate__(self, state: Any) -> None:
-        self._load(env_fields(state))
+        self._load_pickled_fields(env_fields(state))
 
-    def _load(self, state: dict[str, Any]) -> None:
+    def _load_pickled_fields(self, state: dict[str, Any]) -> None:
         vars(self).update(state["attributes"])  # a subclass's task may depend on its own
         self._open(state["arguments"], settings_from_json(state["settings"]))
         vars(self).update(state["attributes"])
-        self.env_core.batch.task_id = state["task"] or self.env_core.batch.task_id
+        self.nlectl_core.batch.task_id = state["task"] or self.nlectl_core.batch.task_id
         self.restore(state["snapshot"])
 
     def __deepcopy__(self: AnyEnv, memo: dict[int, Any]) -> AnyEnv:
         twin = memo[id(self)] = type(self).__new__(type(self))
         memo.setdefault(id(self.spec), self.spec)  # its arguments may hold a million seeds
-        NetHack._load(twin, deepcopy(self._fields(), memo))
+        cls = type(self)
+        if (cls.__getstate__, cls.__setstate__) == (NetHack.__getstate__, NetHack.__setstate__):
+            NetHack._load_pickled_fields(twin, deepcopy(self._pickled_fields(), memo))  # no replay
+        else:
+            twin.__setstate__(deepcopy(self.__getstate__(), memo))
         return twin

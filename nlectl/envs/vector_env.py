@@ -1,10 +1,13 @@
 """The native vector environment: one call into the library steps every game."""
 
+import inspect
+import itertools
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from typing import Any, NoReturn, cast
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -15,7 +18,7 @@ from nlectl.core.env_core import Crashes, Observation
 from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.history import Seeds
-from nlectl.engine.settings import check_number
+from nlectl.engine.settings import check_number, read_data_files
 from nlectl.envs.construction import CoreFactory
 from nlectl.envs.nethack import Info, NetHack
 from nlectl.errors import SettingsError
@@ -30,6 +33,7 @@ _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 _WITH_MASKS = [(name, f"_{name}") for name in "end_status is_ascended score depth turns".split()]
 #: The core does what these do, so it would pass over a subclass's own.
 _NOT_CALLED = ("step", "reset", "snapshot", "restore")
+_OWN_ARGUMENTS = ("num_envs", "task", "num_threads", "autoreset_mode", "messages")
 
 Mask = NDArray[np.bool_]
 #: Chosen environments: their indices, a mask, or None for all.
@@ -60,6 +64,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**cls.metadata, "autoreset_mode": self.autoreset_mode}
 
+        task_arguments = _read_once(task_arguments)
         factory = CoreFactory(
             count=self.num_envs,
             threads=self.num_threads,
@@ -68,11 +73,11 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         )
         #: Each game as the task's own class, to ask it things. Only the vector steps and resets.
         self.members = tuple(cls.member_of(factory, task_arguments) for _ in range(self.num_envs))
-        self.env_core, first = factory.core, self.members[0]
+        self.nlectl_core, first = factory.core, self.members[0]
         if isinstance(task, str):
-            self.env_core.batch.task_id = task
+            self.nlectl_core.batch.task_id = task
         self._gives_messages = messages
-        outcomes = self.env_core.batch.outcomes
+        outcomes = self.nlectl_core.batch.outcomes
         self._fields = {name: outcomes[name] for name in outcomes.dtype.names or ()}
         self._everyone = np.ones(self.num_envs, bool)
         self.render_mode, self.savedir = first.render_mode, first.savedir
@@ -100,8 +105,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, Info]:
         """Environment `i` gets `seed + i`. `options["reset_mask"]` resets chosen ones only."""
-        with self.env_core.lock:
-            core, options = self.env_core, dict(options or {})
+        with self.nlectl_core.lock:
+            core, options = self.nlectl_core, dict(options or {})
             indices = self._masked(options.pop("reset_mask", None))
             seeds = [None if seed is None else check_seed(seed) for seed in self._spread(seed)]
             wizkit = core.check_reset_options(options)
@@ -110,14 +115,16 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             for index in indices:
                 if (chosen := seeds[index]) is not None:
                     core.seed(index, chosen)
+                    if core.task.has_hooks:  # which may use their environment's np_random
+                        gymnasium.Env.reset(self.members[index], seed=chosen)
             mask = np.zeros(self.num_envs, bool)
             mask[indices] = True
             info = self._info(mask, core.reset(indices, wizkit))
             return core.observe(), info
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
-        with self.env_core.lock:
-            core, fields, mode = self.env_core, self._fields, self.autoreset_mode
+        with self.nlectl_core.lock:
+            core, fields, mode = self.nlectl_core, self._fields, self.autoreset_mode
             indices = core.actions.indices(actions, self.num_envs)
             observation, crashes = core.step(indices, mode is _NEXT_STEP)
             rewards = fields["reward"].copy()
@@ -133,13 +140,13 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:
         """One snapshot for each chosen environment. A plain one of this task can restore it too."""
-        return [self.env_core.snapshot(index) for index in self._indices(envs)]
+        return [self.nlectl_core.snapshot(index) for index in self._indices(envs)]
 
     def restore(
         self, snapshots: EnvSnapshot | Sequence[EnvSnapshot], envs: Chosen = None
     ) -> Observation:
         """Put each chosen environment in its snapshot, or all in one. Returns the whole batch."""
-        indices, core = self._indices(envs), self.env_core
+        indices, core = self._indices(envs), self.nlectl_core
         given = list(snapshots) if isinstance(snapshots, Sequence) else [snapshots] * len(indices)
         if len(given) != len(indices):
             raise SettingsError(f"there are {len(given)} snapshots for {len(indices)} environments")
@@ -149,7 +156,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def update(self, des_file: Any, envs: Chosen = None) -> None:
         """With custom levels: the chosen environments play this one from their next reset."""
-        self.env_core.use_level(des_file, self._indices(envs))
+        self.nlectl_core.use_level(des_file, self._indices(envs))
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
         """Reseed the chosen environments: `seed + i` for environment `i`, or one each."""
@@ -159,7 +166,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         chosen = seeds if is_list else [seeds[index] for index in indices]
         checked = [None if each is None else Seeds.of(each) for each in chosen]
         for index, each in zip(indices, checked, strict=True):
-            self.env_core.reseed(index, each)
+            self.nlectl_core.reseed(index, each)
 
     def render(self) -> tuple[Any, ...]:
         return tuple(member.render() for member in self.members)
@@ -168,12 +175,14 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         raise TypeError("a vector environment cannot be pickled or copied, but its snapshot() can")
 
     def close_extras(self, **kwargs: Any) -> None:
-        if "env_core" in vars(self):  # Gymnasium closes even one whose construction failed
-            self.env_core.close()
+        if "nlectl_core" in vars(self):  # Gymnasium closes even one whose construction failed
+            self.nlectl_core.close()
+            for member in self.members:
+                member.close()
 
     def _info(self, mask: Mask, crashes: Crashes) -> Info:
         """Gymnasium's layout: an array for each key, and under "_key" which entries are there."""
-        batch = self.env_core.batch
+        batch = self.nlectl_core.batch
         outcomes = batch.outcomes
         info: Info = {}
         shown: Any = self._fields
@@ -249,6 +258,22 @@ def _add_sparse(info: Info, name: str, values: dict[int, Any]) -> None:
     _add_objects(info, name, mask, values.__getitem__)
 
 
+def _read_once(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Every member gets these, so an iterator is not used up, nor a file read, by each in turn."""
+    for name in ("observation_keys", "actions", "options", "wizkit", "reward_keys"):
+        if isinstance(arguments.get(name), Iterator):
+            arguments[name] = tuple(itertools.islice(arguments[name], 100_000))  # past any limit
+    if isinstance(arguments.get("data_files"), Mapping):
+        arguments["data_files"] = dict(read_data_files(arguments["data_files"]))
+    return arguments
+
+
+def make_vec(task: str, /, num_envs: int, **arguments: Any) -> NetHackVectorEnv:
+    """A task's vector entry point."""
+    _class_of(task)  # so that its own argument `task` is refused by name
+    return NetHackVectorEnv(num_envs, task, **arguments)
+
+
 def _class_of(task: str | type[NetHack]) -> type[NetHack]:
     found = (
         TASKS[check_choice("task", task, list(TASKS))].entry_point
@@ -264,6 +289,11 @@ def _class_of(task: str | type[NetHack]) -> type[NetHack]:
                 "vector environment would not call",
                 'Use vectorization_mode="sync" or "async".',
             )
+    if names := inspect.signature(cls).parameters.keys() & _OWN_ARGUMENTS:
+        raise SettingsError(
+            f"{cls.__name__} takes {' and '.join(sorted(names))}, as the vector environment does",
+            'Rename that argument, or use vectorization_mode="sync".',
+        )
     return cast(type[NetHack], cls)
 
 

@@ -129,11 +129,11 @@ class MiniHack(GameView):
 
     @property
     def _level_task(self) -> LevelTask:
-        return cast(LevelTask, self.env_core.task)
+        return cast(LevelTask, self.nlectl_core.task)
 
     @property
     def _level_game(self) -> LevelGame:
-        return self._level_task.games[self.env_index]
+        return self._level_task.games[self.nlectl_slot]
 
     @property
     def reward_manager(self) -> AbstractRewardManager | None:
@@ -142,7 +142,7 @@ class MiniHack(GameView):
 
     @reward_manager.setter
     def reward_manager(self, manager: AbstractRewardManager | None) -> None:
-        self._level_task.set_manager(self.env_index, manager)
+        self._level_task.set_manager(self.nlectl_slot, manager)
         self._update_goal()
 
     @property
@@ -165,7 +165,7 @@ class MiniHack(GameView):
 
     def update(self, des_file: Des) -> None:
         """Play this level from the next reset on."""
-        self.env_core.use_level(des_file, [self.env_index])
+        self.nlectl_core.use_level(des_file, [self.nlectl_slot])
 
     def reset(
         self,
@@ -179,7 +179,7 @@ class MiniHack(GameView):
         Wrappers pass no such argument on, so it is one of the `options` too.
         """
         options = dict(options or {})
-        return self._reset(seed, options, options.pop("sample_seed", sample_seed))
+        return self._reset_slot(seed, options, options.pop("sample_seed", sample_seed))
 
 
 @pickled_from("nlectl.levels")

@@ -50,12 +50,12 @@ class GameView(NetHack):
     @property
     def messages(self) -> list[str]:
         """Every page of messages of the last step."""
-        return self.env_core.batch.messages(self.env_index)
+        return self.nlectl_core.batch.messages(self.nlectl_slot)
 
     @property
     def game_events(self) -> tuple[GameEvent, ...]:
         """What the hero ate, wielded, put on and killed in the last step."""
-        return tuple(map(from_native, self.env_core.batch.events(self.env_index)))
+        return tuple(map(from_native, self.nlectl_core.batch.events(self.nlectl_slot)))
 
     @property
     def position(self) -> tuple[int, int] | None:
@@ -114,7 +114,7 @@ class GameView(NetHack):
         refuse_wiki()
 
     def _place(self) -> Any:
-        place = self.env_core.batch.places[self.env_index]
+        place = self.nlectl_core.batch.places[self.nlectl_slot]
         if not place["terrain"]:
             raise StateError("the episode has not begun", "Reset it.")
         return place

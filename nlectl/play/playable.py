@@ -49,7 +49,8 @@ def playable_for(document: Mapping[str, Any]) -> "PlayableGame | PlayableTask":
     """The game or task that continues a reproducer or a saved game."""
     if "task" not in document:
         return PlayableGame(document)
-    if not document["keys"] or _is_default_task(document):
+    is_new = not document["keys"] and "end_status" not in document
+    if is_new or _is_default_task(document):
         return PlayableTask(document)
     return PlayableGame(document)
 
@@ -133,7 +134,7 @@ class PlayableTask:
         self._refusal = ""
 
     def record(self, names: FileNames) -> Recorder:
-        recorder: Recorder = self._env.unwrapped.env_core.record(names)
+        recorder: Recorder = self._env.unwrapped.nlectl_core.record(names)
         return recorder
 
     def begin(self) -> None:

@@ -117,7 +117,9 @@ class Emulator:
     def take(self, batch: Batch, first: int, last_frame: int, stop_at_clear: bool) -> int:
         """Take records from `first`, and return the index of the one that it stopped before."""
         emulate = library().c.nlectl_emulate
-        return first + int(emulate(self._native, *batch.native_from(first), last_frame, stop_at_clear))
+        return first + int(
+            emulate(self._native, *batch.native_from(first), last_frame, stop_at_clear)
+        )
 
     def screen(self) -> tuple[NDArray[np.uint32], NDArray[np.int8]]:
         """Each cell's code point and colour."""

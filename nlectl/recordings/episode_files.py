@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from nlectl.drafts import draft_file
 from nlectl.errors import RecordingError, SettingsError
@@ -67,6 +68,13 @@ def make_savedir(folder: str | os.PathLike[str] | None) -> Path:
     return path.absolute()
 
 
+class Extent(NamedTuple):
+    """What a growing file holds: a body of this size, and then an ending."""
+
+    size: int = 0
+    ending: bytes = b""
+
+
 class GrowingFile:
     """A body that grows, and after it an ending that is replaced and never shrinks.
 
@@ -75,42 +83,37 @@ class GrowingFile:
 
     def __init__(self, path: Path, start: int | None = None) -> None:
         """With a `start`, the file exists, and the body begins there."""
-        self.path = path
-        #: What the next write adds to the body.
-        self.pending = bytearray()
-        self._body_end, self._ending = start, b""
+        self.path, self._start, self._is_ours = path, start, False
 
-    def write(self, ending: bytes) -> None:
-        """After an error, the file is as it was."""
-        if not self.pending and ending == self._ending:
-            return
-        if self._body_end is None:
-            self._create(self.pending + ending)
+    def write(self, extent: Extent, more: bytes, ending: bytes) -> Extent:
+        """It is harmless to repeat a write. After an error, the file is as it was."""
+        if self._start is None and not extent.size:
+            self._create(more + ending)
         else:
-            self._extend(self.pending + ending, self._body_end)
-        self._body_end, self._ending = (self._body_end or 0) + len(self.pending), ending
-        self.pending.clear()
+            self._extend(more + ending, (self._start or 0) + extent.size, extent.ending)
+        return Extent(extent.size + len(more), ending)
 
-    def _create(self, content: bytearray) -> None:
+    def _create(self, content: bytes) -> None:
         """It appears by a rename, so that a kill leaves no empty file."""
+        if not self._is_ours and self.path.exists():
+            raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
+        self._is_ours = True
         with draft_file(self.path.parent) as (draft, descriptor):
             _write_at(descriptor, content, 0)
-            if self.path.exists():
-                raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
             draft.rename(self.path)
 
-    def _extend(self, content: bytearray, offset: int) -> None:
+    def _extend(self, content: bytes, offset: int, old_ending: bytes) -> None:
         with self.path.open("r+b", buffering=0) as file:
             try:
                 _write_at(file.fileno(), content, offset)
             except BaseException:
                 with suppress(OSError):
-                    file.truncate(offset + len(self._ending))
-                    _write_at(file.fileno(), self._ending, offset)
+                    file.truncate(offset + len(old_ending))
+                    _write_at(file.fileno(), old_ending, offset)
                 raise
 
 
-def _write_at(descriptor: int, content: bytes | bytearray, offset: int) -> None:
+def _write_at(descriptor: int, content: bytes, offset: int) -> None:
     rest = memoryview(content)
     while rest:
         written = os.pwrite(descriptor, rest, offset)

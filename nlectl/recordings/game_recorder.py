@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nlectl.engine.game import Game
 from nlectl.engine.history import History, HistoryBuilder
@@ -16,10 +16,12 @@ from nlectl.engine.reproducer import TaskInfo, encode_around_keys, encode_reseed
 from nlectl.engine.settings import Settings
 from nlectl.errors import RecordingError, StateError
 from nlectl.loader import library
-from nlectl.recordings.episode_files import EpisodeFiles, GrowingFile, append_whole
+from nlectl.recordings.episode_files import EpisodeFiles, Extent, GrowingFile, append_whole
 from nlectl.recordings.shared_file import SharedFile
 
 _NEVER = 1e9  # as an age, in seconds
+#: Each write repeats every reseed. With more bytes of them than this, only the timer causes one.
+_MANY_RESEEDS = 1 << 16
 
 
 class Flags:
@@ -39,54 +41,60 @@ class Flags:
         return raised
 
 
+class _Written(NamedTuple):
+    """How much of an episode is in its files."""
+
+    pieces: int = 0
+    keys: int = 0
+    seedings: int = 0
+    ttyrec: Extent = Extent()
+    reproducer: Extent = Extent()
+
+
 class _Recording:
-    """The ttyrec of one episode, and the reproducer beside it."""
+    """The ttyrec of one episode, and the reproducer beside it.
+
+    Ctrl-C can land on any line. So a write takes effect by one assignment, and can be repeated.
+    """
 
     def __init__(self, ttyrec: Path, files: EpisodeFiles, settings: Settings) -> None:
         self.ttyrec = SharedFile(ttyrec) if files.shares_ttyrec else GrowingFile(ttyrec)
         self._reproducer = files.reproducer and GrowingFile(files.reproducer)
         self._settings, self._history = settings, HistoryBuilder()
-        self._stream_end = self._after_keys = b""
+        self.written = _Written()
 
-    def add(self, taken: Any) -> None:
-        """Take over an `nlectl_recording`."""
-        ffi, history = library().ffi, self._history
-        if taken.size:
-            self.ttyrec.pending += ffi.buffer(taken.blocks, taken.size)
-            self._stream_end = ffi.buffer(taken.stream_end)[:]
-        if taken.history and self._reproducer:
-            key_count, seeding_count = len(history.keys), len(history.seedings)
-            history.add(taken.history)
-            if not seeding_count:
-                first = to_json(self._settings, History(history.seedings[0][1]))
-                before_keys, self._after_keys = encode_around_keys(first)
-                self._reproducer.pending += before_keys
-            if reseeds := history.seedings[max(seeding_count, 1) :]:
-                self._after_keys = encode_reseeds(reseeds, self._after_keys)
-            self._reproducer.pending += history.keys[key_count:].hex().encode()
+    def write(self, piece: Any) -> None:
+        """Of an `nlectl_recording`. The reproducer goes first, to have every key of the ttyrec."""
+        if piece.is_lost:
+            raise OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
+        buffer, written = library().ffi.buffer, self.written
+        if piece.history and self._reproducer:
+            written = self._write_keys(self._reproducer, piece.history)
+        if piece.size:
+            blocks, end = buffer(piece.blocks, piece.size)[:], buffer(piece.stream_end)[:]
+            written = written._replace(ttyrec=self.ttyrec.write(written.ttyrec, blocks, end))
+        self.written = written._replace(pieces=piece.number)
 
-    @property
-    def has_begun(self) -> bool:
-        return bool(self._stream_end)
-
-    @property
-    def is_slow_to_write(self) -> bool:
-        """Each write repeats every reseed. With many, only the timer should cause one."""
-        return len(self._after_keys) > 1 << 16
-
-    def write(self) -> None:
-        """The reproducer goes first, so that it holds every key of the ttyrec."""
-        if self.ttyrec.pending:
-            if self._reproducer:
-                self._reproducer.write(self._after_keys)
-            self.ttyrec.write(self._stream_end)
+    def _write_keys(self, file: GrowingFile, newest: Any) -> _Written:
+        history, written = self._history, self.written
+        history.truncate(written.keys, written.seedings)
+        history.add(newest)
+        before_keys, after_keys = b"", written.reproducer.ending
+        if not written.seedings:
+            first = to_json(self._settings, History(history.seedings[0][1]))
+            before_keys, after_keys = encode_around_keys(first)
+        if reseeds := history.seedings[max(written.seedings, 1) :]:
+            after_keys = encode_reseeds(reseeds, after_keys)
+        more = before_keys + history.keys[written.keys :].hex().encode()
+        extent = file.write(written.reproducer, more, after_keys)
+        return written._replace(
+            keys=len(history.keys), seedings=len(history.seedings), reproducer=extent
+        )
 
     def finish(self, state: int, task: TaskInfo | None) -> None:
-        if self._reproducer and self._history.seedings:
+        if self._reproducer and self.written.seedings:
             record = to_json(self._settings, self._history.build(), state, task)
-            self._reproducer.write(encode_around_keys(record)[1])
-        if self.ttyrec.pending:
-            self.ttyrec.write(self._stream_end)
+            self._reproducer.write(self.written.reproducer, b"", encode_around_keys(record)[1])
         if isinstance(self.ttyrec, SharedFile):
             self.ttyrec.finish()
 
@@ -119,9 +127,10 @@ class GameRecorder:
         self._episode_count = 0
         self._files: EpisodeFiles | None = None  # of the episode that has not been finished
         self._recording: _Recording | None = None
+        self._ending: tuple[int, TaskInfo | None] | None = None  # once `finish` has begun
         #: A write that failed, for `Recorder.check` to raise.
         self.error: RecordingError | None = None
-        game.recorder = self
+        game.episode_recorder = self
 
     @property
     def is_over(self) -> bool:
@@ -136,8 +145,8 @@ class GameRecorder:
         files = self._names(self._episode_count)
         with self._lock:
             self._game.raise_for(self._c.nlectl_prepare_recording(self._native, bool(files.ttyrec)))
-            if files.ttyrec:
-                self._recording = _Recording(files.ttyrec, files, self._game.settings)
+            settings, self._ending = self._game.settings, None
+            self._recording = _Recording(files.ttyrec, files, settings) if files.ttyrec else None
             self._files, self._episode_count = files, self._episode_count + 1
 
     def write(self, least_age: float | None = None) -> None:
@@ -146,42 +155,48 @@ class GameRecorder:
         With no age, the library has asked for it: at the start, to make the files, or for a block.
         """
         with self._lock:
-            recording = self._recording
-            if recording and not (least_age is None and recording.is_slow_to_write):
-                if least_age is None:
-                    least_age = _NEVER if recording.has_begun else 0
-                with self._noting_errors(recording.ttyrec.path):
-                    self._take(recording, least_age)
-                    recording.write()
+            if not (recording := self._recording):
+                return
+            if least_age is None:
+                if len(recording.written.reproducer.ending) > _MANY_RESEEDS:
+                    return
+                least_age = _NEVER if recording.written.ttyrec.size else 0
+            with self._noting_errors(recording.ttyrec.path):
+                self._write_piece(recording, least_age)
 
-    def _take(self, recording: _Recording, least_age: float) -> None:
-        taken = self._ffi.new("nlectl_recording *")
-        self._c.nlectl_take_recording(self._native, int(least_age * 1e6), taken)
-        with self._ffi.gc(taken.history, self._c.nlectl_release_history):
-            if taken.is_lost:
-                raise OSError(errno.ENOMEM, os.strerror(errno.ENOMEM))
-            recording.add(taken)
+    def _write_piece(self, recording: _Recording, least_age: float) -> None:
+        take = self._c.nlectl_take_recording
+        recording.write(take(self._native, recording.written.pieces, int(least_age * 1e6)))
 
     def finish(self) -> None:
+        """If it is interrupted, the next call completes it."""
         with self._lock:
             if not (files := self._files):
                 return
+            is_retry = bool(self._ending)
             # Both are read first, as making the game quit changes them.
-            state, task = self._c.nlectl_checksum(self._block), self._task_info()
+            self._ending = self._ending or (self._c.nlectl_checksum(self._block), self._task_info())
             quits = bool(files.xlogfile and files.logs_unfinished)
             if self._c.nlectl_stop_recording(self._native, quits):
+                self._ending = None
                 raise busy()
             if recording := self._recording:
                 with self._noting_errors(recording.ttyrec.path):
-                    self._take(recording, 0)
-                    recording.finish(state, task)
+                    for _ in range(2):  # the first may repeat a piece that was interrupted
+                        self._write_piece(recording, 0)
+                    recording.finish(*self._ending)
+            if files.xlogfile:
+                with self._noting_errors(files.xlogfile):
+                    self._write_log_line(files.xlogfile, files.ttyrec, is_retry)
             self._files = self._recording = None
-            line = self._ffi.string(self._c.nlectl_log_line(self._native)).partition(b"\n")[0]
-            if line and files.xlogfile:
-                if files.ttyrec and files.ttyrec.exists():
-                    line += b"\tttyrecname=" + os.fsencode(files.ttyrec.name)
-                with self._noting_errors(files.xlogfile):  # nle's importer takes ASCII alone
-                    append_whole(files.xlogfile, re.sub(rb"[\x80-\xff]", b"?", line) + b"\n")
+
+    def _write_log_line(self, xlogfile: Path, ttyrec: Path | None, is_retry: bool) -> None:
+        if line := self._ffi.string(self._c.nlectl_log_line(self._native)).partition(b"\n")[0]:
+            if ttyrec and ttyrec.exists():
+                line += b"\tttyrecname=" + os.fsencode(ttyrec.name)
+            line = re.sub(rb"[\x80-\xff]", b"?", line) + b"\n"  # nle's importer takes ASCII alone
+            if not (is_retry and xlogfile.is_file() and xlogfile.read_bytes().endswith(line)):
+                append_whole(xlogfile, line)
 
     def close(self) -> None:
         with suppress(StateError):
@@ -190,7 +205,7 @@ class GameRecorder:
             if self._c.nlectl_detach_recorder(self._native):  # another thread still runs the game
                 self.write(0)
                 self._ffi.gc(self._native, None)
-        self._game.recorder = self._files = self._recording = None
+        self._game.episode_recorder = self._files = self._recording = None
 
     def leave_to_parent(self) -> None:
         """In the child of a fork: the running episode's files are the parent's."""

@@ -11,41 +11,37 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from nlectl.recordings.episode_files import GrowingFile, append_whole
+from nlectl.recordings.episode_files import Extent, GrowingFile, append_whole
 
 
 class SharedFile:
     """Used as a `GrowingFile` is, and then finished."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.pending = path, bytearray()
+        self.path = path
         self._parts = path.with_name(f"{path.name}.parts")
         self._file: GrowingFile | None = None
         self._lock: IO[bytes] | None = None
-        self._ending = b""
+        self._unwritten = bytearray()
 
-    def write(self, ending: bytes) -> None:
+    def write(self, extent: Extent, more: bytes, ending: bytes) -> Extent:
         if not self.path.is_file():  # a pipe or a device, which gets the episode at its end
-            self._ending = ending
-            return
-        if not self._file:
-            if self._take_lock():
-                self._file = GrowingFile(self.path, start=self.path.stat().st_size)
-            else:
-                self._file = GrowingFile(self._parts / f"{uuid.uuid4().hex}-{self.path.name}")
-            self._file.pending = self.pending
-            while self.pending and not self._lock:
-                self._parts.mkdir(exist_ok=True)
-                with suppress(FileNotFoundError):  # another game has just removed the empty folder
-                    self._file.write(ending)
-        self._file.write(ending)
+            self._unwritten[extent.size :] = more + ending
+            return Extent(extent.size + len(more), ending)
+        if not self._file and self._take_lock():
+            self._file = GrowingFile(self.path, start=self.path.stat().st_size)
+        self._file = self._file or GrowingFile(self._parts / f"{uuid.uuid4().hex}-{self.path.name}")
+        while not extent.size and not self._lock:
+            self._parts.mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):  # another game has just removed the empty folder
+                return self._file.write(extent, more, ending)
+        return self._file.write(extent, more, ending)
 
     def finish(self) -> None:
-        if not self._file:
-            if self.pending:
-                append_whole(self.path, self.pending + self._ending)
-            return
-        if self._file.path != self.path:
+        if self._unwritten:
+            append_whole(self.path, self._unwritten)
+            self._unwritten.clear()
+        if self._file and self._file.path != self.path and self._file.path.exists():
             self._file.path.rename(self._parts / f"{time.time_ns()}-{uuid.uuid4().hex}.finished")
         self.release()
         # A part that is finished while this holds the lock is found by the next round.

@@ -1,9 +1,11 @@
 """A user's own task: its registration, and the native vector environment."""
 
+import copy
 import gc
 import inspect
 import itertools
 import pickle
+import threading
 import weakref
 
 import gymnasium
@@ -86,7 +88,7 @@ def test_only_the_vector_steps_its_members():
     envs = gymnasium.make_vec("Ones-v0", 2)
     envs.reset(seed=0)
     member = envs.members[1]
-    for call in (lambda: member.step(0), member.reset, member.close):
+    for call in (lambda: member.step(0), member.reset):
         with pytest.raises(nlectl.StateError, match="member of a vector"):
             call()
     with pytest.raises(nlectl.SettingsError, match="custom level"):
@@ -146,3 +148,76 @@ def test_each_constructor_shows_its_real_arguments():
     assert list(shown[CustomTask])[:3] == ["save_ttyrec_every", "savedir", "character"]
     assert list(shown[MiniHack])[:13] == list(shown[CustomTask])[:13]
     assert shown[MiniHack].keys() >= {"des_file", *shown[CustomTask]}
+
+
+class Noisy(CustomTask):
+    def __init__(self, **arguments):
+        self.env_index, self.is_closed = "mine", False
+        super().__init__(**arguments)
+        self.task_keys = ("chars",)
+
+    def reward(self, before, after):
+        return self.np_random.random() + len(after["chars"])
+
+    def close(self):
+        super().close()
+        self.is_closed = True
+
+
+def test_a_member_is_seeded_and_closed_as_in_a_sync_vector():
+    nlectl.envs.register("Noisy-v0", Noisy)
+    native, plain = (gymnasium.make_vec("Noisy-v0", 2, mode) for mode in (None, "sync"))
+    for envs in (native, plain):
+        envs.reset(seed=0)
+    assert native.step([0, 0])[1].tolist() == plain.step([0, 0])[1].tolist()
+    native.close()
+    assert [(m.is_closed, m.env_index, m.character[:3]) for m in native.members] == [
+        (True, "mine", "mon")
+    ] * 2
+
+
+@pytest.mark.parametrize("name", ["task", "messages"])
+def test_an_argument_that_the_vector_would_take_for_its_own_is_refused(name):
+    scope = {}
+    exec(f"def init(self, {name}): CustomTask.__init__(self)", globals(), scope)
+    nlectl.envs.register(
+        f"{name}-v0",
+        type("Clashing", (CustomTask,), {"__init__": scope["init"]}),
+        kwargs={name: "hard"},
+    )
+    with pytest.raises(nlectl.SettingsError, match=f"Clashing takes {name}"):
+        gymnasium.make_vec(f"{name}-v0", 2)
+
+
+def test_every_member_gets_all_of_an_iterator():
+    envs = gymnasium.make_vec(
+        NAVIGATION, 2, des_file=room(), observation_keys=iter(["chars"]), options=iter(["time"])
+    )
+    assert list(envs.reset(seed=0)[0]) == ["chars"]
+
+
+def test_a_copy_goes_through_a_subclasss_own_pickling():
+    class Guarded(CustomTask):
+        def __getstate__(self):
+            lock, self.lock = self.lock, None
+            state, self.lock = super().__getstate__(), lock
+            return state
+
+    env = Guarded()
+    env.lock = threading.Lock()
+    env.reset(seed=1)
+    assert copy.deepcopy(env).reproducer() == env.reproducer()
+
+
+def test_a_snapshot_that_a_hook_takes_has_the_steps_ending():
+    class Saving(CustomTask):
+        def reward(self, before, after):
+            self.saved = self.snapshot()
+            return 0
+
+    env = Saving(max_episode_steps=1)
+    env.reset(seed=1)
+    env.step(0)
+    env.restore(env.saved)
+    with pytest.raises(nlectl.StateError, match="over"):
+        env.step(0)

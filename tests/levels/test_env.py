@@ -11,7 +11,7 @@ from rooms import NAVIGATION, SKILL, room
 
 import nlectl
 from nlectl.envs import StepStatus
-from nlectl.levels import SequentialRewardManager
+from nlectl.levels import MiniHackNavigation, SequentialRewardManager
 from nlectl.recordings import read_info
 
 
@@ -270,3 +270,13 @@ def test_pixel_crop_brings_glyphs_crop_however_it_is_given(keys):
 def test_stakes_beside_a_manager_are_warned_of():
     with pytest.warns(UserWarning, match="not paid while there is a reward manager"):
         gymnasium.make(SKILL, des_file=room(), reward_manager=nlectl.RewardManager(), reward_win=5)
+
+
+def test_a_subclass_of_the_time_limit_loses_too_after_a_step_that_it_did_not_see():
+    class OwnLimit(gymnasium.wrappers.TimeLimit):
+        def step(self, action):
+            return self.env.step(action)
+
+    env = OwnLimit(MiniHackNavigation(des_file=room(), reward_lose=-5, penalty_step=0), 3)
+    env.reset(seed=0)
+    assert [each.step("north")[1] for each in (env.unwrapped, env, env)] == [0, 0, -5]

@@ -12,7 +12,7 @@ from terminals import Program
 
 import nlectl
 from nlectl.play.autosave import Autosave
-from nlectl.play.playable import PlayableGame, new_document
+from nlectl.play.playable import PlayableGame, new_document, playable_for
 from nlectl.play.saves import Save
 from nlectl.recordings import read_info
 from nlectl.screen.ansi import to_text
@@ -267,3 +267,13 @@ def test_a_random_agent(tmp_path, saves):
 )
 def test_errors(arguments, status, message):
     assert message in run("play", *arguments, expect=status).stderr
+
+
+def test_an_environments_record_resumes_as_its_own_game():
+    env = nlectl.envs.NetHackScore(spawn_monsters=False)
+    for seed in range(5):
+        env.seed(seed, 9)
+        env.reset()
+        resumed = playable_for(env.reproducer())
+        resumed.begin()
+        assert resumed.game.reproducer() == env.game.reproducer()

@@ -1,9 +1,11 @@
 """What a full disk, an interrupt or a kill leaves of a recording."""
 
 import bz2
+import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -83,6 +85,43 @@ def test_a_kill_before_any_operation_leaves_no_empty_file(tmp_path):
         assert child.exitcode == -signal.SIGKILL
         check_whole(tmp_path / str(number))
     assert list(tmp_path.glob("*/*.bz2"))
+
+
+@pytest.mark.usefixtures("no_timer")
+def test_ctrl_c_on_any_line_of_the_recorder_loses_nothing(tmp_path):
+    def interrupting(number):
+        lines = itertools.count()
+
+        def trace(frame, event, argument):
+            if "/recordings/" not in frame.f_code.co_filename:
+                return None
+            if event == "line" and next(lines) == number:
+                raise KeyboardInterrupt
+            return trace
+
+        return trace
+
+    for number in itertools.count():
+        env = nlectl.envs.NetHackScore(1, folder := tmp_path / str(number), observation_keys=[])
+        sys.settrace(interrupting(number))
+        try:
+            env.reset(seed=1)
+            env.step("search")
+            env.reset(seed=2)
+            break
+        except KeyboardInterrupt:
+            continue
+        finally:
+            sys.settrace(None)
+            has_begun = env.game.has_begun
+            env.close()
+            files = sorted(folder.glob("*.bz2"))
+            log = "".join(path.read_text() for path in folder.glob("*.xlogfile"))
+            assert len(files) == len(log.splitlines()) >= has_begun
+            for path in files:
+                game = nlectl.Game.from_reproducer(str(path).replace(".ttyrec3.bz2", ".json"))
+                assert game.history.keys == keys_of(path)
+    assert number > 200
 
 
 def sharing(path):
