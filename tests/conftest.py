@@ -13,6 +13,7 @@ TESTS = Path(__file__).parent
 OWN_ENVIRONMENT = {
     "torch": (
         "agent/",
+        "test_formats.py::test_json_keeps_every_field[env-report]",  # with PyTorch's fields
         "test_formats.py::test_json_keeps_every_field[eval]",
         "test_formats.py::test_json_keeps_every_field[train]",
     ),

@@ -48,7 +48,7 @@ static void report_object(nlectl_event_kind kind, const struct obj *item)
 
 /* ---- Eating. Food counts when it is used up, or when it kills the hero. ---- */
 
-void stock_done_eating(boolean has_message);
+void stock_done_eating(int has_message);
 void stock_eatspecial(void);
 int stock_eatcorpse(struct obj *corpse);
 void stock_cprefx(int species);
@@ -73,7 +73,7 @@ void report_fatal_meal(void)
     report_tin();
 }
 
-void done_eating(boolean has_message)
+void done_eating(int has_message)
 {
     report_object(NLECTL_EAT, context.victual.piece);
     stock_done_eating(has_message);

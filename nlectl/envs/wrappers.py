@@ -23,7 +23,8 @@ def _show(wrapper: Any, observation: Any, steps: int) -> Any:
 
 def _show_stack(wrapper: Any, observation: Any, steps: int) -> Any:
     space = wrapper.env.observation_space
-    return concatenate(space, wrapper.obs_queue, create_empty_array(space, wrapper.stack_size))
+    stack: Any = create_empty_array(space, wrapper.stack_size)
+    return concatenate(space, wrapper.obs_queue, stack)
 
 
 def _new_stack(wrapper: Any, observation: Any, steps: int) -> dict[str, Any]:

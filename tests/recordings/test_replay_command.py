@@ -111,6 +111,7 @@ def test_it_follows_a_game_that_is_being_recorded(tmp_path):
     game = nlectl.Game()
     recorder = Recorder([game], NumberedFiles(tmp_path))
     game.reset(1)
+    recorder.check()
     with Program("replay", recorder.first_file, "--follow") as program:
         program.expect("waiting")
         for key, text in [(b"\033s", "T:2"), (b"s", "T:3"), (b"i", "Comestibles")]:
