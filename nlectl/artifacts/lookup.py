@@ -9,10 +9,10 @@ from pathlib import Path
 import platformdirs
 
 from nlectl.artifacts import native, recipe
-from nlectl.artifacts.manifest import Artifact, open_artifact
+from nlectl.artifacts.manifest import Artifact, open_artifact, read_manifest
 from nlectl.artifacts.permissions import restore_execute_bits
 from nlectl.artifacts.profiles import RELEASE, Profile
-from nlectl.artifacts.targets import Target
+from nlectl.artifacts.targets import Target, host_target
 from nlectl.errors import BuildError
 
 #: Ends the name of an entry that was built without Docker.
@@ -34,6 +34,15 @@ def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
         for entry in sorted((cache_folder() / "builds").glob(f"{_entry_prefix(target, profile)}*")):
             if not entry.suffix and (artifact := open_entry(entry)):
                 return artifact
+    return None
+
+
+def find_modified(source_id: str) -> Artifact | None:
+    """A build of that modified source for this machine, if the cache still has one."""
+    for entry in sorted((cache_folder() / "builds").glob(f"{host_target().name}-*"), reverse=True):
+        with suppress(BuildError):
+            if not entry.suffix and read_manifest(entry).source_id == source_id:
+                return open_artifact(entry)
     return None
 
 

@@ -31,6 +31,16 @@ class Artifact:
     def library(self) -> Path:
         return self.folder / self.target.library_name
 
+    @property
+    def library_sha256(self) -> str:
+        return str(self.manifest["files"][self.target.library_name])
+
+    @property
+    def source_id(self) -> str | None:
+        """Names a modified source, alike for every target and profile. None is the pinned one."""
+        source_id: str | None = self.manifest.get("source", {}).get("id")
+        return source_id
+
 
 def files_in(folder: Path) -> dict[str, Path]:
     """Every file at any depth, by its name from `folder`, in order."""

@@ -1,10 +1,19 @@
 """The flags that several commands take."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+
+
+def _use_library(folder: Path | None) -> Path | None:
+    """Through the environment, so that every child process loads it too."""
+    if folder is not None:
+        os.environ["NLECTL_LIBRARY"] = str(folder.absolute())
+    return folder
+
 
 CharacterFlag = Annotated[
     str | None,
@@ -18,6 +27,15 @@ DesFlag = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Start on the custom level in this des file.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+LibraryFlag = Annotated[
+    Path | None,
+    typer.Option(
+        "--library",
+        metavar="DIR",
+        callback=_use_library,
+        help="Play on this artifact, as `nlectl build` prints it.",
+    ),
+]
 ProfileName = Literal["release", "debug", "ubsan"]
 
 

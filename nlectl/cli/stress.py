@@ -85,8 +85,6 @@ def command(
         raise SettingsError(
             "--stack-size cannot go with --against nle, whose build fixes its stack"
         )
-    if against and des:
-        raise SettingsError("--des cannot go with --against nle, which has no custom levels")
     settings = check_settings(
         wizard=levels is not None,
         stack_size=DEFAULT_STACK_SIZE if stack_size is None else stack_size,

@@ -13,13 +13,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nlectl.artifacts.lookup import find_modified
 from nlectl.engine.checksum import checksum_field, expected_state
 from nlectl.engine.history import History, Seeds
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import FormatError
 from nlectl.files import read_limited, write_atomically
+from nlectl.loader import library
 
 FORMAT = 1
+#: Of a record with the field "library", which a reader of format 1 would ignore.
+MODIFIED_FORMAT = 2
 SIZE_LIMIT = 64 << 20
 
 Reproducer = dict[str, Any]
@@ -76,7 +80,7 @@ def state_from_json(document: Mapping[str, Any], settings: Settings, history: Hi
 
 def _game_fields(settings: Settings, history: History | None) -> Reproducer:
     """Settings at their defaults are left out."""
-    document: Reproducer = {"format": FORMAT}
+    document = _library_fields()
     if history:
         document["seed"] = _seeds_to_json(history.seeds)
     for field in dataclasses.fields(settings):
@@ -90,6 +94,11 @@ def _game_fields(settings: Settings, history: History | None) -> Reproducer:
         if history.reseeds:
             document["reseeds"] = list(map(_reseed_to_json, history.reseeds))
     return document
+
+
+def _library_fields() -> Reproducer:
+    source_id = library().artifact.source_id
+    return {"format": MODIFIED_FORMAT, "library": source_id} if source_id else {"format": FORMAT}
 
 
 def _reseed_to_json(reseed: tuple[int, Seeds]) -> dict[str, Any]:
@@ -127,14 +136,52 @@ def encode_reseeds(reseeds: Iterable[tuple[int, Seeds]], earlier: bytes = b"") -
 
 
 def settings_from_json(document: Any) -> Settings:
-    """Fields that describe the game rather than set it up, such as `kind`, are ignored."""
+    """The settings to play a record with. It must have been made on the loaded library's source."""
+    _check_format(document)
+    stored, loaded = document.get("library"), library().artifact.source_id
+    if stored != loaded:
+        raise _other_library(stored, loaded)
+    return _read_settings(document)
+
+
+def for_this_library(document: Mapping[str, Any]) -> Reproducer:
+    """The same keys, as a record of the loaded library, on which they may play another game."""
+    _check_format(document)
+    own = _library_fields()
+    return own | {name: v for name, v in document.items() if name not in ("format", "library")}
+
+
+def _check_format(document: Any) -> None:
     if not isinstance(document, Mapping) or "format" not in document:
         raise FormatError('this is not an nlectl reproducer: it has no field "format"')
-    if _field(document, "format", lambda value: _typed(value, int)) != FORMAT:
+    number = _field(document, "format", lambda value: _typed(value, int))
+    if number not in (FORMAT, MODIFIED_FORMAT):
         raise FormatError(
-            f'the field "format" is {document["format"]}, and this nlectl reads format {FORMAT}',
+            f'the field "format" is {number}, and this nlectl reads up to {MODIFIED_FORMAT}',
             "A newer nlectl may read it.",
         )
+    if number == MODIFIED_FORMAT or document.get("library") is not None:
+        _field(document, "library", lambda value: _typed(value, str))
+
+
+def _other_library(stored: str | None, loaded: str | None) -> FormatError:
+    def described(source_id: str | None) -> str:
+        return f"the modified NetHack {source_id!r:.40}" if source_id else "the stock NetHack"
+
+    if not stored:
+        remedy = "Unset NLECTL_LIBRARY and leave out --library"
+    elif built := find_modified(stored):
+        remedy = f"Set NLECTL_LIBRARY={built.folder}"
+    else:
+        remedy = "Build that source with `nlectl build --source`, and set NLECTL_LIBRARY"
+    return FormatError(
+        f"this game was played on {described(stored)}, but the library is {described(loaded)}",
+        f"{remedy}. To try its keys on another library, use `nlectl repro --library DIR`.",
+    )
+
+
+def _read_settings(document: Mapping[str, Any]) -> Settings:
+    """Fields that describe the game rather than set it up, such as `kind`, are ignored."""
     given = {
         name: _field(document, name, partial(_setting, name))
         for name in _JSON_TYPES
@@ -173,7 +220,7 @@ def marked_history_from_json(document: Mapping[str, Any]) -> History:
 
 
 def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
-    """Read a reproducer's file, and check every field."""
+    """Read a reproducer's file, and check every field. It may be of another library."""
     try:
         document: Reproducer = json.loads(read_limited(path, SIZE_LIMIT, FormatError))
     except FormatError:
@@ -181,7 +228,8 @@ def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{path} is not JSON: {error}") from error
     try:
-        settings_from_json(document)
+        _check_format(document)
+        _read_settings(document)
         history_from_json(document)
     except FormatError as error:
         raise FormatError(f"{path}: {error.message}", error.hint) from error

@@ -149,7 +149,7 @@ class Worker:
             raise self._error(reply["type"], reply["error"])
         status = -signal.SIGPROF if stalled else -reply.get("signal", -status)
         last_words = reply.get("panic") or self._last_output()
-        crash = crash_from_exit(status, reply.get("stacks", []), last_words)
+        crash = crash_from_exit(status, reply, last_words)
         raise WorkerDied(crash, -status in _EXTERNAL_SIGNALS, reply.get("screen"))
 
     def _wait_for_reply(self, pipe: Any) -> bool:

@@ -16,7 +16,6 @@ from nlectl.stress.triage import Crash, classify_crash, fold
 MAX_KILLS = 3  # how often a worker may be killed from outside before we give up
 
 _GAME_FIELDS = ("seed", "reseeds", "keys")
-_NOT_IN_NLE = ("rc", "data_files")
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,8 @@ def settings_json(reproducer: Mapping[str, Any]) -> Reproducer:
 def replay(worker: Worker, reproducer: Mapping[str, Any], hang_factor: float = 1) -> Outcome:
     """`hang_factor` scales the limit past which a step is a hang."""
     settings = settings_json(reproducer)
-    if worker.target.engine == "nle":
-        for field in set(_NOT_IN_NLE) & set(settings):
-            raise SettingsError(f'nle cannot play a reproducer that has the field "{field}"')
+    if worker.target.engine == "nle" and "rc" in settings:
+        raise SettingsError('nle cannot play a reproducer that has the field "rc"')
     game = {field: reproducer.get(field) for field in _GAME_FIELDS}
     for _ in range(MAX_KILLS):
         try:

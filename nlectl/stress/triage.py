@@ -3,7 +3,7 @@
 import re
 import signal
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,8 +64,11 @@ def classify_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[An
     return Crash(kind, signature, detail, backtrace)
 
 
-def crash_from_exit(status: int, stacks: Sequence[Any], last_output: str) -> dict[str, Any]:
-    """The crash of a worker that died. `status` is its exit status, or minus a signal."""
+def crash_from_exit(status: int, report: Mapping[str, Any], last_output: str) -> dict[str, Any]:
+    """The crash of a worker that died. `status` is its exit status, or minus a signal, and
+    `report` is what its crash handler sent, if anything.
+    """
+    stacks = report.get("stacks", [])
     calls = Counter(frame[0] for stack in stacks for frame in stack)
     if status == -signal.SIGPROF:
         kind, detail = "hang", "a step does not return"

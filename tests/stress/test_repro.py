@@ -57,7 +57,7 @@ def test_minimize_keeps_the_signature_and_the_original():
 
 @pytest.mark.parametrize(
     ("change", "field"),
-    [({"format": 2}, "format"), ({"keys": "zz"}, "keys"), ({"seed": "1"}, "seed")],
+    [({"format": 3}, "format"), ({"keys": "zz"}, "keys"), ({"seed": "1"}, "seed")],
 )
 def test_a_bad_file_names_the_field(change, field):
     name = write({**nlectl.load_reproducer(PANIC), **change})
