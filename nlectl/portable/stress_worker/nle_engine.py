@@ -23,6 +23,7 @@ _IN_IMPOSSIBLE = 4  # an index in program_state
 
 class NleEngine(Engine):
     version = str(getattr(nle, "__version__", "unknown"))
+    library_path = str(nethack.nethack.DLPATH)
     reads_menus_on_screen = True
 
     def __init__(
