@@ -76,6 +76,7 @@ def command(
     from nlectl.stress.campaign import local_runners, run_campaign
     from nlectl.stress.cluster import ray_runners
     from nlectl.stress.plan import Plan, Shard, parse_duration
+    from nlectl.stress.provenance import flag_words
     from nlectl.stress.results import Results
     from nlectl.stress.summary import campaign_text
 
@@ -92,7 +93,20 @@ def command(
         **game_settings(character, des),
     )
     per_level = trials or (None if seconds else _DEFAULT_TRIALS)
-    plan = Plan(settings, chosen_levels, per_level, keys, seed, part, target)
+    flags = flag_words(
+        levels=levels,
+        trials=per_level,
+        duration=duration,
+        keys=keys or None,
+        seed=seed,
+        character=character,
+        des=des and des.name,
+        stack_size=stack_size,
+        shard=shard if part.count > 1 else None,
+        against=against,
+        profile=profile,
+    )
+    plan = Plan(settings, chosen_levels, per_level, keys, seed, part, target, tuple(flags))
     results = Results(plan, output)
     runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
 

@@ -42,5 +42,5 @@ def choose_target(against: str | None, python: str | None, profile: str | None) 
     disable_stand_in()
     target = Target(against or "nlectl", python, profile)
     with progress_bar() as progress:
-        target.library_folder(progress)  # build it now, with a progress bar
+        target.artifact(progress)  # build it now, with a progress bar
     return target

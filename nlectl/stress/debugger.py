@@ -43,7 +43,7 @@ def debug(target: Target, reproducer: Mapping[str, Any], crash: Crash) -> None:
         else:
             save_reproducer(reproducer, path)
             program = [sys.executable, "-c", _REPLAY, str(path)]
-            environment["NLECTL_LIBRARY"] = str(target.library_folder())
+            environment["NLECTL_LIBRARY"] = str(target.artifact().folder)
         # Leave Ctrl-C to the debugger. It would inherit SIG_IGN, but it does not inherit a handler.
         before = signal.signal(signal.SIGINT, lambda number, frame: None)
         try:

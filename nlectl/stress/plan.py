@@ -54,6 +54,7 @@ class Plan:
     seed: int = 0
     shard: Shard = field(default_factory=Shard)
     target: Target = field(default_factory=Target)
+    flags: tuple[str, ...] = ()  # those that chose the trials, for the record
 
     def game_seed(self, level: Level | None, trial: int) -> int:
         digest = hashlib.blake2b(f"{self.seed} {level} {trial}".encode(), digest_size=6).digest()

@@ -9,19 +9,21 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import nlectl
+from nlectl.artifacts.manifest import Artifact
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.artifacts.targets import host_target
-from nlectl.builder.cache import ensure_built
 from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.machine import find_python
 from nlectl.portable import stress_worker
 from nlectl.portable.stress_worker.journal import Journal
 from nlectl.progress import Progress, silently
+from nlectl.stress.provenance import Provenance
 from nlectl.stress.triage import crash_from_exit
 
 _SCRIPT = Path(stress_worker.__file__).with_name("start.py")
@@ -42,10 +44,26 @@ class Target:
     python: str | None = None
     profile: str | None = None  # of nlectl's library; None is the one that this process loads
 
-    def library_folder(self, progress: Progress = silently) -> Path:
+    def artifact(self, progress: Progress = silently) -> Artifact:
         if not self.profile:
-            return library().artifact.folder
-        return ensure_built(host_target(), PROFILES[self.profile], progress=progress).folder
+            return library().artifact
+        from nlectl.builder.cache import ensure_built  # slow to import, and seldom needed
+
+        return ensure_built(host_target(), PROFILES[self.profile], progress=progress)
+
+    def provenance(self) -> Provenance:
+        """Only a worker can tell nle's version and hash."""
+        if self.engine == "nle":
+            return Provenance(nlectl.__version__, self.engine, target=host_target().name)
+        artifact = self.artifact()
+        return Provenance(
+            nlectl.__version__,
+            self.engine,
+            profile=artifact.manifest["profile"],
+            target=artifact.target.name,
+            source_id=artifact.source_id,
+            library_sha256=artifact.library_sha256,
+        )
 
     def flags(self) -> list[str]:
         """The command-line flags that select this target."""
@@ -68,7 +86,7 @@ class Worker:
 
     def __init__(self, target: Target, vocabulary: dict[str, list[str]] | None = None) -> None:
         self.target = target
-        self.version: str | None = None
+        self.provenance = target.provenance()
         self._vocabulary = vocabulary
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
@@ -77,6 +95,15 @@ class Worker:
         self._output = self._files.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
         self._journal_file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.journal = Journal(self._journal_file.fileno())
+
+    @property
+    def version(self) -> str | None:
+        """Of nle, after the first request."""
+        return self.provenance.nle_version
+
+    @property
+    def library_sha256(self) -> str | None:
+        return self.provenance.library_sha256
 
     def request(self, method: str, **arguments: Any) -> dict[str, Any]:
         process = self._process or self._start()
@@ -103,7 +130,7 @@ class Worker:
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("ROGUEOPTS", None)
         if self.target.engine == "nlectl":
-            environment["NLECTL_LIBRARY"] = str(self.target.library_folder())
+            environment["NLECTL_LIBRARY"] = str(self.target.artifact().folder)
         else:
             self._nle_folders.close()  # a dead worker leaves its games' folders behind
             folder = tempfile.TemporaryDirectory(prefix="nlectl-")
@@ -122,11 +149,17 @@ class Worker:
         if self._stopped:
             process.kill()
         try:
-            self.version = self._read_reply(process)["version"]
+            greeting = self._read_reply(process)
         except WorkerDied as died:
             if died.was_killed:
                 raise
             raise NlectlError(f"{python} cannot start {self.target.engine}: {died}") from died
+        if self.target.engine == "nle":
+            self.provenance = replace(
+                self.provenance,
+                nle_version=greeting["version"],
+                library_sha256=greeting["library_sha256"],
+            )
         if self._vocabulary:
             self.request("set_vocabulary", vocabulary=self._vocabulary)
         return process

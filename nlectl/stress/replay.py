@@ -1,17 +1,21 @@
 """Replays reproducers in a worker process, since a crash in nle ends the process that it is in."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from nlectl.artifacts.profiles import PROFILES
 from nlectl.engine.observations import Observation, layouts
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.portable.stress_worker.journal import KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
-from nlectl.stress.triage import Crash, classify_crash, fold
+from nlectl.stress.provenance import Provenance
+from nlectl.stress.triage import UNDEFINED, Crash, classify_crash, fold
 
 MAX_KILLS = 3  # how often a worker may be killed from outside before we give up
 
@@ -35,6 +39,33 @@ class Outcome:
             "keys_pressed": self.key_count,
             "game_over": self.ended,
         }
+
+
+def engine_of(reproducer: Mapping[str, Any], path: str | Path = "") -> str:
+    """Whether "nle" or "nlectl" found it. Without `found_with`, its file's name may be the clue."""
+    if (stated := Provenance.of(reproducer).engine) in ("nle", "nlectl"):
+        return str(stated)
+    signature, frames = reproducer.get("signature"), reproducer.get("backtrace")
+    if not isinstance(signature, str):
+        return "nlectl"
+    name = Path(path).name.lower()
+    if frames and isinstance(frames, list):
+        is_nle = any(str(frame).endswith(" libnethack") for frame in frames)
+    else:
+        is_nle = (
+            name.startswith("nle-")
+            or bool(re.match("(impossible|panic): ", signature))  # ours always have a backtrace
+            or (reproducer.get("kind") == "leak" and not name.startswith("leak-"))
+        )
+    return "nle" if is_nle else "nlectl"
+
+
+def profile_of(reproducer: Mapping[str, Any]) -> str | None:
+    """The profile of nlectl's library that found it, if the file tells."""
+    if str(reproducer.get("signature")).startswith(UNDEFINED):
+        return "ubsan"
+    stated = Provenance.of(reproducer).profile
+    return stated if stated in PROFILES else None
 
 
 def settings_json(reproducer: Mapping[str, Any]) -> Reproducer:

@@ -14,6 +14,7 @@ from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.portable.navigation.level_names import Level
 from nlectl.stress.plan import Plan
+from nlectl.stress.provenance import FIELD
 from nlectl.stress.replay import annotated
 from nlectl.stress.runner import BatchResult, Occurrence
 from nlectl.stress.triage import fold
@@ -64,7 +65,7 @@ class Results:
         self._findings: dict[str, Finding] = {}
         self.trials = self.workers_killed = 0
         self.seconds = self.cpu_seconds = 0.0
-        self.version: str | None = None
+        self.provenance = plan.target.provenance()
         self.interrupted = False
 
     @property
@@ -87,7 +88,7 @@ class Results:
         self.trials += batch.counts["trials"]
         self.cpu_seconds += batch.cpu_seconds
         self.workers_killed += batch.workers_killed
-        self.version = batch.version
+        self.provenance = batch.provenance
         for occurrence in batch.occurrences:
             self._add_occurrence(occurrence)
 
@@ -114,7 +115,8 @@ class Results:
     def to_json(self) -> dict[str, Any]:
         return {
             "engine": self.plan.target.engine,
-            "nle_version": self.version,
+            "nle_version": self.provenance.nle_version,
+            FIELD: self.provenance.to_json(self.plan.flags),
             "seed": self.plan.seed,
             "trials": self.trials,
             "seconds": round(self.seconds, 3),

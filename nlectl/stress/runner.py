@@ -9,6 +9,7 @@ from nlectl.portable.navigation.level_names import Level
 from nlectl.portable.stress_worker.journal import ARRIVED, TRIAL
 from nlectl.stress.plan import Batch, Plan, policy_vocabulary
 from nlectl.stress.process import Worker, WorkerDied
+from nlectl.stress.provenance import FIELD, Provenance
 from nlectl.stress.replay import MAX_KILLS, replay, too_many_kills_error
 from nlectl.stress.triage import Crash, classify_crash
 
@@ -39,7 +40,7 @@ class BatchResult:
     occurrences: list[Occurrence] = field(default_factory=list)
     cpu_seconds: float = 0
     workers_killed: int = 0
-    version: str | None = None
+    provenance: Provenance = field(default_factory=Provenance)
 
 
 class Runner:
@@ -74,7 +75,7 @@ class Runner:
                 result.counts["crashed" if occurrences else "slow"] += 1
             if peak is not None and arrival == "reached":
                 result.stack_peaks.append((peak, seed))
-        result.version = self._worker.version
+        result.provenance = self._worker.provenance
         return result
 
     def _play(self, batch: Batch, result: BatchResult) -> dict[int, Any]:
@@ -114,6 +115,7 @@ class Runner:
         first = classify_crash(report["kind"], report["detail"], report["stacks"])
         reproducer = {"format": self._settings["format"], "seed": seed, **self._settings}
         reproducer |= {"keys": report["keys"], "kind": first.kind, "signature": first.signature}
+        reproducer[FIELD] = self._worker.provenance.to_json(self._plan.flags)
         candidate, best = (
             Occurrence(first, reproducer, level, True),
             self._best.get(first.signature),

@@ -114,7 +114,8 @@ def _finding_text(finding: Finding, results: Results) -> str:
 
 
 def _totals(results: Results) -> str:
-    engine = f" on nle {results.version}" if results.version else ""
+    version = results.provenance.nle_version
+    engine = f" on nle {version}" if version else ""
     rate = results.trials / results.cpu_seconds if results.cpu_seconds else 0
     found = _plural(len(results.findings), "finding") if results.findings else "No findings"
     notes = ["Interrupted."] if results.interrupted else []

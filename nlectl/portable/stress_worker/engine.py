@@ -34,6 +34,7 @@ class Engine(abc.ABC):
     """
 
     version: str | None = None  # of nle
+    library_path: str | None = None  # of nle's libnethack.so
     reads_menus_on_screen = False
     observation: dict[str, Any]
     misc: Sequence[int]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import json
 import os
 import signal
 import time
 import traceback
+from pathlib import Path
 from typing import Any
 
 from nlectl.errors import LevelError, NlectlError
@@ -36,7 +38,9 @@ def serve(engine_class: str, journal_descriptor: int) -> None:
         engine_type = getattr(importlib.import_module(module), name)
         engine_type.prepare_process(send_reply)
         handler = _RequestHandler(engine_type, Journal(journal_descriptor))
-        send_reply({"version": engine_type.version})
+        path = engine_type.library_path
+        library_sha256 = path and hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        send_reply({"version": engine_type.version, "library_sha256": library_sha256})
         ended = time.process_time()
         for line in requests:
             request = json.loads(line)
