@@ -4,19 +4,19 @@ import re
 import signal
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from nlectl.diagnostics.backtrace import Frame
+from nlectl.stress.nle_symbols import symbolize
 
 UNDEFINED = "undefined behaviour"
 
 _LONGEST_CYCLE = 8
-_RUNAWAY_RECURSION = 16  # calls of one function; nle does not report a stack overflow
 
 #: Frames that a signature skips: they report the crash, or are library code that the bug called.
-_SKIPPED_FILES = ("native/game/yield.c", "native/game/libc/", "musl/")
-_SKIPPED_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "abort")
+_SKIPPED_FILES = ("native/game/yield.c", "native/game/libc/", "musl/", "include/")
+_SKIPPED_FUNCTIONS = ("panic", "error", "impossible", "nethack_exit", "NH_abort", "abort")
 
 _FIXED_SIGNATURES = {
     "leak": "leak across resets",
@@ -68,20 +68,19 @@ def crash_from_exit(status: int, report: Mapping[str, Any], last_output: str) ->
     """The crash of a worker that died. `status` is its exit status, or minus a signal, and
     `report` is what its crash handler sent, if anything.
     """
-    stacks = report.get("stacks", [])
-    calls = Counter(frame[0] for stack in stacks for frame in stack)
+    stacks = [symbolize(report["library"], stack) for stack in report.get("stacks", [])]
+    calls = {frame.function for stack in stacks for frame in stack}
     if status == -signal.SIGPROF:
         kind, detail = "hang", "a step does not return"
     elif status >= 0:
         kind, detail = "panic", f"the process exited with status {status}. {last_output}".strip()
+    elif report.get("overflow"):
+        kind, detail = "stack-overflow", "the game's stack is full"
     elif "panic" in calls or "abort" in calls:
         kind, detail = "panic", last_output or "the game aborted the process"
     else:
         kind, detail = "fault", (signal.strsignal(-status) or f"signal {-status}").lower()
-        overflows = -status in (signal.SIGSEGV, signal.SIGBUS)
-        if overflows and max(calls.values(), default=0) >= _RUNAWAY_RECURSION:
-            kind = "stack-overflow"
-    return {"kind": kind, "detail": detail, "stacks": stacks}
+    return {"kind": kind, "detail": detail, "stacks": [list(map(astuple, s)) for s in stacks]}
 
 
 def fold(backtrace: Sequence[Frame]) -> list[Call]:

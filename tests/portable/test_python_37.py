@@ -32,7 +32,7 @@ def test_stress_finds_the_leak():
 def test_repro_gets_a_backtrace_and_writes_a_script_that_crashes():
     panic = DATA / "reproducers" / "panic.json"
     result = run_json("repro", panic, "--output", "out", *ON_OLD_NLE, expect=3)
-    assert result["signature"] == "panic in rhack"
+    assert result["signature"] == "panic in wiz_panic"  # a static function, which a wheel lacks
     assert result["detail"] == "Crash test."
     script = subprocess.run([PYTHON, result["script"]], capture_output=True, check=False)
     assert script.returncode < 0

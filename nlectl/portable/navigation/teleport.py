@@ -46,10 +46,6 @@ class LevelAbsent(LevelError):
     """This seed's dungeon does not have the level."""
 
 
-class NoWizardMode(LevelError):
-    """The game does not accept #wizlevelport."""
-
-
 @dataclass(frozen=True)
 class _Entry:
     name: str
@@ -218,7 +214,7 @@ def _open_prompt(game: Controls) -> None:
             return
         dismiss_prompts(game)
         _close_menu(game)  # cancels a prompt for a position, which misc does not show
-    raise NoWizardMode("the game does not accept #wizlevelport")
+    raise LevelError("#wizlevelport does not ask for a level")
 
 
 def _teleport_by_number(game: Controls, number: int) -> None:

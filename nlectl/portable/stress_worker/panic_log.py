@@ -1,16 +1,23 @@
-"""The text of a panic in nle, which NetHack writes to a file and not to stderr."""
+"""The file in which nle's NetHack notes each panic and each call of impossible()."""
 
 from __future__ import annotations
 
+import os
 import re
-import tempfile
 from pathlib import Path
 
 
-def take_panic() -> str:
-    """The panic since the last call, or "". A worker's TMPDIR holds only its own games' folders."""
-    panics: list[str] = []
-    for log in Path(tempfile.gettempdir()).glob("*/paniclog"):
-        panics += re.findall(r" [DX-]: panic (.*)", log.read_text("utf-8", "replace"))
+class PanicLog:
+    """The screen is no substitute: it may show an earlier message, or none."""
+
+    def __init__(self, game_folder: str) -> None:
+        self._path = str(Path(game_folder, "paniclog"))
+
+    def take(self) -> list[tuple[str, str]]:
+        """The kind, "panic" or "impossible", and the text of each entry since the last call."""
+        if not os.access(self._path, os.F_OK):  # at every step, where Path.exists is too slow
+            return []
+        log = Path(self._path)
+        text = log.read_text("utf-8", "replace")
         log.unlink()
-    return panics[-1] if panics else ""
+        return re.findall(r" [DX-]: (panic|impossible) (.*)", text)

@@ -14,7 +14,7 @@ from typing import Any
 
 from nlectl.errors import LevelError, NlectlError
 from nlectl.portable.navigation.level_names import Level
-from nlectl.portable.navigation.teleport import LevelAbsent, NoWizardMode, needs_menu, teleport
+from nlectl.portable.navigation.teleport import LevelAbsent, needs_menu, teleport
 from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
 from nlectl.portable.stress_worker.engine import Crashed, Engine
 from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
@@ -134,8 +134,6 @@ def _teleport_outcome(engine: Engine, level: Level) -> str:
         teleport(engine, level)
     except LevelAbsent:
         return "absent"
-    except NoWizardMode:
-        raise
     except LevelError:
         return "missed"
     return "reached"
