@@ -215,6 +215,9 @@ void switch_stack(void **save, void *resume);
 /* A context that calls `entry`, which must not return, on the stack that ends at `top`. */
 void *prepare_stack(char *top, void (*entry)(void));
 
+void write_to_stderr(const void *text, size_t size);
+void format_float(char *text, size_t size, char conversion, int precision, double value);
+
 _Noreturn void game_main(void);
 
 #endif

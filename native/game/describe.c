@@ -210,7 +210,7 @@ void describe_square(int x, int y)
         return;
     int64_t budget_before = game_state()->budget;
     game_state()->budget = LOOK_BUDGET;
-    char *known = plain_terrain_name(x, y);
+    char *known = TAKES_SHORTCUTS ? plain_terrain_name(x, y) : NULL;
     if (known && *known) {
         store(x, y, known);
     } else {

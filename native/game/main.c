@@ -62,9 +62,13 @@ void append_slash(char *folder)
         strcat(folder, "/");
 }
 
+char *stock_fmt_ptr(const void *pointer);
+
 /* Wizard mode prints pointers. Print heap offsets, which are the same in every game and run. */
 char *fmt_ptr(const void *pointer)
 {
+    if (EDITED_fmt_ptr)
+        return stock_fmt_ptr(pointer);
     static char texts[4][16];
     static unsigned next;
     char *text = texts[next++ % SIZE(texts)];

@@ -21,13 +21,15 @@ static void put_text(winid window, int attributes, const char *text)
 
 /*
  * The tty port draws glyphs and status lines without changing the game's state, and moves the
- * cursor before it draws anything else. So those calls are skipped if no terminal is observed.
+ * cursor before it draws anything else. So a shortcut skips them if no terminal is observed.
  */
+static bool draws_terminal(void) { return !TAKES_SHORTCUTS || wanted(WANT_TERMINAL); }
+
 static void put_glyph(winid window, int x, int y, int glyph, int background)
 {
     if (window == WIN_MAP)
         show_on_map(x, y, glyph);
-    if (wanted(WANT_TERMINAL))
+    if (draws_terminal())
         tty_print_glyph(window, x, y, glyph, background);
 }
 
@@ -44,7 +46,7 @@ static void update_status(int field, void *value, int change, int percent, int c
         note_status();
     else if (field == BL_CONDITION)
         game_frame()->blstats[NLE_BL_CONDITION] = *(long *) value;
-    if (wanted(WANT_TERMINAL))
+    if (draws_terminal())
         tty_status_update(field, value, change, percent, color, color_masks);
 }
 
@@ -64,7 +66,7 @@ static int read_key(void)
 
 static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
 {
-    if (iflags.in_parse) /* between commands, when the level's lists are consistent */
+    if (TAKES_SHORTCUTS && iflags.in_parse) /* between commands, the level's lists are consistent */
         list_lines_to_prefetch();
     return read_key();
 }

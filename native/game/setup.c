@@ -6,6 +6,7 @@ _Static_assert(NLECTL_UNNAMED == ROLE_NONE && NLECTL_RANDOM == ROLE_RANDOM, "cha
 
 boolean stock_read_config_file(const char *name, int source);
 boolean stock_config_error_nextline(const char *line);
+void stock_config_erradd(const char *message);
 void stock_choose_windows(const char *name);
 
 static bool setup_finished;
@@ -15,9 +16,10 @@ static char being_read[128];
 /* NetHack calls this once, between setting its defaults and acting on its options. */
 boolean read_config_file(const char *name, int source)
 {
-    (void) name;
     if (access("rc", 0) == 0)
         stock_read_config_file("rc", source);
+    else if (EDITED_read_config_file)
+        stock_read_config_file(name, source);
 
     /* Last to first, as NetHack reads a list. */
     size_t count = 0;
@@ -46,7 +48,12 @@ boolean config_error_nextline(const char *line)
     return stock_config_error_nextline(line);
 }
 
-void config_erradd(const char *message) { refuse_settings("%s: %s", being_read, message); }
+void config_erradd(const char *message)
+{
+    if (EDITED_config_erradd)
+        stock_config_erradd(message);
+    refuse_settings("%s: %s", being_read, message);
+}
 
 void choose_windows(const char *name)
 {

@@ -8,6 +8,14 @@ enum { MAX_TURNS_PER_STEP = 100000 };
 static long step_began_at, budget_renewed_at;
 static int64_t overdraft; /* loop iterations since the budget ran out */
 
+/* The crash that follows, while a user's own panic or impossible runs. */
+static const struct pending_crash {
+    nlectl_crash_kind kind;
+    const char *text;
+    void *frame;
+} *pending;
+#define IS_PENDING ((EDITED_panic || EDITED_impossible) && pending)
+
 static void yield(nlectl_status status)
 {
     if (describing) /* it is the description that has crashed, or wants a key */
@@ -18,6 +26,8 @@ static void yield(nlectl_status status)
 
 int wait_for_key(void)
 {
+    if (IS_PENDING) /* nobody reads its last messages */
+        return '\033';
     yield(NLECTL_OK);
     step_began_at = budget_renewed_at = moves;
     overdraft = 0;
@@ -41,6 +51,12 @@ __attribute__((noinline)) _Noreturn void crash(nlectl_crash_kind kind, const cha
     control()->crash.kind = kind;
     control()->crash_pc = control()->crash_return = 0;
     control()->crash_fp = (uintptr_t) __builtin_frame_address(0);
+    if (IS_PENDING && kind == NLECTL_PANIC) { /* the user's function has aborted, or ended */
+        control()->crash.kind = pending->kind;
+        control()->crash_fp = (uintptr_t) pending->frame;
+        snprintf(control()->crash.message, sizeof control()->crash.message, "%s", pending->text);
+        yield(NLECTL_CRASHED);
+    }
     va_list arguments;
     va_start(arguments, format);
     stop(NLECTL_CRASHED, format, arguments);
@@ -90,6 +106,8 @@ __attribute__((noinline)) void budget_spent(void)
 
 _Noreturn void nethack_exit(int status)
 {
+    if (IS_PENDING)
+        abort();
     if (control()->recorder)
         record_log_line();
     if (status != EXIT_SUCCESS)
@@ -106,9 +124,25 @@ _Noreturn void nethack_exit(int status)
     vsnprintf(text, sizeof text, format, arguments); \
     va_end(arguments)
 
+/* A function that the user has edited runs to its end before the crash is reported. */
+__attribute__((noinline)) static _Noreturn void
+crash_after(void (*edited)(const char *, ...), nlectl_crash_kind kind, const char *text)
+{
+    struct pending_crash first = {kind, text, __builtin_frame_address(0)};
+    if (!pending && !describing) {
+        pending = &first;
+        edited("%s", text);
+    }
+    crash(NLECTL_PANIC, "%s", text);
+}
+
+void stock_panic(const char *format, ...);
+
 void panic(const char *format, ...)
 {
     FORMAT_ARGUMENTS(text, format);
+    if (EDITED_panic)
+        crash_after(stock_panic, NLECTL_PANIC, text);
     crash(NLECTL_PANIC, "%s", text);
 }
 
@@ -125,6 +159,8 @@ void impossible(const char *format, ...)
     if (describing) /* the player did not issue this look, so must see no message */
         return;
     FORMAT_ARGUMENTS(text, format);
+    if (game_settings()->strict && EDITED_impossible)
+        crash_after(stock_impossible, NLECTL_IMPOSSIBLE, text);
     if (game_settings()->strict)
         crash(NLECTL_IMPOSSIBLE, "%s", text);
     stock_impossible("%s", text);

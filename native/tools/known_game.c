@@ -2,7 +2,8 @@
  * known_game LIBRARY NHDAT SEED KEYS [OPTION]...
  *
  * Plays in wizard mode, and prints the CRC-32 of the glyphs, blstats, message and tty_chars
- * after the reset and after each key. With it a build tries its library without numpy or cffi.
+ * after the reset and after each key, or "none" if the game ends or crashes. With it a build tries
+ * its library without numpy or cffi.
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 
 #include "block.h"
 
-enum { MOST_FILES = 256, NAME_SIZE = 32, MOST_DATA = 1 << 23 };
+enum { MOST_FILES = 1024, NAME_SIZE = 32, MOST_DATA = 1 << 23 };
 
 #define CALL(function) ((__typeof__(function) *) dlsym(library, #function))
 
@@ -55,7 +56,10 @@ static void add_bytes(const void *bytes, size_t size)
 
 static void add_frame(nlectl_status status)
 {
-    require(status == NLECTL_OK, "the game ended or crashed");
+    if (status != NLECTL_OK) {
+        puts("\nnone");
+        exit(EXIT_SUCCESS);
+    }
     add_bytes(seen.glyphs, sizeof seen.glyphs);
     add_bytes(seen.blstats, sizeof seen.blstats);
     add_bytes(seen.message, sizeof seen.message);
@@ -80,7 +84,7 @@ int main(int argc, char **argv)
         .wizard_mode = true,
         .spawn_monsters = true,
         .stack_size = NLECTL_MAX_STACK_SIZE,
-        .hang_budget = INT32_MAX,
+        .hang_budget = 100000000,
     };
     void *buffers[NLECTL_OBSERVATION_COUNT] = {
         [NLECTL_GLYPHS] = seen.glyphs,
@@ -95,6 +99,6 @@ int main(int argc, char **argv)
     add_frame(CALL(nlectl_reset)(game, &(nlectl_seeds) {.core = seed, .disp = seed}));
     for (const char *key = argv[4]; *key; key++)
         add_frame(CALL(nlectl_step)(game, *key));
-    printf("%08x\n", ~crc);
+    printf("\n%08x\n", ~crc);
     return EXIT_SUCCESS;
 }

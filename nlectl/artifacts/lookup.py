@@ -24,8 +24,11 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
-def entry_folder(target: Target, profile: Profile = RELEASE, suffix: str = LOCAL_SUFFIX) -> Path:
-    return cache_folder() / "builds" / f"{_entry_prefix(target, profile)}-{suffix}"
+def entry_folder(
+    target: Target, profile: Profile = RELEASE, suffix: str = LOCAL_SUFFIX, changes: str = ""
+) -> Path:
+    """`changes` is a digest of a user's own source."""
+    return cache_folder() / "builds" / f"{_entry_prefix(target, profile, changes)}-{suffix}"
 
 
 def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
@@ -58,8 +61,8 @@ def open_entry(entry: Path) -> Artifact | None:
     return artifact
 
 
-def _entry_prefix(target: Target, profile: Profile) -> str:
+def _entry_prefix(target: Target, profile: Profile, changes: str = "") -> str:
     """Made from every input: the tools, our C, and the build's code, which pins the source."""
     tools = [version(name) for name in recipe.PACKAGES]
-    inputs = repr((tools, recipe.code_hash(), recipe.hash_files(native.files())))
+    inputs = repr((tools, recipe.code_hash(), recipe.hash_files(native.files()), changes))
     return f"{target.name}-{profile.name}-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}"

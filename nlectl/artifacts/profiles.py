@@ -14,6 +14,10 @@ class Profile:
     checks: tuple[str, ...] = ()
 
     @property
+    def is_optimised(self) -> bool:
+        return self.optimisation != "-O0"
+
+    @property
     def flags(self) -> tuple[str, ...]:
         return self.optimisation, "-g" if self.describes_variables else "-gline-tables-only"
 

@@ -11,7 +11,7 @@ _ROOT = Path(__file__).parents[1]
 _MODULES = {
     "artifacts": "line_table manifest native profiles recipe targets",
     "builder": "checks compiler debug_lines dwarf game_data known_game library mach_o "
-    "object_cache passes/* plan sources toolchain",
+    "object_cache own_source passes/* plan sources toolchain",
 }
 
 

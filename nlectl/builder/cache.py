@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,6 +14,7 @@ from nlectl.artifacts.manifest import Artifact, open_artifact
 from nlectl.artifacts.permissions import check_mount
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target
+from nlectl.builder import own_source
 from nlectl.builder.compiler import CODE_HASH
 from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch_source
 from nlectl.builder.job import Job, Runner
@@ -36,15 +38,21 @@ def ensure_built(
     *,
     runner: Runner = LOCAL,
     source: Path | None = None,
+    changes: own_source.Changes | None = None,
     force: bool = False,
     verify: bool = False,
     progress: Progress = silently,
     log: Log = lambda line: None,
 ) -> Artifact:
-    """This runner's build, which is made unless it is cached. `verify` always makes it twice."""
+    """This runner's build, which is made unless it is cached. `verify` always makes it twice.
+
+    `source` is a copy of the pinned package, and `changes` make a user's own source of it.
+    """
     if source:
         SOURCE_PACKAGE.check(source)
-    entry = entry_folder(target, profile, runner.cache_suffix)
+    digest = "" if changes is None else own_source.digest(changes)
+    current_entry = partial(entry_folder, target, profile, runner.cache_suffix, digest)
+    entry = current_entry()
     may_reuse = not force and not verify
     if may_reuse and (artifact := open_entry(entry)):
         return artifact
@@ -61,12 +69,22 @@ def ensure_built(
             _logging(entry.with_suffix(".log"), log) as write,
         ):
             objects = ObjectCache(None if verify else cache_folder() / "objects", may_reuse)
-            job = Job(archive, target, profile, scratch, str(entry), progress, write, objects)
+            job = Job(
+                archive,
+                target,
+                profile,
+                scratch,
+                str(entry),
+                progress,
+                write,
+                objects,
+                changes=changes,
+            )
             try:
                 built = build_twice(runner, job) if verify else runner.run(job)
             finally:
                 objects.trim()
-            _check_inputs_unchanged(entry, entry_folder(target, profile, runner.cache_suffix))
+            _check_inputs_unchanged(entry, current_entry())
             replace_folder(built, entry)
         _delete_least_used(entry.parent)
         return open_artifact(entry)

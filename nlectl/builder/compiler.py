@@ -5,6 +5,7 @@ are relative to that folder.
 """
 
 import hashlib
+import os
 import platform
 import re
 import threading
@@ -41,6 +42,8 @@ class Compiler:
         self._preparing_runtime = threading.Lock()
         self._source_names = ""
         self._header_hashes: dict[str, str | None] = {}
+        #: Every source and header that has been preprocessed.
+        self.files_read: set[str] = set()
 
     def scan_sources(self) -> None:
         """Call this after writing any source, and before preprocessing it."""
@@ -67,18 +70,23 @@ class Compiler:
         def result_key() -> str:
             return self._key(rule_key, self._included_files(rule))
 
-        if self._cache.restore(rule_key, self.folder) and self._cache.restore(
+        is_cached = self._cache.restore(rule_key, self.folder) and self._cache.restore(
             result_key(), self.folder
-        ):
-            return result
-        (self.folder / result).parent.mkdir(exist_ok=True)
-        if warnings:
-            unused = f"preprocessed/{name}.checked"
-            self.toolchain.zig(driver, *flags, *warnings, *_CHECK_ONLY, source, "-o", unused)
-        self.toolchain.zig(driver, *arguments)
-        self._cache.store(result_key(), self.folder, [result])
-        self._cache.store(rule_key, self.folder, [rule])
+        )
+        if not is_cached:
+            (self.folder / result).parent.mkdir(exist_ok=True)
+            if warnings:
+                self.check(driver, (*flags, *warnings), source, name)
+            self.toolchain.zig(driver, *arguments)
+            self._cache.store(result_key(), self.folder, [result])
+            self._cache.store(rule_key, self.folder, [rule])
+        self.files_read.update(map(os.path.normpath, self._included_files(rule)))
         return result
+
+    def check(self, driver: Driver, flags: Sequence[str], source: str, name: str) -> None:
+        """Raise the compiler's errors, if it has any for this source."""
+        unused = f"preprocessed/{name}.checked"
+        self.toolchain.zig(driver, *flags, *_CHECK_ONLY, source, "-o", unused)
 
     def compile(
         self,

@@ -27,7 +27,7 @@ class Pin:
     sha256: str
 
     def check(self, path: Path, origin: str = "") -> Path:
-        found = hashlib.sha256(read_limited(path, _SIZE_LIMIT, BuildError)).hexdigest()
+        found = hash_of(path)
         if found != self.sha256:
             raise BuildError(
                 f"{origin or path} has the wrong hash: its SHA-256 is {found}, not {self.sha256}",
@@ -37,6 +37,10 @@ class Pin:
 
 
 SOURCE_PACKAGE = Pin(sources.FILE_NAME, sources.SHA256)
+
+
+def hash_of(path: Path) -> str:
+    return hashlib.sha256(read_limited(path, _SIZE_LIMIT, BuildError)).hexdigest()
 
 
 def downloads_folder() -> Path:

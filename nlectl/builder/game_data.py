@@ -39,6 +39,11 @@ _TEXTS = (
     "help hh cmdhelp keyhelp history opthelp wizhelp dungeon tribute bogusmon data engrave "
     "epitaph oracles options quest.dat rumors"
 )
+#: What makedefs turns into the rest of those.
+_TEXT_SOURCES = (
+    "bogusmon.txt data.base dungeon.def engrave.txt epitaph.txt oracles.txt quest.txt rumors.fal "
+    "rumors.tru"
+)
 DATA = "nethack/dat"
 
 
@@ -84,8 +89,9 @@ def _grow_opcodes_by_doubling(source: bytes) -> bytes:
     return source
 
 
-def build_game_data(compiler: Compiler, machine: Target) -> None:
-    """Leaves date.h, onames.h, pm.h, tile.c and nhdat in the source tree.
+def build_game_data(compiler: Compiler, machine: Target) -> list[str]:
+    """Leaves date.h, onames.h, pm.h, tile.c and nhdat in the source tree. Returns the paths of
+    the data files that went into them.
 
     The tools run in every build, as all of them together take a fraction of a second.
     """
@@ -106,3 +112,4 @@ def build_game_data(compiler: Compiler, machine: Target) -> None:
     run(dgn_comp, "dungeon.pdf")
     run(lev_comp, *in_data("*.des"))
     run(dlb, "cf", "nhdat", *_TEXTS.split(), *in_data("*.lev"))
+    return [f"{DATA}/{name}" for name in (*f"{_TEXTS} {_TEXT_SOURCES}".split(), *in_data("*.des"))]

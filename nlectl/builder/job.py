@@ -7,6 +7,7 @@ from typing import Protocol
 from nlectl.artifacts.profiles import Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder.object_cache import ObjectCache
+from nlectl.builder.own_source import Changes
 from nlectl.builder.toolchain import Log
 from nlectl.progress import Progress
 
@@ -54,6 +55,8 @@ class Job:
     #: Only a build in this process uses it. A container sees nothing but its inputs.
     object_cache: ObjectCache = field(default_factory=ObjectCache)
     environment: BuildEnvironment = DEFAULT_ENVIRONMENT
+    #: Of a user's own source. None builds the pinned one.
+    changes: Changes | None = None
 
 
 class Runner(Protocol):

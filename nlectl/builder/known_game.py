@@ -1,6 +1,7 @@
 """A short game that a new library must play as nle does, where the build can run it."""
 
 from pathlib import Path
+from typing import Any
 
 from nlectl.artifacts.targets import Target, host_target
 from nlectl.builder.compiler import WARNINGS, Compiler
@@ -20,18 +21,20 @@ def can_play(target: Target) -> bool:
     return target.runs_on(host_target())
 
 
-def play(compiler: Compiler, artifact: Path, target: Target) -> None:
+def play(compiler: Compiler, artifact: Path, target: Target, is_modified: bool) -> dict[str, Any]:
+    """The manifest's field. A modified game may differ, and has no checksum if it crashes."""
     toolchain, flags = compiler.toolchain, ("-target", host_target().zig_triple, *PROGRAM_FLAGS)
     source = "native/tools/known_game.c"
     text = compiler.preprocess("cc", (*flags, "-Inative"), source, "known_game", WARNINGS)
     compiler.link(flags, [compiler.compile("cc", flags, text, "known_game.o")], "known_game")
-    found = toolchain.run(
-        str(toolchain.folder / "known_game"),
-        *(str(artifact / target.library_name), str(artifact / "nhdat"), str(SEED), KEYS.decode()),
-        *OPTIONS,
-    ).strip()
-    if found != CHECKSUM:
+    files = str(artifact / target.library_name), str(artifact / "nhdat")
+    output = toolchain.run(
+        str(toolchain.folder / "known_game"), *files, str(SEED), KEYS.decode(), *OPTIONS
+    )
+    found = None if output.endswith("none\n") else output.split()[-1]  # the game may print too
+    if found != CHECKSUM and not is_modified:
         raise BuildError(
             f"the new library plays another game: its checksum is {found}, not {CHECKSUM}",
             "Please report this, with the output of `nlectl env-report`.",
         )
+    return {"checksum": found, "is_nles": found == CHECKSUM}

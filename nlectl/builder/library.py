@@ -9,7 +9,7 @@ from pathlib import Path
 from nlectl.artifacts import line_table, native
 from nlectl.artifacts.profiles import Profile
 from nlectl.artifacts.targets import Target
-from nlectl.builder import debug_lines
+from nlectl.builder import debug_lines, own_source
 from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.game_data import CONFIGURATION
 from nlectl.builder.passes.argument_order import fix_argument_order
@@ -17,12 +17,13 @@ from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.debug_locations import locate_globals
 from nlectl.builder.passes.inlining import add_copies, copies_source
 from nlectl.builder.passes.ir import Module
-from nlectl.builder.passes.linkage import check_self_contained, relink
+from nlectl.builder.passes.linkage import check_self_contained, check_signatures, relink
 from nlectl.builder.passes.loop_budget import add_loop_budget
 from nlectl.builder.passes.per_game import layout_source, make_per_game
 from nlectl.builder.passes.placement import Placement, place_globals
 from nlectl.builder.passes.shortcuts import apply_edits
 from nlectl.builder.toolchain import BUILD_DATE, zig_folder
+from nlectl.errors import BuildError
 
 #: For all code in the library.
 COMMON_FLAGS = (
@@ -53,7 +54,8 @@ _HEADER_NAMES = (
     "sys/wait time unistd wchar wctype"
 )
 _COMPILER_HEADERS = ("limits.h", "std[abdi]*.h", "__std*.h")
-_NOT_COMPILED = {"nle.c", "nlernd.c", "dlb.c"}  # native/game/ does their jobs
+#: native/game/ does their jobs.
+_NOT_COMPILED = {"nethack/src/nle.c", "nethack/src/nlernd.c", "nethack/src/dlb.c"}
 _SAMPLES = "native/samples.txt"  # from bench/sampling.py
 
 
@@ -63,20 +65,28 @@ class _Unit:
     path: str
     flags: tuple[str, ...] = ()
     is_ours: bool = False
+    is_added: bool = False  # by a user's own source
 
 
-def build_library(compiler: Compiler, target: Target, profile: Profile) -> Path:
+def build_library(
+    compiler: Compiler, target: Target, profile: Profile, own: own_source.OwnSource | None
+) -> Path:
     folder, each = compiler.folder, compiler.toolchain.each
     _lay_out_headers(folder)
     (folder / "objects").mkdir()
     compiler.scan_sources()
-    game = _GameCompiler(compiler, target, profile)
+    game = _GameCompiler(compiler, target, profile, own)
 
-    units = _game_units(folder, profile)
+    units = _game_units(folder, profile, own)
     modules = each("Translating NetHack", game.translate, units)
     check_self_contained(modules)
+    check_signatures(modules)
     ours = {unit.name for unit in units if unit.is_ours}
-    placement = place_globals(modules, ours, native.block_layout()["GLOBALS_START"])
+    pinned = None
+    if own:
+        pairs = zip(units, modules, strict=True)
+        pinned = each("Comparing", lambda pair: game.pinned_version(*pair), pairs)
+    placement = place_globals(modules, ours, native.block_layout()["GLOBALS_START"], pinned)
     layout = layout_source((module.name for module in modules), placement)
     (folder / "objects/layout.c").write_text(layout, "utf-8")
 
@@ -112,54 +122,88 @@ def _lay_out_headers(folder: Path) -> None:
     shutil.copytree(zig_folder() / "lib/libc/musl/src/regex", folder / "musl")
 
 
-def _game_units(folder: Path, profile: Profile) -> list[_Unit]:
+def _game_units(folder: Path, profile: Profile, own: own_source.OwnSource | None) -> list[_Unit]:
     def paths(*patterns: str) -> list[Path]:
         found = (path for pattern in patterns for path in folder.glob(pattern))
         return sorted(path.relative_to(folder) for path in found)
 
     def long_name(path: Path) -> str:
-        return re.sub(r"\W", "_", str(path.with_suffix(""))).removeprefix("native_")
+        return re.sub(r"(?a)\W", "_", str(path.with_suffix(""))).removeprefix("native_")
+
+    def nethacks(path: Path) -> _Unit:
+        is_added = bool(own and str(path.relative_to("nethack")) in own.added)
+        return _Unit(long_name(path) if is_added else path.stem, str(path), is_added=is_added)
 
     nethack = paths("nethack/src/*.c", "nethack/win/tty/*.c", "nethack/sys/share/posixregex.c")
     matcher = paths("musl/reg*.c", "musl/tre-mem.c")
     ours = paths("native/game/*.c", "native/game/libc/*.c")
-    switch = f"-DTAKES_SHORTCUTS={profile.takes_shortcuts:d}"
+    switches = (f"-DTAKES_SHORTCUTS={profile.takes_shortcuts:d}", *own_source.edit_macros(own))
+    if own:
+        ours += paths("native/game/own_source/*.c")
     if profile.takes_shortcuts:
         ours += paths("native/game/shortcuts/*.c")
     return [
-        *(_Unit(path.stem, str(path)) for path in nethack if path.name not in _NOT_COMPILED),
+        *(nethacks(path) for path in nethack if str(path) not in _NOT_COMPILED),
         *(_Unit(long_name(path), str(path), ("-DBUILDING_MATCHER",)) for path in matcher),
-        *(_Unit(long_name(path), str(path), (switch,), is_ours=True) for path in ours),
+        *(_Unit(long_name(path), str(path), switches, is_ours=True) for path in ours),
     ]
 
 
 class _GameCompiler:
     """Takes the code that runs in a game's block through objects/NAME.i and NAME.ll to NAME.o."""
 
-    def __init__(self, compiler: Compiler, target: Target, profile: Profile) -> None:
+    def __init__(
+        self, compiler: Compiler, target: Target, profile: Profile, own: own_source.OwnSource | None
+    ) -> None:
         self._compiler = compiler
         self._folder = compiler.folder
         self._target = target
         self._profile = profile
+        self._is_pinned = own is None
         self._block = native.block_layout()
         self._flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags)
-        self._samples: list[str] = []
-        self._copies: bytes | None = None
-        if profile.takes_shortcuts:
-            self._flags += (f"-fprofile-sample-use={_SAMPLES}",)
-            self._samples = [_SAMPLES]
-            self._copies = self._inline_copies()
+        self._preprocessor_flags = (*_PREPROCESSOR_FLAGS, f"-DOWN_SOURCE={own is not None:d}")
+        self._samples = [_SAMPLES] if profile.is_optimised else []
+        self._flags += tuple(f"-fprofile-sample-use={path}" for path in self._samples)
+        self._copies = self._inline_copies() if profile.takes_shortcuts else None
 
     def translate(self, unit: _Unit) -> Module:
+        try:
+            return self._translate(unit)
+        except BuildError:
+            # If it is the source that is wrong, say so of the text as it was written.
+            flags = (*self._preprocessor_flags, *unit.flags, "-w")
+            self._compiler.check("clang", flags, unit.path, unit.name)
+            raise
+
+    def pinned_version(self, unit: _Unit, module: Module) -> Module:
+        """The module as it was before a user's edits, for the variables that it had."""
+        name, path = f"pinned_{unit.name}", unit.path.replace("nethack", own_source.PINNED, 1)
+        if unit.is_added:
+            return Module(unit.name, "")
+        if not unit.path.startswith("nethack/") or not (self._folder / path).exists():
+            return module
+        try:
+            source = self._compiler.preprocess("clang", self._preprocessor_flags, path, name)
+            ir = f"preprocessed/{name}.ll"
+            self._compiler.run_passes(
+                lambda: self._emit_ir(source, ir), [source, *self._samples], self._flags, [ir]
+            )
+        except BuildError:  # it does not fit the user's headers
+            return module
+        return relink(Module(unit.name, (self._folder / ir).read_text("utf-8")), False)
+
+    def _translate(self, unit: _Unit) -> Module:
         source, ir = self._rewrite_source(unit), f"objects/{unit.name}.ll"
 
         def step() -> None:
             self._emit_ir(source, ir, self._profile.checks)
             module = relink(self._read(unit.name), self._profile.takes_shortcuts)
-            module = define_arithmetic(add_loop_budget(module, self._block))
+            module = add_loop_budget(module, self._block, self._profile.takes_shortcuts)
+            module = define_arithmetic(module, self._is_pinned)
             (self._folder / ir).write_text(module.text, "utf-8")
 
-        settings = self._flags, self._profile, self._block
+        settings = self._flags, self._profile, self._block, self._is_pinned
         self._compiler.run_passes(step, [source, *self._samples], settings, [ir])
         return self._read(unit.name)
 
@@ -197,7 +241,7 @@ class _GameCompiler:
         return self._preprocess(_Unit("inline_copies", path))
 
     def _preprocess(self, unit: _Unit) -> bytes:
-        flags, warnings = (*_PREPROCESSOR_FLAGS, *unit.flags), WARNINGS if unit.is_ours else ()
+        flags, warnings = (*self._preprocessor_flags, *unit.flags), WARNINGS if unit.is_ours else ()
         path = self._compiler.preprocess("clang", flags, unit.path, unit.name, warnings)
         return (self._folder / path).read_bytes()
 

@@ -1,20 +1,23 @@
 """One whole build, from the source package to a checked artifact. Every runner follows it."""
 
 import shutil
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from nlectl.artifacts import line_table, native
 from nlectl.artifacts.manifest import PROGRAMS, write_manifest
 from nlectl.artifacts.profiles import Profile
 from nlectl.artifacts.recipe import PACKAGES, hash_files
 from nlectl.artifacts.targets import Target, host_target
-from nlectl.builder import known_game, sources
+from nlectl.builder import known_game, own_source, sources
 from nlectl.builder.checks import check_artifact
 from nlectl.builder.compiler import Compiler
 from nlectl.builder.game_data import DATA, build_game_data, build_tools
 from nlectl.builder.library import COMMON_FLAGS, GAME_FLAGS, build_library
-from nlectl.builder.toolchain import zig_folder
+from nlectl.builder.toolchain import is_disk_full, zig_folder
+from nlectl.errors import BuildError
 
 ARTIFACT_FOLDER = "artifact"
 
@@ -22,13 +25,36 @@ _TILE_FILES = ("monsters.txt", "objects.txt", "other.txt")
 _SOURCES = ("native/**/*.[ch]", "nethack/include/*.h", "nethack/src/*.c", "nethack/win/tty/*.c")
 
 
-def build(archive: Path, target: Target, profile: Profile, compiler: Compiler) -> Path:
+def build(
+    archive: Path,
+    target: Target,
+    profile: Profile,
+    compiler: Compiler,
+    changes: own_source.Changes | None = None,
+) -> Path:
     """Work in the compiler's empty folder, and return the artifact's folder inside it."""
     work = compiler.folder
     sources.unpack(archive, work / "nethack")
     _copy({f"native/{name}": path for name, path in native.files().items()}, work)
-    build_game_data(compiler, host_target())
-    library = build_library(compiler, target, profile)
+    if changes is None:
+        return _build(target, profile, compiler, None)
+    # A shortcut is safe only for the code that it was written against. They stay off for an
+    # unchanged tree too, so that its first edit compiles one file and not all.
+    profile = replace(profile, takes_shortcuts=False)
+    try:
+        return _build(target, profile, compiler, own_source.apply(changes, work / "nethack"))
+    except BuildError as error:
+        if not error.hint and not is_disk_full(error.message):
+            error.add_hint(own_source.AGAINST_NLE)
+        raise
+
+
+def _build(
+    target: Target, profile: Profile, compiler: Compiler, own: own_source.OwnSource | None
+) -> Path:
+    work = compiler.folder
+    data_files = build_game_data(compiler, host_target())
+    library = build_library(compiler, target, profile, own)
     programs = build_tools(compiler, "Building lev_comp and dlb", PROGRAMS, target)
 
     contents = {
@@ -39,6 +65,13 @@ def build(archive: Path, target: Target, profile: Profile, compiler: Compiler) -
         "LICENSE.musl": zig_folder() / "lib/libc/musl/COPYRIGHT",
         "NOTICE": work / "native/NOTICE",
     }
+    source = {"file": sources.FILE_NAME, "sha256": sources.SHA256, "modified": False}
+    if own:
+        copied = (
+            path.relative_to(work).as_posix() for path in contents.values() if work in path.parents
+        )
+        read = (*compiler.files_read, *data_files, *copied)
+        source |= own.describe({path.removeprefix("nethack/") for path in read})
     if profile.describes_variables:
         paths = (path for pattern in _SOURCES for path in work.glob(pattern))
         contents |= {f"source/{path.relative_to(work)}": path for path in paths}
@@ -47,24 +80,26 @@ def build(archive: Path, target: Target, profile: Profile, compiler: Compiler) -
     for program in programs:
         shutil.copymode(program, folder / program.name)
 
-    def check(folder: Path) -> None:
+    def check(folder: Path) -> dict[str, Any] | None:
         check_artifact(folder, target, private_paths=(work, zig_folder()))
-        if known_game.can_play(target):
-            known_game.play(compiler, folder, target)
+        if not known_game.can_play(target):
+            return None
+        return known_game.play(compiler, folder, target, bool(source["modified"]))
 
-    compiler.toolchain.each("Checking", check, [folder])
+    (played,) = compiler.toolchain.each("Checking", check, [folder])
     write_manifest(
         folder,
         {
             "target": target.name,
             "profile": profile.name,
-            "source": {"file": sources.FILE_NAME, "sha256": sources.SHA256},
+            "source": source,
             "toolchain": {name: version(name) for name in PACKAGES},
             "base_image": None,
             "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *GAME_FLAGS],
             "header_sha256": native.header_hash(),
             "preprocessed_sha256": _preprocessed_hash(work),
-            "played_known_game": known_game.can_play(target),
+            "played_known_game": played is not None,
+            "known_game": played,
         },
     )
     return folder

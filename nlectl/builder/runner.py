@@ -22,11 +22,13 @@ class LocalRunner:
             folder.mkdir()
             toolchain = Toolchain(folder, job.log, usable_cores(), job.progress)
             compiler = Compiler(toolchain, job.object_cache)
-            return plan.build(job.archive, job.target, job.profile, compiler)
+            return plan.build(job.archive, job.target, job.profile, compiler, job.changes)
 
         # A locale and a umask belong to a whole process.
         command = [sys.executable, "-m", worker.__name__]
-        command += worker.arguments(job, str(job.archive), str(folder))
+        command += worker.arguments(
+            job, str(job.archive), str(worker.write_changes(job)), str(folder)
+        )
         imports = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         with subprocess.Popen(
             command,

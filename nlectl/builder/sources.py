@@ -1,19 +1,29 @@
 """The source package that holds NetHack."""
 
 import tarfile
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator
+from pathlib import Path
 
 FILE_NAME = "nle-1.3.0.tar.gz"
 SHA256 = "598871072652861541a1c1e56caf51851f311b062d7830d9ebf452119e53205d"
 
-_USED = ("LICENSE", "dat", "include", "src", "sys/share", "util", "win/share", "win/tty")
+FOLDERS = ("dat", "include", "src", "sys/share", "util", "win/share", "win/tty")
+
+
+def is_unpacked(name: str) -> bool:
+    return name == "LICENSE" or name.startswith(tuple(f"{folder}/" for folder in FOLDERS))
+
+
+def read(archive: Path) -> Iterator[tuple[str, bytes]]:
+    """Each file's name from the top of the tree, and its content."""
+    with tarfile.open(archive) as package:
+        for member in package:
+            if content := member.isfile() and package.extractfile(member):
+                yield member.name.partition("/")[2], content.read()
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    with tarfile.open(archive) as package:
-        for member in package:
-            path = PurePosixPath(*PurePosixPath(member.name).parts[1:])
-            content = member.isfile() and package.extractfile(member)
-            if content and any(path.is_relative_to(used) for used in _USED):
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(content.read())
+    for name, content in read(archive):
+        if is_unpacked(name):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.artifacts.targets import TARGETS
-from nlectl.builder import plan
+from nlectl.builder import own_source, plan
 from nlectl.builder.compiler import Compiler
 from nlectl.builder.job import Job
 from nlectl.builder.object_cache import ObjectCache
@@ -24,10 +24,17 @@ _KILLED = (137, -9)  # as Docker and as subprocess have it
 _printing = threading.Lock()
 
 
-def arguments(job: Job, archive: str, folder: str) -> list[str]:
+def write_changes(job: Job) -> Path:
+    """The file from which a worker reads the job's changes. It is empty for the pinned source."""
+    path = job.scratch / "changes.json"
+    path.write_bytes(b"" if job.changes is None else own_source.encode(job.changes))
+    return path
+
+
+def arguments(job: Job, archive: str, changes: str, folder: str) -> list[str]:
     """The worker's command line. The paths are as it will see them."""
-    umask, extra_jobs = job.environment.umask, job.environment.extra_jobs
-    return [archive, folder, job.target.name, job.profile.name, str(umask), str(extra_jobs)]
+    numbers = job.environment.umask, job.environment.extra_jobs
+    return [archive, changes, folder, job.target.name, job.profile.name, *map(str, numbers)]
 
 
 def follow(job: Job, output: Iterable[bytes], wait: Callable[[], int]) -> None:
@@ -68,14 +75,17 @@ def _report(*fields: object) -> None:
         print(json.dumps(fields), flush=True)
 
 
-def _main(archive: str, folder: str, target: str, profile: str, umask: str, more: str) -> None:
+def _main(
+    archive: str, changes: str, folder: str, target: str, profile: str, umask: str, more: str
+) -> None:
     os.umask(int(umask))
     log, progress = partial(_report, "log"), partial(_report, "progress")
     try:
         Path(folder).mkdir()
         toolchain = Toolchain(Path(folder), log, usable_cores() + int(more), progress)
         compiler = Compiler(toolchain, ObjectCache())
-        plan.build(Path(archive), TARGETS[target], PROFILES[profile], compiler)
+        own = own_source.decode(text) if (text := Path(changes).read_bytes()) else None
+        plan.build(Path(archive), TARGETS[target], PROFILES[profile], compiler, own)
     except BuildError as error:
         _report("error", error.message, error.hint)
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nlectl.cli.common import JsonFlag, print_json
+from nlectl.cli.common import JsonFlag, LibraryFlag, print_json
 
 if TYPE_CHECKING:
     from nlectl.bench.runner import Result
@@ -31,6 +31,7 @@ def command(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the ratios as a picture.")
     ] = None,
+    _library: LibraryFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure speed and memory, beside nle where it is installed.

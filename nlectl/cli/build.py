@@ -28,7 +28,13 @@ def command(
         str | None, Option(help="A mirror or a stand-in for the pinned base.", metavar="IMAGE")
     ] = None,
     source: Annotated[
-        Path | None, Option(help="A local copy of nle-1.3.0.tar.gz.", metavar="FILE")
+        Path | None,
+        Option(
+            help="Your checkout of nle 1.3.0 or a fork, or a tar archive of one.", metavar="DIR"
+        ),
+    ] = None,
+    patch: Annotated[
+        list[Path] | None, Option(help="Apply this diff to the source. Repeatable.", metavar="FILE")
     ] = None,
     output: Annotated[
         Path | None, Option(help="Copy each artifact to DIR/TARGET.", metavar="DIR")
@@ -55,7 +61,15 @@ def command(
     from nlectl.progress import progress_bar
 
     request = Request(
-        target or ["host"], PROFILES[profile], docker, base_image, source, output, force, verify
+        targets=target or ["host"],
+        profile=PROFILES[profile],
+        docker=docker,
+        base_image=base_image,
+        source=source,
+        patches=patch or (),
+        output=output,
+        force=force,
+        verify=verify,
     )
     log_tail: deque[str] = deque(maxlen=_LOG_LINES_SHOWN)
     with progress_bar(log_tail) as progress:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nlectl.agent import prepare_import
-from nlectl.cli.common import DesFlag, JsonFlag, print_json
+from nlectl.cli.common import DesFlag, JsonFlag, LibraryFlag, print_json
 from nlectl.errors import SettingsError
 from nlectl.tasks import task_name
 
@@ -55,6 +55,7 @@ def command(
     ] = 0,
     disable_cuda: NoCudaFlag = False,
     use_lstm: Annotated[bool, typer.Option("--use_lstm", hidden=True)] = False,  # nle's flag
+    _library: LibraryFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Evaluate a trained agent on unseen seeds. The task and network come from the checkpoint.

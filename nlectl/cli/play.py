@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import CharacterFlag, DesFlag, game_settings
+from nlectl.cli.common import CharacterFlag, DesFlag, LibraryFlag, game_settings
 from nlectl.errors import SettingsError
 from nlectl.tasks import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 
@@ -38,6 +38,7 @@ def command(
             metavar="FILE", help="The saved game's file.", show_default="in your data folder"
         ),
     ] = None,
+    _library: LibraryFlag = None,
 ) -> None:
     """Play NetHack in this terminal. S or Ctrl-C saves the game and leaves.
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from nlectl.cli.common import LibraryFlag
+
 #: Every argument after the program's name is passed to the program, even --help.
 CONTEXT = {"allow_interspersed_args": False}
 
@@ -18,6 +20,7 @@ def command(
     is_module: Annotated[
         bool, typer.Option("-m", help="The program is a module, as in python -m.")
     ] = False,
+    _library: LibraryFlag = None,
 ) -> None:
     """Run a program written for nle or minihack on nlectl, unchanged.
 

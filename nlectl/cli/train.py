@@ -16,7 +16,7 @@ import typer
 from nlectl.agent import prepare_import
 from nlectl.agent.settings import Settings
 from nlectl.cli import eval as eval_
-from nlectl.cli.common import DesFlag, JsonFlag, print_json
+from nlectl.cli.common import DesFlag, JsonFlag, LibraryFlag, print_json
 from nlectl.cli.process import CLOSED
 from nlectl.errors import EXIT_INTERRUPTED
 from nlectl.tasks import DEFAULT_LEVEL_TASK, task_name
@@ -76,6 +76,7 @@ def command(
         bool, typer.Option("--disable_checkpoint", help="Do not save checkpoints.")
     ] = False,
     num_buffers: Annotated[int, typer.Option("--num_buffers", hidden=True)] = 0,
+    _library: LibraryFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:

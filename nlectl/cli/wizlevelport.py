@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import CharacterFlag, DesFlag, JsonFlag, game_settings, print_json
+from nlectl.cli.common import (
+    CharacterFlag,
+    DesFlag,
+    JsonFlag,
+    LibraryFlag,
+    game_settings,
+    print_json,
+)
 from nlectl.errors import SettingsError
 
 
@@ -24,6 +31,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Also save the screen as a picture.")
     ] = None,
     play: Annotated[bool, typer.Option("--play", help="Play on from there.")] = False,
+    _library: LibraryFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Teleport a seeded game to a level, and show it.

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from nlectl.engine.reproducer import Reproducer, save_reproducer
+from nlectl.loader import library
 from nlectl.play.playable import Playable
 from nlectl.play.saves import GAME_OVER, Save
 from nlectl.recordings.recorder import Recorder
@@ -71,5 +72,7 @@ class Autosave:
                 print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
             if save and save.path.exists() and not is_over:
                 named = "" if save.is_automatic else f" --save {shlex.quote(str(save.path))}"
+                if (artifact := library().artifact).source_id:
+                    named += f" --library {shlex.quote(str(artifact.folder))}"
                 again = f"nlectl play --resume{named}"
                 print(f"Saved in {save.path}\nTo go on: {again}", file=sys.stderr)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl import glyphs, tables
+from nlectl.errors import BuildError
 from nlectl.loader import library
 
 TILE_SIZE = 16
@@ -26,7 +27,14 @@ def draw_tiles(
 
 @cache
 def _pictures() -> NDArray[np.uint8]:
-    return pictures_by_glyph(parse_tiles(stock_tile_texts()))
+    monsters, objects, others = map(_parse, stock_tile_texts())
+    firsts = glyphs.to_tile(np.array([tables.GLYPH_OBJ_OFF, tables.GLYPH_CMAP_OFF])).tolist()
+    if firsts != [len(monsters), len(monsters) + len(objects)]:
+        raise BuildError(
+            "the library's source does not have one tile for each monster and each object",
+            "Make win/share/monsters.txt and objects.txt match them, and build it again.",
+        )
+    return pictures_by_glyph(np.concatenate([monsters, objects, others]))
 
 
 def stock_tile_texts() -> list[bytes]:

@@ -44,7 +44,8 @@ def test_a_stored_manifest_is_still_read_and_written(host_artifact):
     assert stored.manifest["files"].keys() - {"libnethack.so"} <= set(
         files_in(host_artifact.folder)
     )
-    assert stored.manifest["source"] == host_artifact.manifest["source"]
+    assert stored.manifest["source"].items() <= host_artifact.manifest["source"].items()
+    assert stored.source_id is None
 
 
 def test_no_file_holds_todays_date(host_artifact):

@@ -108,7 +108,11 @@ def test_an_index_without_the_package_is_explained(build, server):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("other", "wrong hash"), ("missing", "No such file"), (".", "Is a directory")],
+    [
+        ("other", "nor a whole tar archive"),
+        ("missing", "No such file"),
+        (".", "not a source tree of nle"),
+    ],
 )
 def test_a_bad_source_is_refused(build, tmp_path, name, cause):
     (tmp_path / "other").write_bytes(CONTENT)

@@ -191,7 +191,7 @@ def test_a_new_variable_of_ours_moves_none_that_nethack_uses(to_module, name, si
     ],
 )
 def test_every_loop_that_might_not_end_spends_the_budget(to_module, loop, is_counted):
-    module = add_loop_budget(to_module(f"int f(int *); void run(void) {{ {loop} }}"), BLOCK)
+    module = add_loop_budget(to_module(f"int f(int *); void run(void) {{ {loop} }}"), BLOCK, True)
     assert ("call void @spend_budget" in module.text) == is_counted
 
 
@@ -204,8 +204,9 @@ def test_in_a_function_known_to_end_only_a_walk_along_a_list_is_counted(
 ):
     source = f"int f(int *); void clear_path(int n, void **p) {{ {loop} }}"
     assert (
-        "call void @spend_budget" in add_loop_budget(to_module(source), BLOCK).text
+        "call void @spend_budget" in add_loop_budget(to_module(source), BLOCK, True).text
     ) == is_counted
+    assert "call void @spend_budget" in add_loop_budget(to_module(source), BLOCK, False).text
 
 
 def test_a_call_to_the_hosts_libc_fails_the_build(to_module):

@@ -157,7 +157,7 @@ def test_a_library_that_plays_another_game_is_refused(host_artifact, tmp_path, m
     )
     compiler.scan_sources()
     with pytest.raises(BuildError, match="plays another game"):
-        known_game.play(compiler, host_artifact.folder, host_target())
+        known_game.play(compiler, host_artifact.folder, host_target(), is_modified=False)
 
 
 def _llvm_frames(binary, addresses):

@@ -77,7 +77,7 @@ void begin_menu(int window);
 void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
                  int attributes, const char *text, int selected);
 
-/* prefetch.c */
+/* shortcuts/prefetch.c */
 void list_lines_to_prefetch(void);
 
 /* terminal.c */

@@ -127,8 +127,11 @@ ssize_t read(int number, void *buffer, size_t size)
 
 ssize_t write(int number, const void *buffer, size_t size)
 {
-    if (number >= 0 && number < FIRST_DESCRIPTOR)
+    if (number >= 0 && number < FIRST_DESCRIPTOR) {
+        if (OWN_SOURCE)
+            write_to_stderr(buffer, size);
         return size;
+    }
     struct descriptor *descriptor = find_descriptor(number);
     if (!descriptor || !descriptor->own)
         return fail(EBADF);

@@ -124,6 +124,13 @@ static void convert(struct output *out, const char **format, va_list *arguments)
         put_field(out, &how, 0, 0, &c, 1);
     } else if (kind == '%') {
         put(out, '%');
+    } else if (OWN_SOURCE && strchr("pfFeEgG", kind)) {
+        char text[512];
+        if (kind == 'p')
+            sprintf(text, "0x%zx", (size_t) va_arg(*arguments, void *));
+        else
+            format_float(text, sizeof text, kind, how.precision, va_arg(*arguments, double));
+        put_field(out, &how, 0, 0, text, strlen(text));
     } else {
         put_field(out, &(struct conversion) {0}, 0, 0, start, *format - start);
     }
@@ -165,12 +172,18 @@ int sprintf(char *buffer, const char *format, ...)
     return length;
 }
 
-int fprintf(FILE *stream, const char *format, ...)
+int vfprintf(FILE *stream, const char *format, va_list arguments)
 {
     char line[2048]; /* NetHack writes scores and logs this way, a short line at a time */
+    int length = vsnprintf(line, sizeof line, format, arguments);
+    return fputs(line, stream) == EOF ? -1 : length;
+}
+
+int fprintf(FILE *stream, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(line, sizeof line, format, arguments);
+    int length = vfprintf(stream, format, arguments);
     va_end(arguments);
-    return fputs(line, stream) == EOF ? -1 : length;
+    return length;
 }

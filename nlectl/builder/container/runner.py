@@ -23,6 +23,7 @@ from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
 _PACKAGE = Path(worker.__file__).parents[1]
+_ARCHIVE, _CHANGES = f"inputs/{sources.FILE_NAME}", "inputs/changes.json"
 _MODULES = (
     "drafts.py",
     "errors.py",
@@ -59,7 +60,7 @@ class DockerRunner:
             self.client,
             image.ensure_build_image(self.client, self.base, job),
             name=f"nlectl-{job.target.name}-{_digest(socket.gethostname(), job.key)}",
-            command=worker.arguments(job, f"/inputs/{sources.FILE_NAME}", work),
+            command=worker.arguments(job, f"/{_ARCHIVE}", f"/{_CHANGES}", work),
             user=f"{environment.user}:{environment.user}",
             environment=environment.variables,
         ) as container:
@@ -94,7 +95,8 @@ def _inputs(job: Job) -> dict[str, Path]:
     """All that a build sees beside its image. nlectl/__init__.py stays out, with all it imports."""
     modules = sorted(path for pattern in _MODULES for path in _PACKAGE.glob(pattern))
     return {
-        f"inputs/{sources.FILE_NAME}": job.archive,
+        _ARCHIVE: job.archive,
+        _CHANGES: worker.write_changes(job),
         **{f"inputs/nlectl/{path.relative_to(_PACKAGE)}": path for path in modules},
         **{f"inputs/nlectl/native/{name}": path for name, path in native.files().items()},
     }

@@ -43,7 +43,8 @@ def fix_argument_order(source: bytes, name: str) -> bytes:
     for error in found.get("error", []):
         if _in_function_body(error):
             line = source.split(b"\n")[error.start_point.row].decode("latin-1").strip()
-            raise BuildError(f"cannot fix the argument order in {name}: cannot parse {line!r}")
+            place = f"{name}:{_line_number(source[: error.start_byte])}"
+            raise BuildError(f"{place}: cannot fix the argument order: cannot parse {line!r}")
 
     def order_matters(call: Node) -> bool:
         arguments = _variable_arguments(call)
@@ -52,6 +53,12 @@ def fix_argument_order(source: bytes, name: str) -> bytes:
     # Outer calls come before the calls inside them.
     rewritten = sorted(filter(order_matters, calls), key=lambda n: (n.start_byte, -n.end_byte))
     return _Rewriter(source, rewritten).text(0, len(source), 0)
+
+
+def _line_number(before: bytes) -> int:
+    """In the original file, of the place that follows this preprocessed text."""
+    *_, number, rest = re.split(rb"(?m)^# (\d+) .*\n", b"# 1 \n" + before)
+    return int(number) + rest.count(b"\n")
 
 
 def _in_function_body(node: Node | None) -> bool:

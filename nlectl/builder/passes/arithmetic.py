@@ -21,8 +21,15 @@ _CONVERSION = re.compile(r"(?P<type>float|double) (?P<value>\S+) to i(?P<width>8
 _SHIFTS = ("shl", "lshr", "ashr")
 
 
-def define_arithmetic(module: Module) -> Module:
+def define_arithmetic(module: Module, is_pinned: bool = True) -> Module:
+    """The pinned source must have no case whose result on nle is unknown. A user's own may."""
     functions: dict[str, str] = {}
+
+    def unknown(instruction: re.Match[str]) -> str:
+        if not is_pinned:
+            return instruction[0]
+        shown = f"{instruction['operation']} {instruction['operands']}"
+        raise BuildError(f"cannot give `{shown}` in {module.name} the same result on every target")
 
     def replace(instruction: re.Match[str]) -> str:
         operation = instruction["operation"]
@@ -36,13 +43,13 @@ def define_arithmetic(module: Module) -> Module:
             if not right.startswith("%") and _is_defined(operation, width, int(right)):
                 return instruction[0]
             # gcc works out a constant's case as it compiles, and not as the processor would.
-            if not right.startswith("%") or width not in (32, 64):
-                raise _unknown_result(module, instruction)
+            if (is_pinned and not right.startswith("%")) or width not in (32, 64):
+                return unknown(instruction)
             name, arguments = f"{operation}.i{width}", f"i{width} {found['left']}, i{width} {right}"
             define = _shift if operation in _SHIFTS else _division
             functions[name] = define(name, operation, width)
         else:
-            raise _unknown_result(module, instruction)
+            return unknown(instruction)
         call = f"call i{width} @{name}({arguments})"
         return f"{instruction['result']}{call}{instruction['metadata'] or ''}"
 
@@ -58,11 +65,6 @@ def _is_defined(operation: str, width: int, constant: int) -> bool:
     if operation in _SHIFTS:
         return 0 <= constant < width
     return constant != 0 and (constant != -1 or operation.startswith("u"))
-
-
-def _unknown_result(module: Module, instruction: re.Match[str]) -> BuildError:
-    shown = f"{instruction['operation']} {instruction['operands']}"
-    return BuildError(f"cannot give `{shown}` in {module.name} the same result on every target")
 
 
 def _division(name: str, operation: str, width: int) -> str:

@@ -15,6 +15,8 @@ _GLOBAL = re.compile(
 )
 _NAMED_TYPE = re.compile(r"^(%[\w.]+) = type (.*)$", re.MULTILINE)
 _FUNCTION = re.compile(r'^(define|declare) [^@]*@"?(?:\\01)?([\w.$]+)"?\(', re.MULTILINE)
+_EXTERNAL_DEFINITION = re.compile(r"^define hidden ([^@\n]*)@(\w+)\((.*)\)", re.MULTILINE)
+_PASSED_TYPE = re.compile(r"\b(?:void|ptr|i\d+|float|double)\b|\.\.\.")
 _TYPE_TOKEN = re.compile(r"\s*(<\{|\}>|[\[\]{},]|%?[\w.]+)")
 _SCALAR_SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "ptr": 8, "float": 4, "double": 8}
 _WORD = _SCALAR_SIZES["ptr"]
@@ -70,6 +72,12 @@ class Module:
     def functions(self, keyword: str) -> set[str]:
         """The functions that this module "define"s, or only "declare"s."""
         return {name for found, name in self._function_lines if found == keyword}
+
+    @cached_property
+    def signatures(self) -> dict[str, list[str]]:
+        """The types of the result and the parameters of each external function that it defines."""
+        found = _EXTERNAL_DEFINITION.findall(self.text)
+        return {name: _PASSED_TYPE.findall(f"{result} {rest}") for result, name, rest in found}
 
     def size_of(self, variable: Global) -> int:
         return self._measure(variable.definition, 0)[0].size

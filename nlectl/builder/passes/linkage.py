@@ -28,24 +28,24 @@ REPLACED = {
 }
 
 #: Static functions and variables that native/game/ uses.
-EXPOSED = {
+EXPOSED = {"timeout": ("timer_base",)}
+_EXPOSED_TO_SHORTCUTS = {
     "display": ("gbuf",),
     "dogmove": ("could_reach_item",),
     "dungeon": ("find_mapseen",),
     "objnam": ("nextobuf",),
     "region": ("n_regions",),
-    "timeout": ("timer_base",),
     "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
     "wintty": ("tty_status",),
 }
 
-#: Large tables that are never written. As constants, all games share them, and a write faults.
+#: Large tables that are never written. As a shortcut, all games share them, and a write faults.
 SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2tile",)}
 
 #: All that a game may call outside its own code. None of it keeps any state.
 HOST_FUNCTIONS = frozenset(
     "memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen strrchr strstr "
-    "prepare_stack switch_stack".split()
+    "prepare_stack switch_stack format_float write_to_stderr".split()
 )
 
 #: From a module's text and a name, to the new text and how many places changed.
@@ -54,9 +54,13 @@ _Change = Callable[[str, str], tuple[str, int]]
 
 def relink(module: Module, takes_shortcuts: bool) -> Module:
     changes: list[tuple[_Change, Mapping[str, Sequence[str]]]]
-    changes = [(_replace, REPLACED), (_expose, EXPOSED), (_share, SHARED)]
+    changes = [(_replace, REPLACED), (_expose, EXPOSED)]
     if takes_shortcuts:
-        changes.append((_replace, shortcuts.WRAPPED))
+        changes += [
+            (_replace, shortcuts.WRAPPED),
+            (_expose, _EXPOSED_TO_SHORTCUTS),
+            (_share, SHARED),
+        ]
     text = module.text
     for change, table in changes:
         for name in table.get(module.name, ()):
@@ -93,5 +97,20 @@ def check_self_contained(modules: Sequence[Module]) -> None:
     )
     if undefined:
         raise BuildError(
-            f"the game calls functions that native/game/ lacks: {', '.join(undefined)}"
+            f"the game calls functions that neither it nor nlectl defines: {', '.join(undefined)}"
         )
+    for module in modules:
+        if {"llvm.global_ctors", "llvm.global_dtors"} & module.variable_names:
+            raise BuildError(f"{module.name}.c has a constructor, which would run in no game")
+
+
+def check_signatures(modules: Sequence[Module]) -> None:
+    """Our function would drop an argument that NetHack's has gained."""
+    signatures = {name: types for module in modules for name, types in module.signatures.items()}
+    for module, names in REPLACED.items():
+        for name in names:
+            if signatures[name] != signatures[f"stock_{name}"]:
+                raise BuildError(
+                    f"nlectl wraps {name} in the game's {module}.c, which no longer has the same "
+                    "parameters or result"
+                )

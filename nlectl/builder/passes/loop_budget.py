@@ -21,27 +21,31 @@ _STEP = (
 
 
 #: Hot functions whose loops all end soon, unless they walk a list, which may have become a cycle.
-#: Only those walks are counted. Without the other counters, a step is about 5% faster.
+#: As a shortcut, only those walks are counted. A step is then about 5% faster.
 _COUNTS_ONLY_LISTS = re.compile(
     r"[^@]*@(attacktype_fordmg|clear_path|deepest_lev_reached|dmgtype_fromattack|flush_screen"
     r"|gettrack|isaac64_update|left_side|right_side|view_from)\("
 )
-_OUR_FINITE_MODULES = ("game_libc_format", "game_shortcuts_", "game_prefetch", "game_terminal")
+_OUR_FINITE_MODULES = ("game_libc_format", "game_shortcuts_", "game_terminal")
 _LIST_TEST = re.compile(r"icmp ne ptr %\d+, null")
 
 
-def add_loop_budget(module: Module, block: Mapping[str, int]) -> Module:
+def add_loop_budget(module: Module, block: Mapping[str, int], takes_shortcuts: bool) -> Module:
     is_ours = module.name.startswith(_OUR_FINITE_MODULES)
-    text = _FUNCTION.sub(lambda function: _count_loops(function[0], is_ours), module.text)
+
+    def count_loops(function: re.Match[str]) -> str:
+        is_finite = takes_shortcuts and bool(_COUNTS_ONLY_LISTS.match(function[0]))
+        return _count_loops(function[0], counts_only_lists=is_ours or is_finite)
+
+    text = _FUNCTION.sub(count_loops, module.text)
     if "budget_spent" not in module.functions("define"):
         text += "declare hidden void @budget_spent() cold\n"
     return Module(module.name, text + _spend_budget(block))
 
 
-def _count_loops(function: str, is_ours: bool) -> str:
+def _count_loops(function: str, counts_only_lists: bool) -> str:
     """Every cycle holds a branch to a label further up, so those branches are counted."""
     labels_above: dict[str, int] = {}
-    counts_only_lists = is_ours or bool(_COUNTS_ONLY_LISTS.match(function))
 
     def is_exempt(start: int, end: int) -> bool:
         if counts_only_lists:

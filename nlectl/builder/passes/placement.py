@@ -29,6 +29,10 @@ WARM = frozenset(
     "viz_clear".split()
 )
 
+#: The rest of a block is its heap.
+SIZE_LIMIT = 4 << 20
+_SPARE_UNDONE = 4096
+
 #: A module's name and a static variable's, or "" and an external one's.
 Key = tuple[str, str]
 
@@ -47,9 +51,17 @@ class Placement:
         return {key[1]: self.offsets[key] for key in keys if key in self.offsets}
 
 
-def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) -> Placement:
+def place_globals(
+    modules: Sequence[Module],
+    ours: Collection[str],
+    start: int,
+    pinned: Sequence[Module] | None = None,
+) -> Placement:
     """`ours` names the modules of native/game/. Their variables lie apart from NetHack's, in
     padded groups, so that a new one seldom moves any of NetHack's, which would recompile it.
+
+    For the same reason, a user's own source is laid out as its `pinned` modules were, and what it
+    adds or resizes goes into spare room.
     """
     missing = UNDONE_MODULES - {module.name for module in modules}
     missing |= UNDONE_GLOBALS - {name for module in modules for name in module.globals}
@@ -57,9 +69,10 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
         raise BuildError(f"the game's source no longer has {', '.join(sorted(missing))}")
 
     variables = _per_game_variables(modules)
-    nethacks = [pair for pair in variables if pair[0].name not in ours]
+    planned = _per_game_variables(pinned) if pinned else variables
+    nethacks = [pair for pair in planned if pair[0].name not in ours]
     # NetHack uses some of our external variables, so no static one comes before those.
-    own = sorted((p for p in variables if p[0].name in ours), key=lambda p: p[1].is_local)
+    own = sorted((p for p in planned if p[0].name in ours), key=lambda p: p[1].is_local)
     offsets: dict[Key, int] = {}
 
     def place(group: Iterable[tuple[Module, Global]], at: int, multiple: int = 16) -> int:
@@ -69,7 +82,8 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
     # hot, warm, and the rest. So both the undone and the hot variables form one range.
     undone, own_undone = ([p for p in group if _is_undone(*p)] for group in (nethacks, own))
     by_size = sorted(nethacks, key=_size)
-    end = place((pair for pair in undone if not _is_hot(*pair)), start)
+    spare_end = start + (_SPARE_UNDONE if pinned else 0)
+    end = place((pair for pair in undone if not _is_hot(*pair)), spare_end)
     hot_start = place((pair for pair in own_undone if not _is_hot(*pair)), end, multiple=256)
     end = place(own_undone, hot_start, multiple=64)
     undo_end = place(sorted(undone, key=_size, reverse=True), end)
@@ -78,6 +92,14 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
     end = own_start + aligned(hot_end - own_start, 1024)
     end = place((pair for pair in by_size if pair[1].name in WARM), end)
     end = place([*by_size, *own], end)
+    if pinned:
+        unchanged = _sizes(planned).items() & _sizes(variables).items()
+        offsets = {key: offsets[key] for key, _ in unchanged}
+        if place((pair for pair in variables if _is_undone(*pair)), start) > spare_end:
+            return place_globals(modules, ours, start)
+        end = place(variables, end)
+    if end - start > SIZE_LIMIT:
+        raise BuildError(f"the game's variables take more than the limit of {SIZE_LIMIT:,} bytes")
     pointers = {
         offsets[_key(module, variable.name)] + offset
         for module, variable in variables
@@ -85,6 +107,10 @@ def place_globals(modules: Sequence[Module], ours: Collection[str], start: int) 
     }
     hot = range(hot_start, hot_end)
     return Placement(offsets, undo_end - start, hot, end, tuple(sorted(pointers)))
+
+
+def _sizes(variables: Iterable[tuple[Module, Global]]) -> dict[Key, int]:
+    return {_key(module, v.name): module.size_of(v) for module, v in variables}
 
 
 def _is_undone(module: Module, variable: Global) -> bool:

@@ -124,10 +124,13 @@ char *fgets(char *, int, FILE *) OURS(fgets);
 int fputs(const char *, FILE *) OURS(fputs);
 int fputc(int, FILE *) OURS(fputc);
 
-/* The standard streams are unused: terminal output goes to terminal.c. */
+/* Terminal output goes to terminal.c. Only a user's own source writes to the standard streams. */
 static inline int getchar(void) { return EOF; }
-static inline int putchar(int c) { return c; }
-static inline int puts(const char *text) { return text != NULL; }
+static inline int putchar(int c) { return OWN_SOURCE ? fputc(c, stdout) : c; }
+static inline int puts(const char *text)
+{
+    return OWN_SOURCE ? fputs(text, stdout) + putchar('\n') : text != NULL;
+}
 static inline void perror(const char *text) { (void) text; }
 static inline void clearerr(FILE *stream) { (void) stream; }
 
@@ -138,6 +141,7 @@ int vsnprintf(char *, size_t, const char *, va_list) OURS(vsnprintf);
 int snprintf(char *, size_t, const char *, ...) OURS(snprintf) FORMATS(__printf__, 3, 4);
 int sprintf(char *, const char *, ...) OURS(sprintf) FORMATS(__printf__, 2, 3);
 int fprintf(FILE *, const char *, ...) OURS(fprintf) FORMATS(__printf__, 2, 3);
+int vfprintf(FILE *, const char *, va_list) OURS(vfprintf);
 int sscanf(const char *, const char *, ...) OURS(sscanf) FORMATS(__scanf__, 2, 3);
 int fscanf(FILE *, const char *, ...) OURS(fscanf) FORMATS(__scanf__, 2, 3);
 
@@ -147,7 +151,6 @@ int fscanf(FILE *, const char *, ...) OURS(fscanf) FORMATS(__scanf__, 2, 3);
 #define EXIT_FAILURE 1
 #define PATH_MAX 1024
 #define SIG_IGN 0
-#define assert(condition) ((void) 0)
 
 struct tm {
     int tm_sec, tm_min, tm_hour, tm_mday, tm_mon, tm_year, tm_wday, tm_yday, tm_isdst;
@@ -171,5 +174,11 @@ int chmod(const char *, mode_t) OURS(chmod);
 int fcntl(int, int, ...) OURS(fcntl);
 _Noreturn void exit(int) OURS(exit);
 _Noreturn void abort(void) OURS(abort);
+
+#if OWN_SOURCE
+#include "../../own_source/debugging.h"
+#else
+#define assert(condition) ((void) 0)
+#endif
 
 #endif
