@@ -13,7 +13,7 @@ body:
     attributes:
       label: Output of nlectl env-report
       description: |
-        Paste it as it is. It works without a built library, and leaves out your home folder, user name and host name.
+        Paste it as it is. It works without a built library, and withholds your paths, addresses, tokens, user name and host name.
 
         For a crash, shrink the reproducer and attach it:
 
@@ -21,6 +21,8 @@ body:
         nlectl repro FILE.json --minimize
         nlectl env-report --attach FILE.min.json
         ```
+
+        Add `--python PATH` if it was found on the nle of another interpreter, or `--library DIR` if on your own build.
 
         In Python, `nlectl.save_reproducer(crash.reproducer, "FILE.json")` writes one from a `GameCrashed`.
     validations:

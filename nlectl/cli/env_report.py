@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import JsonFlag
+from nlectl.cli.common import JsonFlag, LibraryFlag
 
 
 def command(
@@ -16,8 +16,9 @@ def command(
         typer.Option(metavar="PATH", help="Report on this Python, 3.7 or later, instead."),
     ] = None,
     attach: Annotated[
-        Path | None, typer.Option(metavar="REPRODUCER", help="Add it, with its backtrace.")
+        Path | None, typer.Option(metavar="REPRODUCER", help="Replay it, and add what happens.")
     ] = None,
+    library: LibraryFlag = None,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the report to this file.")
     ] = None,
@@ -38,7 +39,7 @@ def command(
     interpreter = find_python(python) if python else sys.executable
     if output:
         Outputs(attach, interpreter).named(output)
-    report = collect(interpreter, attach)
+    report = collect(interpreter, attach, any_source=library is not None)
     text = json.dumps(report, indent=1) + "\n" if as_json else to_markdown(report)
     if output:
         write_atomically(output, text.encode())

@@ -18,24 +18,31 @@ from pathlib import Path
 from typing import Any
 
 _REPORTED_PACKAGES = re.compile(
-    r"nle|nlectl|minihack|minigrid|gym|gymnasium|numpy|cffi|typer|docker|ziglang|ray|pip|"
-    r"setuptools|pybind11|tree-sitter.*|.*torch.*|.*cuda.*|.*cudnn.*|mkl|magma.*|libstdcxx.*"
+    r"nle|nlectl|minihack|minigrid|cffi|typer|docker|ziglang|ray|pip|setuptools|pybind11|"
+    r"tree-sitter.*|libstdcxx.*|.*(numpy|gym|torch|cuda|cudnn|mkl|magma).*"
 )
+#: nle's own report also lists a conda package that has one of these in its build or its channel.
+_REPORTED_BUILDS = re.compile("torch|soumith|mkl|magma")
+_PIP_ENTRY = re.compile(r"([^-]+)(?:-([^-]+)(?:-py.*)?)?\.(?:dist-info|egg-info|egg)")
 
 
 def interpreter() -> dict[str, Any]:
     installed: dict[str, str] = {}
     for entry in reversed(sys.path):  # the first on the path wins, as it does on import
-        installed.update(_versions(Path(entry), r"([^-]+)-([^-]+)(-py.*)?\.(dist|egg)-info"))
-    conda = Path(sys.prefix, "conda-meta")
-    kind = "venv" if sys.prefix != sys.base_prefix else "conda" if conda.is_dir() else "none"
+        installed.update(_pip_packages(Path(entry)))
+    folders = (Path(prefix, "conda-meta") for prefix in (sys.prefix, sys.base_prefix))
+    conda = next((folder for folder in folders if folder.is_dir()), None)
+    records = _conda_packages(conda) if conda else []
     return {
         "version": platform.python_version(),
         "implementation": platform.python_implementation(),
         "architecture": platform.machine(),
-        "environment": kind,
+        "environment": "venv" if sys.prefix != sys.base_prefix else "conda" if conda else "none",
         "pip_packages": dict(sorted(installed.items())),
-        "conda_packages": _versions(conda, r"(.+)-([^-]+)-[^-]+\.json"),
+        "conda_packages": {name: version for name, version, _, _ in records},
+        "conda_builds": {
+            name: {"build": build, "channel": channel} for name, _, build, channel in records
+        },
     }
 
 
@@ -65,13 +72,53 @@ def pytorch() -> dict[str, Any]:
     }
 
 
-def _versions(folder: Path, pattern: str) -> dict[str, str]:
-    """Read from file names: Python 3.7 has no importlib.metadata, and conda is slow."""
+def _pip_packages(entry: Path) -> dict[str, str]:
+    """Read from file names, since Python 3.7 has no importlib.metadata."""
+    found = {}
+    for path in [entry] if entry.suffix == ".egg" else _listing(entry):
+        match = _PIP_ENTRY.fullmatch(path.name)
+        name = re.sub("[_.]", "-", match[1].lower()) if match else ""
+        if match and _REPORTED_PACKAGES.fullmatch(name):
+            found[name] = match[2] or _editable_version(path)
+    return found
+
+
+def _editable_version(egg_info: Path) -> str:
+    match = re.search(r"^Version: (\S+)", _read(egg_info / "PKG-INFO"), re.MULTILINE)
+    return match[1] if match else "unknown"
+
+
+def _conda_packages(folder: Path) -> list[tuple[str, str, str, str | None]]:
+    """Each one's name, version, build and channel. conda itself is slow, and may not be there."""
+    found = []
+    for path in _listing(folder):
+        match = re.fullmatch(r"(.+)-([^-]+)-([^-]+)\.json", path.name)
+        if match:
+            name, version, build = match.groups()
+            channel = _channel(path)
+            if _REPORTED_PACKAGES.fullmatch(name) or _REPORTED_BUILDS.search(f"{build} {channel}"):
+                found.append((name, version, build, channel))
+    return found
+
+
+def _channel(record: Path) -> str | None:
+    """conda records a URL that may end with the platform, and mamba only a name."""
+    match = re.search(r'"channel":\s*"([^"]+)"', _read(record))
+    if not match:
+        return None
+    return re.sub(r"/(noarch|(linux|osx)-\w+)$", "", match[1].rstrip("/")).rpartition("/")[2]
+
+
+def _listing(folder: Path) -> list[Path]:
     with suppress(OSError):
-        matches = filter(None, (re.fullmatch(pattern, path.name) for path in folder.iterdir()))
-        found = sorted((match[1].lower().replace("_", "-"), match[2]) for match in matches)
-        return {name: version for name, version in found if _REPORTED_PACKAGES.fullmatch(name)}
-    return {}
+        return sorted(folder.iterdir())
+    return []
+
+
+def _read(path: Path) -> str:
+    with suppress(OSError):
+        return path.read_text("utf-8", "replace")
+    return ""
 
 
 def _print_json(result: Any) -> None:

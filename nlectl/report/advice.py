@@ -27,7 +27,8 @@ class _Machine:
     ) -> bool:
         text = self.fact("python", "pip_packages", package)
         text = text or self.fact("imports", package, "version")
-        return bool(text) and least <= tuple(map(int, re.findall(r"\d+", text)[:3])) < below
+        numbers = tuple(map(int, re.findall(r"\d+", str(text))[:3]))
+        return bool(numbers) and least <= numbers < below
 
     def below(self, limit: str, least: int) -> bool:
         value = self.fact("limits", limit)
@@ -47,12 +48,12 @@ _RULES: tuple[tuple[Callable[[_Machine], object], str, str], ...] = (
     (
         lambda machine: machine.fact("library", "state") == "damaged",
         "The built library is damaged or incomplete.",
-        "Run `nlectl build --force`, and unset NLECTL_LIBRARY if it is set.",
+        "Run `nlectl build --force`, and leave out --library and NLECTL_LIBRARY.",
     ),
     (
         lambda machine: machine.fact("self_test", "error"),
         "The engine does not run here.",
-        "Unset NLECTL_LIBRARY if it is set, or else reinstall nlectl in a fresh environment.",
+        "Leave out --library and NLECTL_LIBRARY, or else reinstall nlectl in a fresh environment.",
     ),
     (
         lambda machine: machine.fact("self_test", "passed") is False,
@@ -102,9 +103,9 @@ _RULES: tuple[tuple[Callable[[_Machine], object], str, str], ...] = (
         "Unset it.",
     ),
     (
-        lambda machine: machine.has("minihack", below=(1,)),
-        "This minihack's reward manager raises UnicodeDecodeError on some messages.",
-        "Use `nlectl.RewardManager`, or keep Meta keys out of the action set.",
+        lambda machine: machine.has("minihack", below=(1, 0, 3)),
+        "This minihack's reward manager raises UnicodeDecodeError when a prompt echoes a Meta key.",
+        'Change "utf-8" to "latin-1" in `minihack/reward_manager.py`, or use no action above 127.',
     ),
     (
         lambda machine: "pkg_resources" in (machine.fact("imports", "minihack", "error") or ""),

@@ -1,16 +1,12 @@
 """Runs every probe, and puts their results together as one document that is safe to share."""
 
-import json
-import os
 import sys
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from nlectl.errors import BuildError, FormatError
-from nlectl.files import read_limited
-from nlectl.report import system
+from nlectl.report import attachment, library, system
 from nlectl.report.advice import warnings
 from nlectl.report.probe import (
     COMMAND_SECONDS,
@@ -19,7 +15,6 @@ from nlectl.report.probe import (
     ProbeFailed,
     gather,
     parse_last_line,
-    probe_engine,
     probe_python,
 )
 from nlectl.report.redact import redacted
@@ -27,11 +22,20 @@ from nlectl.report.redact import redacted
 FORMAT = 1
 
 _IMPORTED = ("numpy", "gymnasium", "gym", "nle", "minihack")
-_PYTORCH_SECONDS = _REPLAY_SECONDS = 30
+_PYTORCH_SECONDS = 30
 _GRACE_SECONDS = 2  # so that a probe's own timeout, which kills its program, fires first
-_ATTACHMENT_LIMIT = 64 << 20
-_MAX_PASTED_LENGTH = 30_000  # characters; GitHub takes 65,536 in an issue
-_CRASH_FIELDS = ("kind", "signature", "detail", "backtrace")
+#: First come those with the facts that nle's own report has.
+_ORDER = (
+    "python",
+    "imports",
+    "pytorch",
+    "gpu",
+    "tools",
+    "system",
+    "limits",
+    "library",
+    "self_test",
+)
 
 #: Probes whose facts go into a section that several share.
 _SECTIONS = {
@@ -40,12 +44,17 @@ _SECTIONS = {
 }
 
 
-def collect(python: str = sys.executable, attachment: Path | None = None) -> Facts:
-    """`python` is the interpreter whose version and packages are reported."""
-    reproducer = _read_attachment(attachment) if attachment else None
+def collect(
+    python: str = sys.executable, attached: Path | None = None, any_source: bool = False
+) -> Facts:
+    """`python` is the interpreter whose packages are reported, and whose nle plays nle's findings.
+
+    `any_source` is the user's word that an attachment may play on a library of another source.
+    """
+    reproducer = attachment.read(attached) if attached else None
     probes: dict[str, tuple[Any, float]] = {
-        "library": (_library, COMMAND_SECONDS),
-        "self_test": (_self_test, IMPORT_SECONDS),
+        "library": (library.describe, COMMAND_SECONDS),
+        "self_test": (library.self_test, IMPORT_SECONDS),
         "system": (system.machine, COMMAND_SECONDS),
         "limits": (system.limits, COMMAND_SECONDS),
         "python": (partial(probe_python, python, "interpreter"), IMPORT_SECONDS),
@@ -56,21 +65,21 @@ def collect(python: str = sys.executable, attachment: Path | None = None) -> Fac
         ),
         **{n: (probe, COMMAND_SECONDS) for part in _SECTIONS.values() for n, probe in part.items()},
     }
-    if attachment:
-        probes["replay"] = partial(_replay, attachment), _REPLAY_SECONDS
+    if attached:
+        replay = partial(attachment.replay, attached, python, any_source)
+        probes["replay"] = replay, attachment.REPLAY_SECONDS
     found = gather({n: (probe, limit + _GRACE_SECONDS) for n, (probe, limit) in probes.items()})
+    for section, names in _SECTIONS.items():
+        found[section] = _merge(found, list(names))
 
     report: Facts = {"format": FORMAT, "nlectl": version("nlectl")}
-    replayed = found.pop("replay", {})
-    shared = {section: _merge(found, list(names)) for section, names in _SECTIONS.items()}
-    report |= found | shared
-    report["warnings"] = warnings(report)
+    report |= {section: found[section] for section in _ORDER}
     if reproducer:
-        report["attachment"] = _attachment(reproducer, replayed)
-    safe: Facts = redacted(report)
+        report["attachment"] = attachment.describe(reproducer, found["replay"])
+    safe = redacted(report, library.game_words(report["library"]))
     if reproducer:
         safe["attachment"]["redacted"] = safe["attachment"] != report["attachment"]
-    return safe
+    return safe | {"warnings": warnings(safe)}
 
 
 def _merge(found: dict[str, Facts], names: list[str]) -> Facts:
@@ -80,46 +89,6 @@ def _merge(found: dict[str, Facts], names: list[str]) -> Facts:
         facts = found.pop(name)
         merged |= {name: f"failed: {facts['error']}"} if "error" in facts else facts
     return merged
-
-
-def _library_folder() -> Path | None:
-    """Where the library should be, if anything is there."""
-    from nlectl.artifacts.lookup import entry_folder, find_built
-    from nlectl.artifacts.targets import host_target
-
-    if chosen := os.environ.get("NLECTL_LIBRARY"):
-        return Path(chosen).absolute()
-    built = find_built(host_target())
-    folder = built.folder if built else entry_folder(host_target())
-    return folder if folder.exists() else None
-
-
-def _library() -> Facts:
-    from nlectl.artifacts.manifest import open_artifact
-
-    folder = _library_folder()
-    if not folder:
-        return {"state": "not built"}
-    try:
-        return {"state": "built", "manifest": open_artifact(folder).manifest}
-    except BuildError as error:
-        return {"state": "damaged", "cause": error.message}
-
-
-def _probe_built_engine(*arguments: str, seconds: float) -> Facts:
-    folder = _library_folder()
-    if not folder or _library()["state"] != "built":
-        return {"skipped": "the library is not built, or is damaged"}
-    answer: Facts = probe_engine(folder, *arguments, seconds=seconds)
-    return answer
-
-
-def _self_test() -> Facts:
-    return _probe_built_engine("self_test", seconds=IMPORT_SECONDS)
-
-
-def _replay(path: Path) -> Facts:
-    return _probe_built_engine("replay", str(path), seconds=_REPLAY_SECONDS)
 
 
 def _imports(python: str) -> Facts:
@@ -138,33 +107,3 @@ def _import_until_crash(python: str, names: list[str]) -> Facts:
             raise
         finished = parse_last_line(failure.output)
         return {**finished, names[len(finished)]: {"error": failure.message}}
-
-
-def _read_attachment(path: Path) -> Facts:
-    """Only a basic check, since the engine, which checks every field, may be what is broken."""
-    content = read_limited(path, _ATTACHMENT_LIMIT, FormatError)
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"{path} is not JSON: {error}") from error
-    for field in ("format", "seed", "keys"):
-        if not isinstance(document, dict) or field not in document:
-            raise FormatError(f'{path} is not an nlectl reproducer: it has no field "{field}"')
-    return dict(document)
-
-
-def _attachment(reproducer: Facts, replayed: Facts) -> Facts:
-    problem = replayed.get("error") or replayed.get("skipped")
-    crash = replayed if "kind" in replayed else reproducer
-    if problem:
-        outcome = f"not replayed here: {problem}"
-    else:
-        outcome = "crashes on nlectl here" if replayed else "does not crash on nlectl here"
-    # Its kind stays, since that tells `repro` to look for a leak or for nondeterminism.
-    game = {name: value for name, value in reproducer.items() if name not in _CRASH_FIELDS[1:]}
-    return {
-        "outcome": outcome
-        + ("; the file records:" if crash is reproducer and "kind" in crash else ""),
-        **{name: crash[name] for name in _CRASH_FIELDS[1:] if name in crash},
-        "reproducer": game if len(json.dumps(game)) <= _MAX_PASTED_LENGTH else None,
-    }

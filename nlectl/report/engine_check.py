@@ -7,12 +7,58 @@ import json
 import os
 import sys
 import zlib
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 
 def self_test() -> dict[str, Any]:
+    """A modified source may play any game, so for it `passed` is true or None."""
+    from nlectl.builder.known_game import CHECKSUM
+    from nlectl.errors import NlectlError
+    from nlectl.loader import library
+
+    if not library().artifact.source_id:
+        checksum = _play_known_game()
+        return {"passed": checksum == CHECKSUM, "checksum": checksum}
+    try:
+        checksum = _play_known_game()
+    except NlectlError as error:
+        return {"passed": None, "checksum": None, "stopped": error.message}
+    return {"passed": checksum == CHECKSUM or None, "checksum": checksum}
+
+
+def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
+    """Plays it on the engine that found it. The file names no program or library that is run."""
+    from contextlib import closing
+
+    from nlectl.engine.reproducer import for_this_library, load_reproducer
+    from nlectl.errors import NlectlError
+    from nlectl.loader import library
+    from nlectl.report.attachment import read
+    from nlectl.stress import replay as replays
+    from nlectl.stress.process import Target, Worker
+
+    document = read(Path(path))
+    on_nle = replays.engine_of(document, path) == "nle"
+    if not on_nle and (profile := _profile_needed(document)):
+        _prefer_profile(profile)
+    reproducer = load_reproducer(path)
+    if not (on_nle or any_source or reproducer.get("library") == library().artifact.source_id):
+        return {"skipped": "it was made on another source of NetHack, so it needs --library"}
+    with closing(Worker(Target("nle", python) if on_nle else Target())) as worker:
+        try:
+            crash = replays.replay(worker, for_this_library(reproducer)).crash
+        except NlectlError as error:
+            return {"error": ("it was found on nle, and " if on_nle else "") + error.message}
+    played_on = asdict(worker.provenance)
+    if crash:
+        return {"played_on": played_on, **replays.annotated({}, crash)}
+    return {"played_on": played_on, "unchecked": _why_unchecked(reproducer, played_on)}
+
+
+def _play_known_game() -> str:
     from nlectl.builder import known_game
     from nlectl.engine.game import Game
 
@@ -20,20 +66,43 @@ def self_test() -> dict[str, Any]:
     checksum = 0
     for frame in chain([game.reset(known_game.SEED)], map(game.step, known_game.KEYS)):
         checksum = zlib.crc32(b"".join(array.tobytes() for array in frame.values()), checksum)
-    return {"passed": f"{checksum:08x}" == known_game.CHECKSUM, "checksum": f"{checksum:08x}"}
+    return f"{checksum:08x}"
 
 
-def replay(path: str) -> dict[str, Any]:
-    from contextlib import closing
+def _profile_needed(reproducer: dict[str, Any]) -> str | None:
+    """Any profile shows a release build's crashes, but each has stack frames of its own size."""
+    from nlectl.stress.replay import profile_of
 
-    from nlectl.engine.reproducer import load_reproducer
-    from nlectl.stress import process
-    from nlectl.stress import replay as replays
+    profile = profile_of(reproducer)
+    return profile if profile != "release" or reproducer.get("kind") == "stack-overflow" else None
 
-    reproducer = load_reproducer(path)
-    with closing(process.Worker(process.Target())) as worker:
-        crash = replays.replay(worker, reproducer).crash
-    return replays.annotated({}, crash) if crash else {}
+
+def _prefer_profile(profile: str) -> None:
+    """Has the loader take that profile of the same source, if it is already built."""
+    from nlectl.artifacts.lookup import find_built
+    from nlectl.artifacts.manifest import read_manifest
+    from nlectl.artifacts.profiles import PROFILES
+    from nlectl.artifacts.targets import host_target
+
+    chosen = read_manifest(Path(os.environ["NLECTL_LIBRARY"]))
+    if chosen.source_id or chosen.manifest["profile"] == profile:
+        return
+    if built := find_built(host_target(), PROFILES[profile]):
+        os.environ["NLECTL_LIBRARY"] = str(built.folder)
+
+
+def _why_unchecked(reproducer: dict[str, Any], played_on: dict[str, Any]) -> str | None:
+    """Why a game that did not crash says nothing about the crash that its file records."""
+    from nlectl.stress.provenance import Provenance
+
+    if played_on["engine"] == "nle":
+        found_on = Provenance.of(reproducer).nle_version
+        if found_on and found_on.partition("+")[0] != played_on["nle_version"].partition("+")[0]:
+            return "it was found on another version of nle, which needs --python"
+    elif (profile := _profile_needed(reproducer)) and profile != played_on["profile"]:
+        flag = ", and --library" if played_on["source_id"] else ""
+        return f"it needs a library from `nlectl build --profile {profile}`{flag}"
+    return None
 
 
 if __name__ == "__main__":

@@ -7,27 +7,34 @@ from typing import Any
 
 from nlectl.report.probe import Facts
 
-_TITLES = {
-    "system": "System",
-    "limits": "Limits",
-    "python": "Python",
-    "imports": "Imports",
-    "pytorch": "PyTorch",
-    "gpu": "GPU",
-    "tools": "Tools",
-    "library": "Library",
-}
 _LABELS = {"os": "OS", "cpu": "CPU", "cuda": "CUDA", "cudnn": "cuDNN", "cmake": "CMake"}
 _LABELS |= {"docker": "Docker"}
 _LONGEST_LINE = 600
+_FILES_NAMED = 3
 
 
 def to_markdown(report: Facts) -> str:
-    summary = [f"nlectl: {report['nlectl']}", f"self-test: {_self_test_text(report['self_test'])}"]
-    report = {**report, "imports": {n: _import_text(o) for n, o in report["imports"].items()}}
-    for name, title in _TITLES.items():
-        summary += ["", title, *_lines(report[name], "  ")]
-    parts = ["### Environment", _fenced(summary)]
+    """What nle's own report lists comes first."""
+    python = dict(report["python"])
+    python.pop("conda_builds", None)
+    if python.get("conda_packages"):
+        python["conda_packages"] = _conda_packages(report["python"])
+    sections = {
+        "Imports": {name: _import_text(found) for name, found in report["imports"].items()},
+        "PyTorch": report["pytorch"],
+        "GPU": report["gpu"],
+        "Tools": report["tools"],
+        "Python": python,
+        "System": report["system"],
+        "Limits": report["limits"],
+        "nlectl": {
+            "version": report["nlectl"],
+            **_library(report["library"]),
+            "self-test": _self_test_text(report["self_test"]),
+        },
+    }
+    summary = [line for title, facts in sections.items() for line in ("", title, *_lines(facts))]
+    parts = ["### Environment", _fenced(summary[1:])]
     if report["warnings"]:
         items = (f"- {warning['problem']} {warning['remedy']}" for warning in report["warnings"])
         parts += ["### Warnings", "\n".join(items)]
@@ -36,10 +43,42 @@ def to_markdown(report: Facts) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _conda_packages(python: Facts) -> Facts:
+    builds = python["conda_builds"]
+    return {
+        name: " ".join(filter(None, (version, *builds[name].values())))
+        for name, version in python["conda_packages"].items()
+    }
+
+
+def _library(library: Facts) -> Facts:
+    if "manifest" not in library:
+        return {"library": ": ".join(library.values())}
+    manifest = library["manifest"]
+    files, source = manifest["files"], manifest.get("source", {})
+    sha256 = files.get("libnethack.so") or files.get("libnethack.dylib")
+    where = ", built in Docker" if manifest.get("base_image") else ""
+    return {
+        "library": f"{manifest['target']} {manifest['profile']}{where}, sha256 {sha256}",
+        "source": _changes(source) if source.get("id") else f"{source.get('file')}, not modified",
+    }
+
+
+def _changes(source: Facts) -> str:
+    changes = [f"{path} {how}" for path, how in source.get("changes", {}).items()]
+    named = ", ".join(changes[:_FILES_NAMED]) + (", ..." if changes[_FILES_NAMED:] else "")
+    unused = f"; {len(source['not_used'])} not used" if source.get("not_used") else ""
+    count = f"{len(changes)} file{'s' * (len(changes) != 1)}"
+    return f"MODIFIED ({source['id']}) in {count}: {named}{unused}"
+
+
 def _self_test_text(test: Facts) -> str:
-    if "passed" in test:
-        return f"{'passed' if test['passed'] else 'FAILED'} (checksum {test['checksum']})"
-    return f"FAILED: {test['error']}" if "error" in test else f"skipped: {test['skipped']}"
+    if "passed" not in test:
+        return f"FAILED: {test['error']}" if "error" in test else f"skipped: {test['skipped']}"
+    if "stopped" in test:
+        return f"the modified source does not finish nle's game: {test['stopped']}"
+    verdicts = {True: "passed", False: "FAILED", None: "the modified source plays its own game"}
+    return f"{verdicts[test['passed']]} (checksum {test['checksum']})"
 
 
 def _import_text(outcome: Any) -> str:
@@ -50,18 +89,27 @@ def _import_text(outcome: Any) -> str:
 
 def _attachment(attachment: Facts) -> Iterator[str]:
     about = [attachment[name] for name in ("outcome", "signature", "detail") if name in attachment]
-    backtrace = attachment.get("backtrace")
-    calls = backtrace[:100] if isinstance(backtrace, list) else []
-    yield _fenced([*map(str, about), *(f"  {call}" for call in calls)])
+    calls = [f"  {call}" for call in attachment.get("backtrace", ())]
+    played = [f"played on {_what_ran(attachment['played_on'])}"] if attachment["played_on"] else []
+    yield _fenced([*played, *about, *calls])
     if attachment["reproducer"] is None:
         yield "It is too long to paste. Attach the file, or try `nlectl repro --minimize`."
         return
     yield _fenced([json.dumps(attachment["reproducer"])], "json", longest=None)
     if attachment["redacted"]:
-        yield "A private name or path was replaced in it."
+        yield "Text that could be private was withheld from it."
 
 
-def _lines(facts: Facts, indent: str, literal: bool = False) -> Iterator[str]:
+def _what_ran(played_on: Facts) -> str:
+    if played_on["engine"] == "nle":
+        engine = f"nle {played_on['nle_version']}"
+    else:
+        engine = f"nlectl's {played_on['profile']} profile"
+    source = f" of the modified source {played_on['source_id']}" if played_on["source_id"] else ""
+    return f"{engine}{source}, library sha256 {played_on['library_sha256']}"
+
+
+def _lines(facts: Facts, indent: str = "  ", literal: bool = False) -> Iterator[str]:
     """Below a section's own facts, the names are those of packages and files."""
     for name, value in facts.items():
         label = name if literal else " ".join(_LABELS.get(word, word) for word in name.split("_"))

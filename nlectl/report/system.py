@@ -82,10 +82,13 @@ def cuda() -> Facts:
 
 
 def cudnn() -> Facts:
-    """A system-wide one. PyTorch's own is in its section."""
+    """The system's, and the one that CUDNN_LIBRARY names. PyTorch's own is in its section."""
     program = shutil.which("ldconfig") or "/sbin/ldconfig"
-    path = _search_output([program, "-p"], r"=> (\S*/libcudnn\.so\S*)", report_failure=False)
-    return {"cudnn": path and Path(path).resolve().name}
+    paths = [os.environ.get("CUDNN_LIBRARY", "")]
+    with suppress(ProbeFailed, OSError):
+        paths += re.findall(r"=> (\S*/libcudnn\.so\S*)", run([program, "-p"]))
+    names = {Path(path).resolve().name for path in paths if Path(path).is_file()}
+    return {"cudnn": ", ".join(sorted(names)) or None}
 
 
 def docker() -> Facts:
@@ -140,14 +143,14 @@ def _has_passwd_entry() -> bool:
     return False
 
 
-def _search_output(command: list[str], pattern: str, report_failure: bool = True) -> str | None:
+def _search_output(command: list[str], pattern: str) -> str | None:
     """The part of a program's output that `pattern` captures; None without the program."""
     if not shutil.which(command[0]):
         return None
     try:
         match = re.search(pattern, run(command))
     except (ProbeFailed, OSError) as error:
-        return f"failed: {describe(error)}" if report_failure else None
+        return f"failed: {describe(error)}"
     return match[1].strip() if match else None
 
 

@@ -1,4 +1,5 @@
 import getpass
+import inspect
 import json
 import os
 import shutil
@@ -10,7 +11,9 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from corpus import DATA
 from markdown_it import MarkdownIt
@@ -19,7 +22,7 @@ from running import path_with, run, run_json
 from nlectl.artifacts.manifest import write_manifest
 from nlectl.loader import library
 from nlectl.report import advice, probe, system
-from nlectl.report.redact import redacted
+from nlectl.report.markdown import to_markdown
 
 PANIC = DATA / "reproducers/panic.json"
 
@@ -67,7 +70,7 @@ def test_a_damaged_library_in_a_private_folder(tmp_path):
     folder = shutil.copytree(library().artifact.folder, tmp_path / "home/lib")
     (folder / "nhdat").write_bytes(b"x")
     text = run("env-report", NLECTL_LIBRARY=folder, HOME=tmp_path / "home").stdout
-    assert "~/lib/nhdat is damaged" in text
+    assert "<path>/nhdat is damaged" in text
     assert "nlectl build --force" in text
     assert str(tmp_path) not in text
 
@@ -96,8 +99,8 @@ def test_packages_that_crash_print_or_use_the_network(tmp_path):
     for part in (
         "numpy: failed: crashed",
         "uses no network",
-        "~/x <host> <user> <secret>",
-        "Library",
+        "<path> <host> <user> <secret>",
+        "self-test",
     ):
         assert part in fence
     for part in "torch cannot be imported", "engine does not run":
@@ -117,12 +120,38 @@ def test_gpus_pytorch_and_conda_of_another_interpreter(tmp_path):
     other = tmp_path / "other"
     probe.run([sys.executable, "-m", "venv", "--without-pip", str(other)], 60)
     (other / "conda-meta").mkdir()
-    (other / "conda-meta/pytorch-cuda-12.4-h1_0.json").touch()
+    for record, channel in {
+        "pytorch-cuda-12.4-h777c3a2_0": "https://mirror.example/t/token/pytorch/linux-64",
+        "torchvision-0.15.2-cpu_py310h83e0c9b_0": "conda-forge",
+        "blas-1.0-mkl": "https://mirror.example/acmecorp/noarch",
+        "ffmpeg-4.3-hf484d3e_0": "pytorch",
+        "zlib-1.3-h4ab18f5_1": "conda-forge",
+    }.items():
+        (other / f"conda-meta/{record}.json").write_text(json.dumps({"channel": channel}))
+    for name in "msgpack_numpy-0.4.8.dist-info", "aicrowd_gym-0.0.4.dist-info", "nle.egg-info":
+        (tmp_path / name).mkdir()
+    (tmp_path / "nle.egg-info/PKG-INFO").write_text("Name: nle\nVersion: 0.9.0+68b9362\n")
     search = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
     report = run_json("env-report", "--python", other, PATH=search, PYTHONPATH=path_with(tmp_path))
     assert (report["gpu"]["models"], report["gpu"]["driver"]) == (["NVIDIA A100"] * 2, "550.54")
     assert report["gpu"]["cuda_runtime"] == "12.4.131"
-    assert report["python"]["conda_packages"] == {"pytorch-cuda": "12.4"}
+    assert report["python"]["conda_packages"]["pytorch-cuda"] == "12.4"
+    before, _, ours = to_markdown(report).partition("\nnlectl\n")
+    assert (
+        """
+  conda packages:
+    blas: 1.0 mkl <...>
+    ffmpeg: 4.3 hf484d3e_0 pytorch
+    pytorch-cuda: 12.4 h777c3a2_0 pytorch
+    torchvision: 0.15.2 cpu_py310h83e0c9b_0 conda-forge
+
+"""
+        in before
+    )
+    for line in "msgpack-numpy: 0.4.8", "aicrowd-gym: 0.0.4", "nle: 0.9.0+68b9362":
+        assert f"\n    {line}\n" in before
+    names = [line.split(":")[0].strip() for line in ours.partition("\n```")[0].splitlines()]
+    assert names == ["version", "library", "source", "self-test"]
     assert report["imports"]["numpy"] is None
     assert "PyTorch cannot use it" in problems(report)
 
@@ -161,6 +190,8 @@ def test_docker_is_asked_only_through_a_local_socket(monkeypatch):
         ({"nle": "0.8.1"}, "32 KiB"),
         ({"nle": "0.9.0+abc"}, "Illegal header"),
         ({"minihack": "0.1.4"}, "UnicodeDecodeError"),
+        ({"minihack": "1.0.2", "nle": "1.3.0"}, "UnicodeDecodeError"),
+        ({"nle": "unknown"}, None),
         ({"gym": "0.26.2", "numpy": "2.0.0rc1"}, "numpy 2"),
         ({"nle": "1.3.0", "gym": "0.26.2", "numpy": "1.26.4"}, None),
     ],
@@ -170,13 +201,20 @@ def test_bad_combinations(packages, problem):
     assert [problem in warning["problem"] for warning in found] == ([True] if problem else [])
 
 
-def test_redaction(monkeypatch):
-    monkeypatch.setenv("USER", "ada")
-    text = "https://ada:pw@corp.test/simple token=abc /Users/bob/x name:ada adapter"
-    assert redacted([text, {"keys": "ada"}]) == [
-        "https://<host>/simple token=<secret> ~/x name:<user> adapter",
-        {"keys": "ada"},
-    ]
+def test_what_the_warning_says_of_minihack_is_true():
+    from minihack import reward_manager
+
+    def check(source):
+        module = {"__name__": "copy"}
+        exec(source, module)
+        env = SimpleNamespace(_original_observation_keys=["message"])
+        event = module["MessageEvent"](1, False, False, False, messages=["hello"])
+        return event.check(env, None, 0, [np.frombuffer(b"\x9c hello", np.uint8)])
+
+    source = inspect.getsource(reward_manager)
+    with pytest.raises(UnicodeDecodeError):
+        check(source)
+    assert check(source.replace('"utf-8"', '"latin-1"')) == 1
 
 
 def test_a_file_that_is_no_reproducer(tmp_path):
