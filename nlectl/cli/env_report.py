@@ -36,9 +36,9 @@ def command(
     from nlectl.report.markdown import to_markdown
 
     disable_stand_in()
-    interpreter = find_python(python) if python else sys.executable
+    interpreter = find_python(python) if python else None
     if output:
-        Outputs(attach, interpreter).named(output)
+        Outputs(attach, interpreter or sys.executable).named(output)
     report = collect(interpreter, attach, any_source=library is not None)
     text = json.dumps(report, indent=1) + "\n" if as_json else to_markdown(report)
     if output:

@@ -12,7 +12,7 @@ REPLAY_SECONDS = 30
 
 _SIZE_LIMIT = 64 << 20
 _MAX_PASTED_LENGTH = 30_000  # characters; GitHub takes 65,536 in an issue
-_MAX_CALLS = 100
+_MAX_CALLS = 5_000
 #: Not `kind`, which stays in the reproducer: it tells `repro` to look for a leak, say.
 _CRASH_FIELDS = ("signature", "detail", "backtrace")
 
@@ -30,8 +30,9 @@ def read(path: Path) -> Facts:
     return dict(document)
 
 
-def replay(path: Path, python: str, any_source: bool) -> Facts:
-    return check_engine("replay", str(path), python, "yes" * any_source, seconds=REPLAY_SECONDS)
+def replay(path: Path, python: str | None, any_source: bool) -> Facts:
+    arguments = str(path), python or "", "yes" if any_source else ""
+    return check_engine("replay", *arguments, seconds=REPLAY_SECONDS)
 
 
 def describe(reproducer: Facts, replayed: Facts) -> Facts:

@@ -45,22 +45,23 @@ _SECTIONS = {
 
 
 def collect(
-    python: str = sys.executable, attached: Path | None = None, any_source: bool = False
+    python: str | None = None, attached: Path | None = None, any_source: bool = False
 ) -> Facts:
     """`python` is the interpreter whose packages are reported, and whose nle plays nle's findings.
 
     `any_source` is the user's word that an attachment may play on a library of another source.
     """
+    reported = python or sys.executable
     reproducer = attachment.read(attached) if attached else None
     probes: dict[str, tuple[Any, float]] = {
         "library": (library.describe, COMMAND_SECONDS),
         "self_test": (library.self_test, IMPORT_SECONDS),
         "system": (system.machine, COMMAND_SECONDS),
         "limits": (system.limits, COMMAND_SECONDS),
-        "python": (partial(probe_python, python, "interpreter"), IMPORT_SECONDS),
-        "imports": (partial(_imports, python), IMPORT_SECONDS * len(_IMPORTED)),
+        "python": (partial(probe_python, reported, "interpreter"), IMPORT_SECONDS),
+        "imports": (partial(_imports, reported), IMPORT_SECONDS * len(_IMPORTED)),
         "pytorch": (
-            partial(probe_python, python, "pytorch", seconds=_PYTORCH_SECONDS),
+            partial(probe_python, reported, "pytorch", seconds=_PYTORCH_SECONDS),
             _PYTORCH_SECONDS,
         ),
         **{n: (probe, COMMAND_SECONDS) for part in _SECTIONS.values() for n, probe in part.items()},

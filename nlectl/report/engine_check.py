@@ -47,7 +47,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     reproducer = load_reproducer(path)
     if not (on_nle or any_source or reproducer.get("library") == library().artifact.source_id):
         return {"skipped": "it was made on another source of NetHack, so it needs --library"}
-    with closing(Worker(Target("nle", python) if on_nle else Target())) as worker:
+    with closing(Worker(Target("nle", python or None) if on_nle else Target())) as worker:
         try:
             crash = replays.replay(worker, for_this_library(reproducer)).crash
         except NlectlError as error:
@@ -55,7 +55,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     played_on = asdict(worker.provenance)
     if crash:
         return {"played_on": played_on, **replays.annotated({}, crash)}
-    return {"played_on": played_on, "unchecked": _why_unchecked(reproducer, played_on)}
+    return {"played_on": played_on, "unchecked": _why_unchecked(reproducer, played_on, python)}
 
 
 def _play_known_game() -> str:
@@ -91,14 +91,19 @@ def _prefer_profile(profile: str) -> None:
         os.environ["NLECTL_LIBRARY"] = str(built.folder)
 
 
-def _why_unchecked(reproducer: dict[str, Any], played_on: dict[str, Any]) -> str | None:
+def _why_unchecked(
+    reproducer: dict[str, Any], played_on: dict[str, Any], python: str
+) -> str | None:
     """Why a game that did not crash says nothing about the crash that its file records."""
     from nlectl.stress.provenance import Provenance
 
     if played_on["engine"] == "nle":
-        found_on = Provenance.of(reproducer).nle_version
-        if found_on and found_on.partition("+")[0] != played_on["nle_version"].partition("+")[0]:
+        found = Provenance.of(reproducer)
+        release = played_on["nle_version"].partition("+")[0]
+        if found.nle_version and found.nle_version.partition("+")[0] != release:
             return "it was found on another version of nle, which needs --python"
+        if not python and found.library_sha256 not in (None, played_on["library_sha256"]):
+            return "it was found on another build of nle, which needs --python"
     elif (profile := _profile_needed(reproducer)) and profile != played_on["profile"]:
         flag = ", and --library" if played_on["source_id"] else ""
         return f"it needs a library from `nlectl build --profile {profile}`{flag}"

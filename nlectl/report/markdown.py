@@ -11,6 +11,7 @@ _LABELS = {"os": "OS", "cpu": "CPU", "cuda": "CUDA", "cudnn": "cuDNN", "cmake": 
 _LABELS |= {"docker": "Docker"}
 _LONGEST_LINE = 600
 _FILES_NAMED = 3
+_CALLS_SHOWN = 100
 
 
 def to_markdown(report: Facts) -> str:
@@ -60,16 +61,22 @@ def _library(library: Facts) -> Facts:
     where = ", built in Docker" if manifest.get("base_image") else ""
     return {
         "library": f"{manifest['target']} {manifest['profile']}{where}, sha256 {sha256}",
-        "source": _changes(source) if source.get("id") else f"{source.get('file')}, not modified",
+        "source": _source(source),
     }
 
 
-def _changes(source: Facts) -> str:
+def _source(source: Facts) -> str:
+    not_used = source.get("not_used")
+    unused = f"; the build does not use the changes to {_files(not_used)}" if not_used else ""
+    if not source.get("id"):
+        return f"{source.get('file')}, not modified{unused}"
     changes = [f"{path} {how}" for path, how in source.get("changes", {}).items()]
-    named = ", ".join(changes[:_FILES_NAMED]) + (", ..." if changes[_FILES_NAMED:] else "")
-    unused = f"; {len(source['not_used'])} not used" if source.get("not_used") else ""
-    count = f"{len(changes)} file{'s' * (len(changes) != 1)}"
-    return f"MODIFIED ({source['id']}) in {count}: {named}{unused}"
+    return f"MODIFIED ({source['id']}) in {_files(changes)}{unused}"
+
+
+def _files(names: list[str]) -> str:
+    named = ", ".join(names[:_FILES_NAMED]) + (", ..." if names[_FILES_NAMED:] else "")
+    return f"{len(names)} file{'s' * (len(names) != 1)} ({named})"
 
 
 def _self_test_text(test: Facts) -> str:
@@ -84,12 +91,18 @@ def _self_test_text(test: Facts) -> str:
 def _import_text(outcome: Any) -> str:
     if not isinstance(outcome, dict):
         return str(outcome or "not installed")
-    return f"failed: {outcome['error']}" if "error" in outcome else str(outcome["version"])
+    if "error" not in outcome:
+        return str(outcome["version"])
+    error, half = outcome["error"], _LONGEST_LINE // 2 - 20
+    # numpy gives pages of advice, and the cause last.
+    return (
+        f"failed: {error[:half]} ... {error[-half:]}" if error[2 * half :] else f"failed: {error}"
+    )
 
 
 def _attachment(attachment: Facts) -> Iterator[str]:
     about = [attachment[name] for name in ("outcome", "signature", "detail") if name in attachment]
-    calls = [f"  {call}" for call in attachment.get("backtrace", ())]
+    calls = [f"  {call}" for call in attachment.get("backtrace", ())[:_CALLS_SHOWN]]
     played = [f"played on {_what_ran(attachment['played_on'])}"] if attachment["played_on"] else []
     yield _fenced([*played, *about, *calls])
     if attachment["reproducer"] is None:

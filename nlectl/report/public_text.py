@@ -11,7 +11,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from nlectl.report.vocabulary import TECHNICAL_WORDS, WORDS
 
@@ -33,6 +33,7 @@ _HYPHENATED = rf"{_NAME}(?:-(?:{_NAME}|\d{{1,3}})){{0,5}}"
 _SOURCE_FILE = rf"(?:\.?{_HYPHENATED}/){{0,5}}\.?{_HYPHENATED}(?:\.{_NAME})?"
 _SHARED_LIBRARY = rf"lib{_NAME}(?:\+\+|-?[\d.]{{1,5}}m?)?\.(?:so(?:\.\d{{1,4}}){{0,3}}|dylib)"
 _SYSTEM_FOLDER = r"(?:/usr(?:/local)?)?/lib(?:64)?(?:/(?:x86_64|aarch64)-linux-gnu)?"
+_UNITS = ("bytes", "turns")
 _NOT_PATHS = ("i/o", "input/output", "driver/library")
 _ARTIFACT_FILES = ("dlb", "lev_comp", "lines", "manifest.json", "nhdat", "symbols")
 
@@ -125,7 +126,11 @@ class PublicText:
 
     def _sentence(self, text: str, known: frozenset[str]) -> str:
         passed: list[str] = []
-        for word in self._words(text):
+        for word, following in pairwise([*self._words(text), ""]):
+            is_count = following in _UNITS or passed[-1:] == ["turn"]
+            if is_count and re.fullmatch(r"[0-9,]{1,13}", word):
+                passed.append(word)
+                continue
             is_named = bool(_BEFORE_A_NAME.search(" ".join([*passed[-4:], word[0]])))
             rule = partial(_message_word, known=known, is_named=is_named)
             passed.append(_inside_punctuation(word, rule))
@@ -156,11 +161,7 @@ def _inside_punctuation(word: str, rule: Callable[[str], str]) -> str:
     if not parts:
         return WITHHELD
     before, inside, after = parts.groups()
-    if (
-        not inside
-        or inside in _PLACEHOLDERS
-        or inside in ("-", "*", "|", "@", "=", "==", ">=", "<")
-    ):
+    if inside in _PLACEHOLDERS or re.fullmatch("[-+*%&|@=!<>]{0,2}", inside):
         return word
     return before + rule(inside) + after
 
@@ -193,7 +194,7 @@ def _is_known(word: str, known: frozenset[str]) -> bool:
 
 
 def _is_known_run(letters: str, known: frozenset[str]) -> bool:
-    humps = re.findall("[A-Z][a-z]{2,}", letters)  # as in the name of an exception
+    humps = re.findall("[A-Z][a-z]{2,}|[A-Z]{2,}(?![a-z])", letters)  # as in JSONDecodeError
     is_camel_case = "".join(humps) == letters and all(hump.lower() in known for hump in humps)
     return is_camel_case or letters.lower() in known
 

@@ -35,21 +35,21 @@ likely limit line list listed load loaded loading local location longer lost mac
 main make manifest many map match matches matching may memory message method minimum mismatch
 missing mode modified module modules more most mounted must name named names namespace need needed
 needs network new newer no noexec non none not note notes null number o object of off ok old older
-on once one only open operand operation option options or order other our out output own package
-packages parameter parse partially passwd path per permission platform play played please position
-positional possible present probably problem process profile program properly property provided put
-quotes raised ran range read reads reason rebuild recent record records reference refused registered
-reinstall release remote removed replaced replayed report reproduce reproducer require required
-requirement requires resolve response restore result return returned row run running runs runtime s
-same search see seed segment set setting settings setup several shared should simply size so
-solution some source space specified stack start state static status steps still stock stopped str
-stream string subscriptable such support supported supports sure symbol symbols syntax system t take
-takes teleport text than that the their them then there these they this timed timeout times to too
-top tried troubleshooting true try tuple two type types unable unavailable undefined unexpected
-unknown unrecognized unset unsupported unterminated until up update upgrade usable use used user
-users uses using valid value variable version versions via visible want warning was we were what
-when where whether which while whole why will with within without wizard wizkit work worker would
-write wrong x yet you your
+on once one only open operand operation option options or order original other our out output own
+package packages parameter parse partially passwd path per permission platform play played please
+position positional possible present probably problem process profile program properly property
+provided put quotes raised ran range read reads reason rebuild recent record records reference
+refused registered reinstall release remote removed replaced replayed report reproduce reproducer
+require required requirement requires resolve response restore result return returned row run
+running runs runtime s same search see seed segment set setting settings setup several shared should
+simply size so solution some source space specified stack start state static status steps still
+stock stopped str stream string subscriptable such support supported supports sure symbol symbols
+syntax system t take takes teleport test text than that the their them then there these they this
+timed timeout times to too top tried troubleshooting true try tuple two type types unable
+unavailable undefined unexpected unknown unrecognized unset unsupported unterminated until up update
+upgrade usable use used user users uses using valid value variable version versions via visible want
+warning was we were what when where whether which while whole why will with within without wizard
+wizkit work worker would write wrong x yet you your
 """
 _SOFTWARE = """
 aarch accelerate aicrowd alloc amd anaconda apptainer arm attrs bionic blas bz cffi clang
@@ -63,6 +63,13 @@ nvml objects oci omp openblas openmp openssl os pickle pillow pip pkg podman pos
 pyh pynethack pypi pypy pyston python pytorch ray rc resources rocm rogueopts scipy setuptools
 sitter sm smi soumith systemd tar tbb tensorflow tiles tls torch torchaudio torchvision tree triton
 txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
+"""
+#: How nlectl describes a crash, which a report repeats even without a library.
+_CRASHES = """
+aborted across addition allocated arithmetic behaviour blstats bounds builtin chars colors cursor
+descriptions division endless full gave glyphs hang impossible inv leak leaks left letters loop
+misaligned missed multiplication negation neither nondeterminism nor oclasses overflow panic pointer
+positive resets screen shift signed sort specials step strs subtraction turn turns zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """
@@ -90,7 +97,7 @@ def _pythons_words() -> frozenset[str]:
 
 
 #: These stay even if they are the user's or the host's name, as `ubuntu` and `conda` often are.
-TECHNICAL_WORDS = words_in(_ERRORS + _SOFTWARE)
+TECHNICAL_WORDS = words_in(_ERRORS + _CRASHES + _SOFTWARE)
 WORDS = TECHNICAL_WORDS | words_in(_MACHINES) | _pythons_words()
 
 

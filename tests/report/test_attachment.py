@@ -60,15 +60,18 @@ def test_a_finding_of_nles_is_played_on_that_nle(python):
 
 
 @pytest.mark.parametrize(
-    ("version", "outcome"),
+    ("version", "python", "outcome"),
     [
-        ("1.3.0", "does not crash on nle here"),
-        ("0.8.1", "not checked here: it was found on another"),
+        ("1.3.0", sys.executable, "does not crash on nle here"),
+        ("1.3.0", None, "not checked here: it was found on another build of nle"),
+        ("0.8.1", sys.executable, "not checked here: it was found on another version of nle"),
     ],
+    ids=["a named build", "another build", "another version"],
 )
-def test_only_the_nle_that_found_it_can_clear_it(version, outcome):
-    finding = PANIC | {"keys": "", "found_with": {"engine": "nle", "nle_version": version}}
-    assert report_on(finding)["attachment"]["outcome"].startswith(outcome)
+def test_which_nle_can_clear_a_finding(version, python, outcome):
+    found_with = {"engine": "nle", "nle_version": version, "library_sha256": "a" * 64}
+    report = report_on(PANIC | {"keys": "", "found_with": found_with}, python=python)
+    assert report["attachment"]["outcome"].startswith(outcome)
 
 
 def test_a_finding_of_nles_without_nle_and_with_a_program_that_it_names(tmp_path, monkeypatch):
@@ -121,7 +124,7 @@ def modified(tmp_path):
     """The stock library, under a manifest that says that its source was changed."""
     stock = library().artifact
     folder = shutil.copytree(stock.folder, tmp_path / "scratch/dist")
-    changes = dict.fromkeys(["src/mon.c", "src/zap.c", "win/rl/winrl.cc", "src/hack.c"], "edited")
+    changes = dict.fromkeys(["src/mon.c", "src/zap.c", "src/do.c", "src/hack.c"], "edited")
     source = {"modified": True, "id": SOURCE_ID, "changes": changes}
     source |= {"not_used": ["win/rl/winrl.cc"]}
     write_manifest(folder, stock.manifest | {"source": stock.manifest["source"] | source})
@@ -140,8 +143,8 @@ def test_another_sources_attachment_is_played_only_on_the_users_word(modified, m
     monkeypatch.delenv("NLECTL_LIBRARY")
     text = run("env-report", "--library", modified, "--attach", DATA / "reproducers/panic.json")
     assert (
-        f"source: MODIFIED ({SOURCE_ID}) in 4 files: src/mon.c edited, src/zap.c edited, "
-        "win/rl/winrl.cc edited, ...; 1 not used\n"
+        f"source: MODIFIED ({SOURCE_ID}) in 4 files (src/mon.c edited, src/zap.c edited, "
+        "src/do.c edited, ...); the build does not use the changes to 1 file (win/rl/winrl.cc)\n"
     ) in text.stdout
     assert f"of the modified source {SOURCE_ID}" in text.stdout
     assert "\ncrashes on nlectl here\n" in text.stdout

@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import random
+import re
 import string
 import uuid
 
@@ -42,6 +43,7 @@ NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
 PermissionError: [Errno 13] Permission denied
 crashed (Illegal instruction)
 no answer in 15 s
+JSONDecodeError: Expecting value: line 1 column 1 (char 0)
 """.splitlines()
 LABELS = """\
 Ubuntu 20.04.6 LTS
@@ -210,6 +212,25 @@ def test_real_errors_labels_and_versions_are_whole():
     assert [text.message(error) for error in ERRORS] == ERRORS
     assert [text.label(label) for label in LABELS] == LABELS
     assert [text.version(version) for version in VERSIONS] == VERSIONS
+
+
+def test_our_own_descriptions_of_crashes_are_whole():
+    """Even with no library, whose words would help."""
+    handlers = (DATA.parents[1] / "native/game/ubsan.c").read_text()
+    undefined = re.findall(r'HANDLER\(\w+, "(.+)"', handlers)
+    assert undefined
+    details = [
+        *undefined,
+        "leak across resets",
+        "each game leaks about 81,920 bytes",
+        "nondeterminism between two runs",
+        "the same seed and keys gave different glyphs, tty_chars",
+        "an endless loop on turn 51234",
+        "a step does not return",
+        "the game's stack is full",
+        "segmentation fault",
+    ]
+    assert list(map(PublicText().game_message, details)) == details
 
 
 def test_what_is_left_of_a_private_path_or_version():

@@ -67,9 +67,9 @@ def test_no_build_is_reported_and_none_is_made(tmp_path):
 
 
 def test_a_damaged_library_in_a_private_folder(tmp_path):
-    folder = shutil.copytree(library().artifact.folder, tmp_path / "home/lib")
+    folder = shutil.copytree(library().artifact.folder, tmp_path / "scratch/project/name/dist")
     (folder / "nhdat").write_bytes(b"x")
-    text = run("env-report", NLECTL_LIBRARY=folder, HOME=tmp_path / "home").stdout
+    text = run("env-report", NLECTL_LIBRARY=folder).stdout
     assert "<path>/nhdat is damaged" in text
     assert "nlectl build --force" in text
     assert str(tmp_path) not in text
@@ -86,20 +86,24 @@ def test_a_library_that_will_not_load_is_reported_with_the_cause(tmp_path):
 
 def test_packages_that_crash_print_or_use_the_network(tmp_path):
     private = f"/home/ada/x {socket.gethostname()} {getpass.getuser()} hunter2hunter2"
+    private += " https://b.example/?X-Amz-Signature=1f git@b.example:a a@b.example 192.0.2.7"
+    padding = "Please check the version. " * 40
     packages = {
         "numpy": "import ctypes; ctypes.string_at(0)",
         "gym": f"print('noise'); raise SystemExit('```\\n# big \\x1b[2J {private}')",
         "minihack": f"import socket; socket.socket(socket.AF_UNIX).connect('{tmp_path}/none')",
+        "gymnasium": f"raise ImportError('{padding}libbz2.so.1.0: cannot open shared object file')",
         "torch": "import os; os.abort()",
     }
     for name, source in packages.items():
         (tmp_path / f"{name}.py").write_text(source)
-    text = run("env-report", PYTHONPATH=path_with(tmp_path), MY_TOKEN="hunter2hunter2").stdout
+    text = run("env-report", PYTHONPATH=path_with(tmp_path), GH_PAT="hunter2hunter2").stdout
     (fence,) = (token.content for token in MarkdownIt().parse(text) if token.type == "fence")
     for part in (
         "numpy: failed: crashed",
         "uses no network",
-        "<path> <host> <user> <secret>",
+        "<path> <host> <user> <secret> <path> <...>\n",
+        "libbz2.so.1.0: cannot open shared object file\n",
         "self-test",
     ):
         assert part in fence
