@@ -90,8 +90,9 @@ class PublicText:
     def argument(self, text: str) -> str:
         """A word of a campaign's command line, such as `--levels`, `10-12,mines:7` or `5/8`."""
         pieces = re.split("[-,:]", self._hide_own(text).lower())
-        known = self._game_words | {"", "trials", "shard", "duration"}
-        fits = all(piece in known or re.fullmatch(r"\d{1,20}([./]\d+)?", piece) for piece in pieces)
+        known = self._game_words | {""}
+        number = re.compile(r"\d{1,20}([./]\d+)?[smh]?")
+        fits = all(piece in known or number.fullmatch(piece) for piece in pieces)
         return text if fits and len(text) <= _LONGEST_WORD and "::" not in text else WITHHELD
 
     def source_file(self, text: str) -> str:

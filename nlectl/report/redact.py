@@ -145,6 +145,7 @@ def _reproducer(text: PublicText) -> Shape:
         "data_files": _Table(text.source_file, _matching("[A-Za-z0-9+/]*=*")),
         "checksum": _matching("[0-9a-f]{16}-[0-9a-f]{16}"),
         "kind": _matching("fault|panic|hang|impossible|stack-overflow|leak|nondeterminism|missed"),
+        "level": text.argument,  # that a trial missed
         "task": text.name,
         "death": text.game_message,
         "found_with": _what_ran(text),

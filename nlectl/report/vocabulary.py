@@ -64,12 +64,14 @@ pyh pynethack pypi pypy pyston python pytorch ray rc resources rocm rogueopts sc
 sitter sm smi soumith systemd tar tbb tensorflow tiles tls torch torchaudio torchvision tree triton
 txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
 """
-#: How nlectl describes a crash, which a report repeats even without a library.
+#: How nlectl describes a crash and a campaign, which a report repeats even without a library.
 _CRASHES = """
-aborted across addition allocated arithmetic behaviour blstats bounds builtin chars colors cursor
-descriptions division endless full gave glyphs hang impossible inv leak leaks left letters loop
-misaligned missed multiplication negation neither nondeterminism nor oclasses overflow panic pointer
-positive resets screen shift signed sort specials step strs subtraction turn turns zero
+aborted across addition allocated arithmetic asking behaviour bigroom blstats bounds builtin chars
+colors cursor descriptions division duration elsewhere endless full gave glyphs hang impossible inv
+leak leaks left letters loop minesend minetn misaligned missed multiplication negation neither
+nondeterminism nor oclasses overflow panic planes pointer positive questgoal questhome questions
+questlocate resets screen shard shift signed sort specials step strs subtraction trials turn turns
+vlads zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """

@@ -13,6 +13,7 @@ from corpus import DATA
 
 from nlectl.defaults import DEFAULT_OPTIONS
 from nlectl.loader import library
+from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.report.markdown import to_markdown
 from nlectl.report.public_text import PublicText
 from nlectl.report.redact import redacted
@@ -133,7 +134,8 @@ def full_report():
         "player_name": "Agent",
         "task": "NetHackScore-v0",
         "death": "killed by a jackal",
-        "kind": "panic",
+        "kind": "missed",
+        "level": "mines:7",
     }
     del report["attachment"]["redacted"]
     return report
@@ -231,6 +233,11 @@ def test_our_own_descriptions_of_crashes_are_whole():
         "segmentation fault",
     ]
     assert list(map(PublicText().game_message, details)) == details
+
+
+def test_the_name_of_every_level_is_whole(game_words):
+    names = [*map(str, parse_levels("all")), "30m"]
+    assert list(map(PublicText(game_words).argument, names)) == names
 
 
 def test_what_is_left_of_a_private_path_or_version():
