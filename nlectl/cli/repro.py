@@ -1,24 +1,31 @@
 """nlectl repro"""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nlectl.cli.common import JsonFlag, print_json
-from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
-from nlectl.errors import EXIT_FINDING, SettingsError
+from nlectl.cli.common import JsonFlag, LibraryFlag, print_json
+from nlectl.cli.targets import (
+    AgainstFlag,
+    JunitFlag,
+    KnownFlag,
+    ProfileFlag,
+    PythonFlag,
+    choose_target,
+)
+from nlectl.errors import NlectlError, SettingsError
 
 if TYPE_CHECKING:
-    from nlectl.stress.replay import Outcome
-
-_WRITTEN = {"minimized": "the minimal reproducer", "script": "a script for nle"}
+    from nlectl.stress.suite import Verdict
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help="A reproducer, as stress writes them.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Reproducers, as stress writes them, or folders."),
+    ],
     minimize: Annotated[
         bool, typer.Option("--minimize", help="Shrink its keys, into FILE.min.json.")
     ] = False,
@@ -29,6 +36,9 @@ def command(
     against: AgainstFlag = None,
     python: PythonFlag = None,
     profile: ProfileFlag = None,
+    library: LibraryFlag = None,
+    known: KnownFlag = None,
+    junit: JunitFlag = None,
     debugger: Annotated[
         bool, typer.Option("--debugger", help="Open gdb or lldb at the crash.")
     ] = False,
@@ -37,72 +47,70 @@ def command(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Replay a reproducer, and show what happens. Exits with 3 if the game crashes.
+    """Replay reproducers, and show what happens. Exits with 3 if a game crashes.
 
     Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
     """
-    from nlectl.engine.game import Game
-    from nlectl.engine.reproducer import encode, load_reproducer
-    from nlectl.files import make_folder
-    from nlectl.outputs import Outputs
-    from nlectl.progress import progress_bar
+    from nlectl.stress import suite
     from nlectl.stress.debugger import debug
-    from nlectl.stress.minimize import shrink
-    from nlectl.stress.nle_script import nle_script
-    from nlectl.stress.process import Worker
-    from nlectl.stress.replay import annotated, replay
+    from nlectl.stress.junit import declare, write_verdicts
+    from nlectl.stress.known import Known
+    from nlectl.stress.verdict_text import suite_line, suite_totals
 
+    is_suite = len(paths) > 1 or paths[0].is_dir()
+    if is_suite and (play or debugger):
+        raise SettingsError("--play and --debugger take over the terminal, so they take one file")
     if debugger and as_json:
         raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")
+    if play and any([minimize, against, python, profile, known, junit, debugger, as_json]):
+        raise SettingsError(
+            "--play takes over the terminal, so it goes with no other flag than --library"
+        )
+    target = choose_target(against, python, profile, library)
     if play:
-        if minimize or against or python or profile or debugger or as_json:
-            raise SettingsError("--play takes over the terminal, so it goes with no other flag")
         from nlectl.play.session import play_from_reproducer
 
-        play_from_reproducer(load_reproducer(file))
+        play_from_reproducer(suite.load_for(paths[0], target))
         return
-    target, reproducer = choose_target(against, python, profile), load_reproducer(file)
-    written: dict[str, Path] = {}
-    outputs, folder = Outputs(file), output or file.parent
-    with closing(Worker(target)) as worker:
-        outcome = replay(worker, reproducer)
-        if "checksum" in reproducer and not (outcome.crash or against or python or profile):
-            Game.from_reproducer(reproducer)  # which raises if the replay has gone astray
-        if minimize and outcome.crash:
-            with progress_bar() as progress:
-                reproducer, outcome = shrink(worker, reproducer, outcome, progress)
-            assert outcome.crash
-            written["minimized"] = outputs.write_unnamed(
-                make_folder(folder),
-                file.stem.removesuffix(".min"),
-                ".min.json",
-                encode(annotated(reproducer, outcome.crash)),
-            )
-        elif minimize:
-            print("The game does not crash, so there is nothing to minimize.", file=sys.stderr)
-    if against:
-        script = nle_script(reproducer, outcome).encode()
-        written["script"] = outputs.write_unnamed(make_folder(folder), file.stem, ".nle.py", script)
 
-    if as_json:
-        paths = {name: str(path) for name, path in written.items()}
-        print_json({**outcome.to_json(), "nle_version": worker.version, **paths})
-    else:
-        _show(outcome, reproducer.get("signature"), written)
-    if debugger and outcome.crash:
-        debug(target, reproducer, outcome.crash)
-    if outcome.crash:
-        raise typer.Exit(EXIT_FINDING)
+    write_scripts = bool(against and (output or not is_suite))
+    request = suite.Request(target, Known(known or ()), minimize, write_scripts, output)
+    verdicts = suite.list_files(paths)
+    if junit:
+        declare(junit, [*request.known.files, *(verdict.path for verdict in verdicts)])
+    for verdict in suite.decide(verdicts, request):
+        if not is_suite:
+            _show(verdict, minimize, as_json)
+        elif not as_json:
+            print(suite_line(verdict), flush=True)
+    if is_suite and as_json:
+        print_json({"results": [verdict.to_json() for verdict in verdicts]})
+    elif is_suite:
+        print(suite_totals(verdicts))
+    if junit:
+        write_verdicts(junit, verdicts)
+    first = verdicts[0]
+    if first.error and not is_suite:
+        raise first.error
+    if first.not_checked and not is_suite:
+        raise NlectlError(f"not checked: {first.not_checked}")
+    if debugger and first.outcome.crash and not first.interrupted:
+        debug(first.target, first.reproducer, first.outcome.crash)
+    raise typer.Exit(suite.exit_code(verdicts))
 
 
-def _show(outcome: "Outcome", expected: object, written: dict[str, Path]) -> None:
+def _show(verdict: "Verdict", minimize: bool, as_json: bool) -> None:
     from nlectl.screen.ansi import print_screen
-    from nlectl.stress.summary import outcome_text
+    from nlectl.stress.verdict_text import verdict_text
 
-    if outcome.screen:
-        print_screen(outcome.screen["tty_chars"], outcome.screen["tty_colors"])
+    if not (verdict.outcome.crash or verdict.not_checked or verdict.status == "passed"):
+        return
+    if minimize and not (verdict.error or verdict.interrupted or "minimized" in verdict.written):
+        print("The game does not crash, so there is nothing to minimize.", file=sys.stderr)
+    if as_json:
+        print_json(verdict.to_json())
+        return
+    if screen := verdict.outcome.screen:
+        print_screen(screen["tty_chars"], screen["tty_colors"])
         print()
-    print(outcome_text(outcome, expected))
-    for name, path in written.items():
-        print(f"Wrote {_WRITTEN[name]}: {path}")
-    sys.stdout.flush()
+    print(verdict_text(verdict), flush=True)

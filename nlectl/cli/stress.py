@@ -5,9 +5,23 @@ from typing import Annotated
 
 import typer
 
-from nlectl.cli.common import CharacterFlag, DesFlag, JsonFlag, game_settings, print_json
-from nlectl.cli.targets import AgainstFlag, ProfileFlag, PythonFlag, choose_target
-from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, SettingsError
+from nlectl.cli.common import (
+    CharacterFlag,
+    DesFlag,
+    JsonFlag,
+    LibraryFlag,
+    game_settings,
+    print_json,
+)
+from nlectl.cli.targets import (
+    AgainstFlag,
+    JunitFlag,
+    KnownFlag,
+    ProfileFlag,
+    PythonFlag,
+    choose_target,
+)
+from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, NlectlError, SettingsError
 
 _DEFAULT_TRIALS = 1000
 
@@ -55,6 +69,9 @@ def command(
     against: AgainstFlag = None,
     python: PythonFlag = None,
     profile: ProfileFlag = None,
+    library: LibraryFlag = None,
+    known: KnownFlag = None,
+    junit: JunitFlag = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run one of N equal parts.")] = "1/1",
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
@@ -75,12 +92,13 @@ def command(
     from nlectl.progress import progress_bar
     from nlectl.stress.campaign import local_runners, run_campaign
     from nlectl.stress.cluster import ray_runners
+    from nlectl.stress.known import Known
     from nlectl.stress.plan import Plan, Shard, parse_duration
     from nlectl.stress.provenance import flag_words
     from nlectl.stress.results import Results
     from nlectl.stress.summary import campaign_text
 
-    target, part = choose_target(against, python, profile), Shard.parse(shard)
+    target, part = choose_target(against, python, profile, library), Shard.parse(shard)
     seconds = None if duration is None else parse_duration(duration)
     if against and stack_size is not None:
         raise SettingsError(
@@ -107,7 +125,12 @@ def command(
         profile=profile,
     )
     plan = Plan(settings, chosen_levels, per_level, keys, seed, part, target, tuple(flags))
-    results = Results(plan, output)
+    old_findings = Known(known or ())
+    results = Results(plan, output, old_findings)
+    if junit:
+        from nlectl.stress.junit import declare, write_campaign
+
+        declare(junit, [des, *old_findings.files])
     runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
 
     with progress_bar() as progress:
@@ -116,5 +139,13 @@ def command(
         print_json(results.to_json())
     else:
         print(campaign_text(results))
-    if results.interrupted or results.findings:
-        raise typer.Exit(EXIT_INTERRUPTED if results.interrupted else EXIT_FINDING)
+    if junit:
+        write_campaign(junit, results)
+    if results.interrupted:
+        raise typer.Exit(EXIT_INTERRUPTED)
+    if results.error:
+        raise results.error
+    if results.status == "reached-nothing":
+        raise NlectlError("no trial reached its level, so the campaign has tested nothing")
+    if results.status == "found":
+        raise typer.Exit(EXIT_FINDING)

@@ -1,5 +1,6 @@
-"""The flags with which `stress` and `repro` choose what plays the games."""
+"""The flags that `stress` and `repro` share: what plays the games, and how they are judged."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -28,19 +29,33 @@ ProfileFlag = Annotated[
         help="The build profile to play on. ubsan also finds undefined behaviour.",
     ),
 ]
+KnownFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PATH",
+        help='A finding, or a folder of them, that does not fail the run. "nethack" is the list '
+        "of NetHack's own bugs. Repeatable.",
+    ),
+]
+JunitFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the results as JUnit XML too.")
+]
 
 
-def choose_target(against: str | None, python: str | None, profile: str | None) -> "Target":
+def choose_target(
+    against: str | None, python: str | None, profile: str | None, library: Path | None
+) -> "Target":
     from nlectl.compat.real_nle import disable_stand_in
     from nlectl.progress import progress_bar
     from nlectl.stress.process import Target
 
     if python and not against:
         raise SettingsError("--python says where nle is installed", "Add --against nle.")
-    if profile and against:
-        raise SettingsError("--profile names a build of nlectl's, so it cannot go with --against")
+    if against and (profile or library):
+        flag = "--profile" if profile else "--library"
+        raise SettingsError(f"{flag} names a build of nlectl's, so it cannot go with --against")
     disable_stand_in()
-    target = Target(against or "nlectl", python, profile)
+    target = Target(against or "nlectl", python, profile, str(library) if library else None)
     with progress_bar() as progress:
         target.artifact(progress)  # build it now, with a progress bar
     return target

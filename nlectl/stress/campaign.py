@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Protocol
 
+from nlectl.errors import EXIT_USAGE, NlectlError
 from nlectl.progress import Progress, silently
 from nlectl.stress.plan import Batch, Plan
 from nlectl.stress.results import Results
@@ -36,13 +37,20 @@ def run_campaign(
     duration: float | None = None,
     progress: Progress = silently,
 ) -> None:
-    """Fill in `results`. Ctrl-C ends the campaign early and sets `results.interrupted`."""
+    """Fill in `results`. Ctrl-C or an error ends the campaign early, and is noted there."""
     began = time.monotonic()
     try:
         with runners as started:
             _run_batches(results, started, duration, progress)
     except KeyboardInterrupt:
         results.interrupted = True
+    except NlectlError as error:
+        if error.exit_code == EXIT_USAGE and not results.trials:
+            raise
+        results.error = results.error or error
+    except OSError as error:  # such as too many processes or open files
+        results.error = results.error or NlectlError(f"cannot run the trials: {error}")
+    results.restore_files()
     results.seconds = time.monotonic() - began
 
 
@@ -64,6 +72,8 @@ def _run_batches(
             result = runner.run(batch)
             with lock:
                 results.add(result)
+            if results.error:
+                raise results.error
 
     with ThreadPoolExecutor(len(runners)) as threads:
         try:

@@ -13,33 +13,40 @@ _QUICK_HANG_FACTOR = 0.03  # a lower hang limit, tried first because each try of
 _LONGEST_COMMAND = 6  # keys; runs up to this long are tried at every position
 
 
-def shrink(
+def improvements(
     worker: Worker, reproducer: Reproducer, outcome: Outcome, progress: Progress = silently
-) -> tuple[Reproducer, Outcome]:
-    """`outcome` is the crash of `reproducer`. The result is rerun with the usual limits."""
+) -> Iterator[tuple[Reproducer, Outcome]]:
+    """Ever smaller reproducers of the crash in `outcome`. Each has run with the usual limits."""
     assert outcome.crash
-    signature = outcome.crash.signature
+    signature, is_hang = outcome.crash.signature, outcome.crash.kind == "hang"
     reproducer = {**reproducer, "signature": signature}
 
-    def keys_to_crash(steps: list[Any], hang_factor: float) -> int | None:
+    def crash_of(steps: list[Any], hang_factor: float) -> Outcome | None:
         tried = replay(worker, _with_steps(reproducer, steps), hang_factor)
-        return tried.key_count if tried.crash and tried.crash.signature == signature else None
+        return tried if tried.crash and tried.crash.signature == signature else None
 
-    steps = _truncate(_steps(reproducer), outcome.key_count)
+    best = _truncate(_steps(reproducer), outcome.key_count)
+    yield _with_steps(reproducer, best), outcome
     for hang_factor in (_QUICK_HANG_FACTOR, 1):
-        if keys_to_crash(steps, hang_factor) is None:
+        if not crash_of(best, hang_factor):
             continue
-        fewest = _shrink(steps, partial(keys_to_crash, hang_factor=hang_factor), progress)
-        smaller = _with_steps(reproducer, fewest)
-        final = replay(worker, smaller)
-        if final.crash and final.crash.signature == signature:
-            return smaller, final
-    return reproducer, outcome
+        fewest = best
+        for fewest in _shrink(best, partial(crash_of, hang_factor=hang_factor), progress):
+            # Rerunning a hang takes long, so that waits until the keys have halved.
+            is_due = not is_hang or 2 * len(fewest) <= len(best)
+            if is_due and (rerun := crash_of(fewest, 1)):
+                best = fewest
+                yield _with_steps(reproducer, best), rerun
+        if fewest is best:
+            return
+        if rerun := crash_of(fewest, 1):
+            yield _with_steps(reproducer, fewest), rerun
+            return
 
 
 def _shrink(
-    steps: list[Any], keys_to_crash: Callable[[list[Any]], int | None], progress: Progress
-) -> list[Any]:
+    steps: list[Any], crash_of: Callable[[list[Any]], Outcome | None], progress: Progress
+) -> Iterator[list[Any]]:
     round_number, size_before = 0, len(steps) + 1
     while len(steps) < size_before:
         round_number, size_before = round_number + 1, len(steps)
@@ -51,13 +58,12 @@ def _shrink(
             while end > 0:
                 start = max(0, end - length)
                 tried = steps[:start] + steps[end:]
-                key_count = keys_to_crash(tried)
-                if key_count is None:
-                    end -= 1 if length <= _LONGEST_COMMAND else length // 2
-                else:
-                    steps = _truncate(tried, key_count)
+                if outcome := crash_of(tried):
+                    steps = _truncate(tried, outcome.key_count)
                     end = min(start, len(steps))
-    return steps
+                    yield steps
+                else:
+                    end -= 1 if length <= _LONGEST_COMMAND else length // 2
 
 
 def _lengths(size: int) -> Iterator[int]:

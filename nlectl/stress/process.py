@@ -21,9 +21,10 @@ from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.machine import find_python
 from nlectl.portable import stress_worker
-from nlectl.portable.stress_worker.journal import Journal
+from nlectl.portable.stress_worker.journal import FILE_SIZE, Journal
 from nlectl.progress import Progress, silently
-from nlectl.stress.provenance import Provenance
+from nlectl.stress.provenance import Provenance, flag_words
+from nlectl.stress.temporary import check_room_for_nle, reserve, writing_temporary_files
 from nlectl.stress.triage import crash_from_exit
 
 _SCRIPT = Path(stress_worker.__file__).with_name("start.py")
@@ -33,6 +34,7 @@ _ENGINE_CLASSES = {
 }
 _STALL_SECONDS = 120  # with no key pressed; a hang that uses the CPU is found by the worker
 _NLE_CHATTER = re.compile(r".*NetHack asked for env variable .*")  # printed in healthy games too
+_FOLDERS = re.compile(r"(?<![\w.])/(?:[^/\n:\"']+/)+")  # of an absolute path
 _EXTERNAL_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 
 
@@ -43,13 +45,23 @@ class Target:
     engine: str = "nlectl"
     python: str | None = None
     profile: str | None = None  # of nlectl's library; None is the one that this process loads
+    library: str | None = None  # as --library names it; this process has loaded it
 
     def artifact(self, progress: Progress = silently) -> Artifact:
-        if not self.profile:
-            return library().artifact
+        loaded = library().artifact
+        if self.profile in (None, loaded.manifest["profile"]):
+            return loaded
+        if self.library or loaded.source_id:
+            source = " --source DIR" if loaded.source_id else ""
+            raise SettingsError(
+                f"{loaded.folder} has the {loaded.manifest['profile']} profile, not {self.profile}",
+                f"Run `nlectl build{source} --profile {self.profile}`"
+                f"{', with any --patch as before' if source else ''}, "
+                "and give --library the folder that it prints.",
+            )
         from nlectl.builder.cache import ensure_built  # slow to import, and seldom needed
 
-        return ensure_built(host_target(), PROFILES[self.profile], progress=progress)
+        return ensure_built(host_target(), PROFILES[str(self.profile)], progress=progress)
 
     def provenance(self) -> Provenance:
         """Only a worker can tell nle's version and hash."""
@@ -67,9 +79,11 @@ class Target:
 
     def flags(self) -> list[str]:
         """The command-line flags that select this target."""
-        values = {"--against": self.engine == "nle" and "nle", "--python": self.python}
-        values["--profile"] = self.profile
-        return [word for flag, value in values.items() if value for word in (flag, value)]
+        if self.engine == "nle":
+            return flag_words(against="nle", python=self.python)
+        loaded = library().artifact
+        folder = self.library or (loaded.folder if loaded.source_id else None)
+        return flag_words(library=folder, profile=self.profile)
 
 
 class WorkerDied(Exception):
@@ -90,11 +104,13 @@ class Worker:
         self._vocabulary = vocabulary
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
-        self._files = ExitStack()
-        self._nle_folders = self._files.enter_context(ExitStack())
-        self._output = self._files.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        self._journal_file = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self.journal = Journal(self._journal_file.fileno())
+        with writing_temporary_files(), ExitStack() as files:
+            self._nle_folders = files.enter_context(ExitStack())
+            self._output = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            self._journal_file = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            reserve(self._journal_file, FILE_SIZE)
+            self.journal = Journal(self._journal_file.fileno())
+            self._files = files.pop_all()
 
     @property
     def version(self) -> str | None:
@@ -112,7 +128,9 @@ class Worker:
         with suppress(BrokenPipeError):  # reading the reply reports why the worker died
             process.stdin.write(json.dumps({"method": method, **arguments}).encode() + b"\n")
             process.stdin.flush()
-        return self._read_reply(process)
+        reply = self._read_reply(process)
+        self._check_room()
+        return reply
 
     def stop(self) -> None:
         self._stopped = True
@@ -133,7 +151,8 @@ class Worker:
             environment["NLECTL_LIBRARY"] = str(self.target.artifact().folder)
         else:
             self._nle_folders.close()  # a dead worker leaves its games' folders behind
-            folder = tempfile.TemporaryDirectory(prefix="nlectl-")
+            with writing_temporary_files():
+                folder = tempfile.TemporaryDirectory(prefix="nlectl-")
             environment["TMPDIR"] = self._nle_folders.enter_context(folder)
         try:
             self._process = process = subprocess.Popen(
@@ -178,12 +197,17 @@ class Worker:
         status = self._reap()
         if self._stopped:
             raise StateError("the worker has been stopped")
+        self._check_room()
         if "error" in reply:
             raise self._error(reply["type"], reply["error"])
         status = -signal.SIGPROF if stalled else -reply.get("signal", -status)
-        last_words = reply.get("panic") or self._last_output()
+        last_words = reply.get("panic") or _FOLDERS.sub("", self._last_output())
         crash = crash_from_exit(status, reply, last_words)
         raise WorkerDied(crash, -status in _EXTERNAL_SIGNALS, reply.get("screen"))
+
+    def _check_room(self) -> None:
+        if self.target.engine == "nle":
+            check_room_for_nle()
 
     def _wait_for_reply(self, pipe: Any) -> bool:
         with selectors.DefaultSelector() as selector:

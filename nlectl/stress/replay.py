@@ -10,14 +10,16 @@ import numpy as np
 
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.engine.observations import Observation, layouts
-from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
-from nlectl.errors import NlectlError, SettingsError
+from nlectl.engine.reproducer import FORMAT, Reproducer, settings_from_json, to_json
+from nlectl.errors import FormatError, NlectlError, SettingsError
+from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.portable.stress_worker.journal import KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.provenance import Provenance
 from nlectl.stress.triage import UNDEFINED, Crash, classify_crash, fold
 
 MAX_KILLS = 3  # how often a worker may be killed from outside before we give up
+MISSED = "missed"  # the kind of a trial that never arrived on its level
 
 _GAME_FIELDS = ("seed", "reseeds", "keys")
 
@@ -28,6 +30,7 @@ class Outcome:
     key_count: int  # how many were pressed
     ended: bool
     screen: Observation | None  # the tty_ observations
+    crashes: tuple[Crash, ...] = ()  # all of them, since a game goes on after undefined behaviour
 
     def to_json(self) -> dict[str, Any]:
         crash = self.crash
@@ -79,6 +82,8 @@ def replay(worker: Worker, reproducer: Mapping[str, Any], hang_factor: float = 1
     if worker.target.engine == "nle" and "rc" in settings:
         raise SettingsError('nle cannot play a reproducer that has the field "rc"')
     game = {field: reproducer.get(field) for field in _GAME_FIELDS}
+    if reproducer.get("kind") == MISSED:
+        game["level"] = _missed_level(reproducer)
     for _ in range(MAX_KILLS):
         try:
             reply = worker.request(
@@ -93,11 +98,19 @@ def replay(worker: Worker, reproducer: Mapping[str, Any], hang_factor: float = 1
                 continue
             key_count = worker.journal.counters[KEY_COUNT]
             return Outcome(classify_crash(**died.crash), key_count, True, _screen(died.screen))
-        # There can be several, since a game goes on after undefined behaviour.
         crashes = [classify_crash(**crash) for crash in reply["crashes"]]
-        crash = min(crashes, key=lambda c: c.signature != reproducer.get("signature"), default=None)
-        return Outcome(crash, reply["key_count"], reply["ended"], _screen(reply["screen"]))
+        crashes.sort(key=lambda crash: crash.signature != reproducer.get("signature"))
+        first, screen = next(iter(crashes), None), _screen(reply["screen"])
+        return Outcome(first, reply["key_count"], reply["ended"], screen, tuple(crashes))
     raise too_many_kills_error()
+
+
+def _missed_level(reproducer: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        (level,) = parse_levels(str(reproducer.get("level")))
+    except ValueError as error:
+        raise FormatError('the field "level" of a missed trial must name one level') from error
+    return asdict(level)
 
 
 def too_many_kills_error() -> NlectlError:
@@ -108,6 +121,8 @@ def too_many_kills_error() -> NlectlError:
 
 def annotated(reproducer: Mapping[str, Any], crash: Crash) -> Reproducer:
     """The reproducer, with the crash's kind, signature, detail and backtrace added."""
+    if Provenance.of(reproducer).engine == "nle":  # whichever library this process has loaded
+        reproducer = {n: v for n, v in reproducer.items() if n != "library"} | {"format": FORMAT}
     return {
         **reproducer,
         "kind": crash.kind,

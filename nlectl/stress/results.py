@@ -1,21 +1,23 @@
 """What a campaign has found. The order in which its batches end makes no difference."""
 
 import hashlib
-import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.reproducer import encode
+from nlectl.engine.reproducer import Reproducer, encode
 from nlectl.errors import NlectlError
 from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.portable.navigation.level_names import Level
+from nlectl.stress.folders import check_writable
+from nlectl.stress.known import Known, Label
 from nlectl.stress.plan import Plan
-from nlectl.stress.provenance import FIELD
-from nlectl.stress.replay import annotated
+from nlectl.stress.provenance import FIELD, Provenance
+from nlectl.stress.replay import MISSED, annotated
 from nlectl.stress.runner import BatchResult, Occurrence
 from nlectl.stress.triage import fold
 
@@ -50,23 +52,33 @@ class LevelStats:
 
 @dataclass
 class Finding:
-    """Of all the crashes with one signature, only the best example is kept."""
+    """Of all the crashes with one signature, or misses of one level, the best example is kept."""
 
     example: Occurrence
-    path: Path
+    stem: str
+    label: Label | None = None
+    path: Path | None = None  # None if it could not be saved
     levels: Counter[Level | None] = field(default_factory=Counter)
+    outputs: Outputs = field(default_factory=Outputs)  # its own, so it supersedes no other's file
+
+    @property
+    def fails(self) -> bool:
+        return not (self.label and self.label.passes)
 
 
 class Results:
-    def __init__(self, plan: Plan, folder: Path) -> None:
-        _check_writable(folder)
-        self.plan, self._folder, self._outputs = plan, folder, Outputs()
+    def __init__(self, plan: Plan, folder: Path, known: Known | None = None) -> None:
+        check_writable(folder, "findings", "--output")
+        self.plan, self._folder, self._known = plan, folder, known or Known()
         self.levels = {level: LevelStats() for level in plan.levels}
         self._findings: dict[str, Finding] = {}
+        self._misses: dict[Level | None, Finding] = {}
         self.trials = self.workers_killed = 0
         self.seconds = self.cpu_seconds = 0.0
         self.provenance = plan.target.provenance()
+        self._builds: dict[str | None, Provenance] = {}  # by target, as a cluster can have several
         self.interrupted = False
+        self.error: NlectlError | None = None  # the first, which ends the campaign
 
     @property
     def findings(self) -> list[Finding]:
@@ -75,10 +87,47 @@ class Results:
         return sorted(by_name, key=lambda finding: -finding.levels.total())
 
     @property
+    def misses(self) -> dict[Level | None, Finding]:
+        return {level: self._misses[level] for level in self.levels if level in self._misses}
+
+    @property
+    def files(self) -> list[Path]:
+        return [kept.path for kept in (*self.findings, *self.misses.values()) if kept.path]
+
+    @property
+    def untried(self) -> list[Level | None]:
+        return [level for level, stats in self.levels.items() if not stats.counts["trials"]]
+
+    @property
+    def unreached(self) -> list[Level | None]:
+        """The levels that had trials, none of which arrived."""
+        tried = ((level, s.counts) for level, s in self.levels.items() if s.counts["trials"])
+        return [level for level, counts in tried if not counts["reached"]]
+
+    @property
+    def is_empty_shard(self) -> bool:
+        return self.plan.size() == 0
+
+    @property
+    def reached_nothing(self) -> bool:
+        return not any(stats.counts["reached"] for stats in self.levels.values())
+
+    @property
+    def status(self) -> str:
+        if self.interrupted:
+            return "interrupted"
+        if self.error:
+            return "error"
+        if any(finding.fails for finding in self.findings):
+            return "found"
+        return "reached-nothing" if self.reached_nothing and not self.is_empty_shard else "passed"
+
+    @property
     def stack_size(self) -> int | None:
         return self.plan.settings.stack_size if self.plan.target.engine == "nlectl" else None
 
     def add(self, batch: BatchResult) -> None:
+        self._check_same_build(batch.provenance)
         stats = self.levels[batch.level]
         stats.counts += batch.counts
         stats.stack_peaks.update(peak for peak, _ in batch.stack_peaks)
@@ -88,29 +137,48 @@ class Results:
         self.trials += batch.counts["trials"]
         self.cpu_seconds += batch.cpu_seconds
         self.workers_killed += batch.workers_killed
-        self.provenance = batch.provenance
-        for occurrence in batch.occurrences:
-            self._add_occurrence(occurrence)
+        engine = self.plan.target.engine
+        for seen in batch.occurrences:
+            if (signature := seen.crash.signature) not in self._findings:
+                known = self._known.label(seen.crash, engine)
+                self._findings[signature] = Finding(seen, _file_stem(signature), known)
+            self._count(self._findings[signature], seen)
+        for seen in batch.misses:
+            first = Finding(seen, _name(f"{MISSED} {seen.level}"))
+            self._count(self._misses.setdefault(seen.level, first), seen)
 
-    def _add_occurrence(self, occurrence: Occurrence) -> None:
-        signature = occurrence.crash.signature
-        finding = self._findings.get(signature)
-        if finding is None or occurrence.rank() < finding.example.rank():
-            levels = finding.levels if finding else Counter()
-            finding = Finding(occurrence, self._write(occurrence), levels)
-            self._findings[signature] = finding
-        finding.levels[occurrence.level] += 1
+    def restore_files(self) -> None:
+        """Runs that share a folder share a file of equal content, which its writer may improve."""
+        for kept in (*self.findings, *self.misses.values()):
+            if kept.path and not _holds(kept.path, kept.example):
+                kept.path = None
+                self._save(kept, kept.example)
 
-    def _file_stem(self, signature: str) -> str:
-        name = re.sub(r"[^A-Za-z0-9_]+", "-", signature).strip("-")
-        if ":" in signature:  # it quotes a message, and two of those may differ only in punctuation
-            name += "-" + hashlib.sha256(signature.encode()).hexdigest()[:6]
-        return ("nle-" if self.plan.target.engine == "nle" else "") + name
+    def _check_same_build(self, played: Provenance) -> None:
+        if not self._builds:
+            self.provenance = played
+        first = self._builds.setdefault(played.target, played)
+        if played != first or played.nle_version != self.provenance.nle_version:
+            raise NlectlError(
+                f"the workers do not all play the same build of {played.engine}",
+                "Install the same one on every node, and do not rebuild it during a campaign.",
+            )
 
-    def _write(self, example: Occurrence) -> Path:
-        stem = self._file_stem(example.crash.signature)
-        content = encode(annotated(example.reproducer, example.crash))
-        return self._outputs.write_unnamed(make_folder(self._folder), stem, ".json", content)
+    def _count(self, kept: Finding, seen: Occurrence) -> None:
+        if not kept.levels or seen.rank() < kept.example.rank():
+            self._save(kept, seen)
+        kept.levels[seen.level] += 1
+
+    def _save(self, kept: Finding, example: Occurrence) -> None:
+        stem = ("nle-" if self.plan.target.engine == "nle" else "") + kept.stem
+        try:
+            folder = make_folder(self._folder)
+            kept.path = kept.outputs.write_unnamed(folder, stem, ".json", encode(_record(example)))
+        except NlectlError as error:
+            self.error = self.error or error
+            if kept.path:  # the report describes the example that is on the disk
+                return
+        kept.example = example
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -118,6 +186,8 @@ class Results:
             "nle_version": self.provenance.nle_version,
             FIELD: self.provenance.to_json(self.plan.flags),
             "seed": self.plan.seed,
+            "status": self.status,
+            "error": self.error and str(self.error),
             "trials": self.trials,
             "seconds": round(self.seconds, 3),
             "cpu_seconds": round(self.cpu_seconds, 3),
@@ -125,7 +195,10 @@ class Results:
             "workers_killed": self.workers_killed,
             "stack_size": self.stack_size,
             "levels": [self._level_json(level) for level in self.levels],
+            "untried_levels": list(map(label, self.untried)),
+            "unreached_levels": list(map(label, self.unreached)),
             "findings": [self._finding_json(finding) for finding in self.findings],
+            "missed": [_miss_json(miss) for miss in self.misses.values()],
         }
 
     def _level_json(self, level: Level | None) -> dict[str, Any]:
@@ -147,7 +220,9 @@ class Results:
             "kind": crash.kind,
             "signature": crash.signature,
             "count": finding.levels.total(),
-            "reproducer": str(finding.path),
+            **_file_json(finding),
+            "known": bool(finding.label),
+            "fails": finding.fails,
             "reproduced": finding.example.reproduced,
             "detail": crash.detail,
             "levels": [label(level) for level in self.levels if level in finding.levels],
@@ -155,11 +230,32 @@ class Results:
         }
 
 
-def _check_writable(folder: Path) -> None:
-    """Fail at the start, rather than hours later at the first finding."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise NlectlError(
-            f"cannot save findings in {folder}: {nearest} is not a folder that you can write to",
-            "Name another with --output.",
-        )
+def _miss_json(miss: Finding) -> dict[str, Any]:
+    level, detail = label(miss.example.level), miss.example.crash.detail
+    return {"level": level, "count": miss.levels.total(), "detail": detail, **_file_json(miss)}
+
+
+def _file_json(kept: Finding) -> dict[str, Any]:
+    if kept.path:
+        return {"reproducer": str(kept.path)}
+    return {"reproducer": None, "unsaved_reproducer": _record(kept.example)}
+
+
+def _record(example: Occurrence) -> Reproducer:
+    return annotated(example.reproducer, example.crash)
+
+
+def _holds(path: Path, example: Occurrence) -> bool:
+    with suppress(OSError):
+        return path.read_bytes() == encode(_record(example))
+    return False
+
+
+def _file_stem(signature: str) -> str:
+    if ":" in signature:  # it quotes a message, and two of those may differ only in punctuation
+        return f"{_name(signature)}-{hashlib.sha256(signature.encode()).hexdigest()[:6]}"
+    return _name(signature)
+
+
+def _name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")

@@ -19,7 +19,7 @@ _KEYS_IN_A_LEAK_CHECK = 20
 
 @dataclass(frozen=True)
 class Occurrence:
-    """One crash in one trial."""
+    """One crash in one trial, or one trial that missed its level."""
 
     crash: Crash
     reproducer: Reproducer
@@ -38,6 +38,7 @@ class BatchResult:
     counts: Counter[str] = field(default_factory=Counter)
     stack_peaks: list[tuple[int, int]] = field(default_factory=list)  # each with its seed
     occurrences: list[Occurrence] = field(default_factory=list)
+    misses: list[Occurrence] = field(default_factory=list)
     cpu_seconds: float = 0
     workers_killed: int = 0
     provenance: Provenance = field(default_factory=Provenance)
@@ -58,7 +59,7 @@ class Runner:
 
     def run(self, batch: Batch) -> BatchResult:
         result = BatchResult(batch.level)
-        for trial, (arrival, peak, reports) in self._play(batch, result).items():
+        for trial, (arrival, peak, reports, miss) in self._play(batch, result).items():
             seed = self._plan.game_seed(batch.level, trial)
             wanted = [
                 report for report in reports if report["kind"] == "leak" or not batch.for_leaks
@@ -69,8 +70,12 @@ class Runner:
             if batch.for_leaks:
                 continue
             result.counts["trials"] += 1
-            if arrival != "missed" or not reports:
+            if arrival != "missed" or miss:  # else it crashed on the way
                 result.counts[arrival] += 1
+            if miss:
+                missed = self._occurrence(miss, seed, batch.level)
+                missed.reproducer["level"] = str(batch.level)
+                result.misses.append(missed)
             if reports:
                 result.counts["crashed" if occurrences else "slow"] += 1
             if peak is not None and arrival == "reached":
@@ -104,22 +109,24 @@ class Runner:
                     continue
                 arrival = "reached" if journal.counters[ARRIVED] else "missed"
                 crash = {**died.crash, "keys": journal.keys_pressed().hex()}
-                played[journal.counters[TRIAL]] = arrival, None, [crash]
+                played[journal.counters[TRIAL]] = arrival, None, [crash], None
             else:
                 played.update(zip(left, reply["trials"], strict=True))
                 result.cpu_seconds += 0 if batch.for_leaks else reply["cpu_seconds"]
         return played
 
+    def _occurrence(self, report: dict[str, Any], seed: int, level: Level | None) -> Occurrence:
+        crash = classify_crash(report["kind"], report["detail"], report["stacks"])
+        reproducer = {"format": self._settings["format"], "seed": seed, **self._settings}
+        reproducer |= {"keys": report["keys"], "kind": crash.kind, "signature": crash.signature}
+        reproducer[FIELD] = self._worker.provenance.to_json(self._plan.flags)
+        return Occurrence(crash, reproducer, level, True)
+
     def _confirm(self, report: dict[str, Any], seed: int, level: Level | None) -> Occurrence | None:
         """None for a step that was only slow. Other crashes count even if they do not repeat."""
-        first = classify_crash(report["kind"], report["detail"], report["stacks"])
-        reproducer = {"format": self._settings["format"], "seed": seed, **self._settings}
-        reproducer |= {"keys": report["keys"], "kind": first.kind, "signature": first.signature}
-        reproducer[FIELD] = self._worker.provenance.to_json(self._plan.flags)
-        candidate, best = (
-            Occurrence(first, reproducer, level, True),
-            self._best.get(first.signature),
-        )
+        candidate = self._occurrence(report, seed, level)
+        first, reproducer = candidate.crash, candidate.reproducer
+        best = self._best.get(first.signature)
         is_hang = first.kind == "hang"
         if best and best.rank() < candidate.rank() and not is_hang:  # it will never be written
             return replace(candidate, reproduced=False)

@@ -5,11 +5,11 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from nlectl.portable.navigation.level_names import Level
 from nlectl.screen.ansi import printable
 from nlectl.screen.table import aligned
-from nlectl.stress.replay import Outcome
 from nlectl.stress.results import COUNTS, HISTOGRAM_STEP, Finding, Results, label
-from nlectl.stress.triage import UNDEFINED, Crash, fold
+from nlectl.stress.triage import Crash, fold
 
 _ALWAYS_SHOWN = ("trials", "reached")
 _MAX_BARS, _BAR_WIDTH, _MAX_LEVELS_NAMED = 16, 40, 8
@@ -18,26 +18,13 @@ _LEGEND = "Share of a level's trials: . up to 1%, : up to 10%, * up to half, # m
 
 
 def campaign_text(results: Results) -> str:
-    findings = [_finding_text(finding, results) for finding in results.findings]
-    parts = [_table(results), _histogram(results), *findings, _totals(results)]
-    return "\n\n".join(filter(None, parts))
+    parts = [_table(results), _histogram(results)] if results.trials else []
+    parts += (finding_text(finding, results) for finding in results.findings)
+    parts += (_miss_text(miss, results) for miss in results.misses.values())
+    return "\n\n".join(filter(None, [*parts, totals_text(results)]))
 
 
-def outcome_text(outcome: Outcome, expected: object = None) -> str:
-    """`expected` is the signature that the reproducer records."""
-    crash, keys = outcome.crash, _plural(outcome.key_count, "key")
-    if crash:
-        text = f"{printable(crash.signature)}, after {keys}\n{_crash_text(crash)}"
-    else:
-        text = f"No crash: after {keys} the game {'is over' if outcome.ended else 'goes on'}."
-    if expected and expected != (crash and crash.signature):
-        text += f"\nThe file records: {printable(str(expected)[:200])}"
-        if str(expected).startswith(UNDEFINED) and not crash:
-            text += " (only --profile ubsan looks for that)"
-    return text
-
-
-def _crash_text(crash: Crash) -> str:
+def crash_text(crash: Crash) -> str:
     """What went wrong, and where."""
     lines = [f"  {crash.detail}", *(f"    {call}" for call in fold(crash.backtrace))]
     return "\n".join(map(printable, lines))
@@ -101,32 +88,90 @@ def _histogram(results: Results) -> str:
     return "\n".join(lines)
 
 
-def _finding_text(finding: Finding, results: Results) -> str:
+def finding_text(finding: Finding, results: Results) -> str:
     crash, count = finding.example.crash, finding.levels.total()
-    names = [label(level) for level in results.levels if level and level in finding.levels]
-    if len(names) > _MAX_LEVELS_NAMED:
-        names[_MAX_LEVELS_NAMED:] = [f"{len(names) - _MAX_LEVELS_NAMED} more"]
-    place = f", on {', '.join(names)}" if names else ""
-    command = ["nlectl", "repro", str(finding.path), *results.plan.target.flags()]
-    caveat = "" if finding.example.reproduced else "  (it did not happen again when rerun)"
-    heading = printable(f"{crash.signature}: {_plural(count, 'time')}{place}")
-    return f"{heading}\n{_crash_text(crash)}\n  Replay it: {shlex.join(command)}{caveat}"
+    levels = [level for level in results.levels if level and level in finding.levels]
+    place = f", on {_level_names(levels)}" if levels else ""
+    lines = [printable(f"{crash.signature}: {plural(count, 'time')}{place}"), crash_text(crash)]
+    if finding.label:
+        lines.append(f"  {finding.label}")
+    return "\n".join([*lines, _replay_line(finding, results)])
 
 
-def _totals(results: Results) -> str:
+def level_text(level: Level | None, results: Results) -> str:
+    counts = results.levels[level].counts
+    outcomes = (f"{counts[name]:,} {name}" for name in COUNTS[1:] if counts[name])
+    text = ", ".join([plural(counts["trials"], "trial"), *outcomes])
+    miss = results.misses.get(level)
+    return f"{text}\n{_miss_text(miss, results)}" if miss else text
+
+
+def _miss_text(miss: Finding, results: Results) -> str:
+    heading = f"missed level {miss.example.level}: {plural(miss.levels.total(), 'time')}"
+    return f"{heading}\n{crash_text(miss.example.crash)}\n{_replay_line(miss, results)}"
+
+
+def _replay_line(kept: Finding, results: Results) -> str:
+    if not kept.path:
+        return "  Its reproducer could not be saved. The same campaign finds it again."
+    path = f"./{kept.path}" if str(kept.path).startswith("-") else str(kept.path)
+    command = ["nlectl", "repro", path, *results.plan.target.flags()]
+    caveat = "" if kept.example.reproduced else "  (it did not happen again when rerun)"
+    return f"  Replay it: {shlex.join(command)}{caveat}"
+
+
+def totals_text(results: Results) -> str:
+    """One line, which is all that many readers of a CI log see."""
     version = results.provenance.nle_version
     engine = f" on nle {version}" if version else ""
     rate = results.trials / results.cpu_seconds if results.cpu_seconds else 0
-    found = _plural(len(results.findings), "finding") if results.findings else "No findings"
-    notes = ["Interrupted."] if results.interrupted else []
-    notes.append(
-        f"{_plural(results.trials, 'trial')}{engine} in {results.seconds:.1f} s "
-        f"({rate:,.0f} per CPU second), seed {results.plan.seed}. {found}."
-    )
-    if results.workers_killed:
-        notes.append(f"Replaced {_plural(results.workers_killed, 'killed worker')}.")
-    return " ".join(notes)
+    notes = [
+        {"interrupted": "Interrupted.", "error": "Stopped by an error."}.get(results.status),
+        f"{plural(results.trials, 'trial')}{engine} in {results.seconds:.1f} s",
+        f"({rate:,.0f} per CPU second), seed {results.plan.seed}.",
+        _findings_note(results),
+        _coverage_note(results),
+        results.workers_killed and f"Replaced {plural(results.workers_killed, 'killed worker')}.",
+    ]
+    return " ".join(map(str, filter(None, notes)))
 
 
-def _plural(count: int, noun: str) -> str:
+def _findings_note(results: Results) -> str:
+    findings = results.findings
+    if not findings:
+        return "" if results.reached_nothing else "No findings."
+    known = sum(bool(finding.label) for finding in findings)
+    failing = sum(finding.fails for finding in findings)
+    if not known:
+        return f"{plural(len(findings), 'finding')}."
+    return f"{plural(len(findings), 'finding')}: {known:,} known, {failing:,} failing."
+
+
+def _coverage_note(results: Results) -> str:
+    if results.is_empty_shard:
+        return "Nothing was covered: this shard has no trials."
+    untried, unreached = results.untried, results.unreached
+    if None in results.levels:
+        return "Nothing was covered: no trial began a game." if untried or unreached else ""
+    gaps = [
+        f"{len(levels):,} {what} ({_level_names(levels)})"
+        for what, levels in (("untried", untried), ("never reached", unreached))
+        if levels
+    ]
+    if not gaps:
+        return ""
+    if results.reached_nothing:
+        return f"No level was covered: {' and '.join(gaps)}."
+    share = f"{len(untried) + len(unreached):,} of {len(results.levels):,}"
+    return f"Not covered: {share} levels, {' and '.join(gaps)}."
+
+
+def _level_names(levels: Sequence[Level | None]) -> str:
+    names = list(map(label, levels))
+    if len(names) > _MAX_LEVELS_NAMED:
+        names[_MAX_LEVELS_NAMED:] = [f"{len(names) - _MAX_LEVELS_NAMED} more"]
+    return ", ".join(names)
+
+
+def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -209,12 +209,13 @@ def test_injected_faults_in_the_worker(kind, fault, tmp_path):
 
 def test_the_policy_uses_every_command_and_lets_time_pass(tmp_path):
     from nlectl.engine.reproducer import to_json
-    from nlectl.portable.stress_worker.journal import Journal
+    from nlectl.portable.stress_worker.journal import FILE_SIZE, Journal
     from nlectl.portable.stress_worker.policy import Policy
     from nlectl.stress.nlectl_engine import NlectlEngine
 
     words, typed = policy_vocabulary(wizard=True), set()
     with (tmp_path / "journal").open("w+b") as file:
+        file.truncate(FILE_SIZE)
         engine = NlectlEngine(
             Journal(file.fileno()), to_json(check_settings(wizard=True), None), 1, False
         )

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import mmap
-import os
 
 #: Indices in `Journal.counters`.
 TRIAL, KEY_COUNT, ARRIVED, RESETS = range(4)
 KEY_CAPACITY = 1 << 21  # longer replays wrap around: their keys are known already
 
 _HEADER_SIZE = 32
+FILE_SIZE = _HEADER_SIZE + KEY_CAPACITY
 
 
 class Journal:
     def __init__(self, descriptor: int) -> None:
-        os.ftruncate(descriptor, _HEADER_SIZE + KEY_CAPACITY)
-        memory = memoryview(mmap.mmap(descriptor, 0))
+        """The file must hold FILE_SIZE bytes."""
+        memory = memoryview(mmap.mmap(descriptor, FILE_SIZE))
         self.counters = memory[:_HEADER_SIZE].cast("q")
         self.key_bytes = memory[_HEADER_SIZE:]
 

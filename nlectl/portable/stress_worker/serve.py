@@ -83,16 +83,16 @@ class _RequestHandler:
         key_count: int,
         for_leaks: bool,
     ) -> dict[str, Any]:
-        """For each trial: whether it reached the level, its peak stack use, and its crashes."""
+        """For each trial: its arrival, its peak stack use, its crashes, and why it missed."""
         goal, results = Level(**level) if level else None, []
         with_screen = bool(goal and needs_menu(goal) and self._engine_type.reads_menus_on_screen)
         engine, counters = self._engine(settings, 1, with_screen), self._journal.counters
         for trial, seed in seeds:
             counters[TRIAL], counters[ARRIVED] = trial, False
-            arrival, peak, crashes = "missed", None, []
+            arrival, peak, crashes, miss = "missed", None, [], None
             try:
                 engine.reset(seed)
-                arrival = _teleport_outcome(engine, goal) if goal else "reached"
+                arrival, miss = _teleport_outcome(engine, goal) if goal else ("reached", None)
                 if arrival == "reached":
                     counters[ARRIVED] = True
                     if key_count:
@@ -104,9 +104,9 @@ class _RequestHandler:
             except Crashed as crashed:
                 crashes.append(crashed.to_json())
             crashes += engine.undefined_behaviour()
-            for crash in crashes:
+            for crash in [*crashes, miss] if miss else crashes:
                 crash["keys"] = self._journal.keys_pressed().hex()
-            results.append((arrival, peak, crashes))
+            results.append((arrival, peak, crashes, miss))
         return {"trials": results}
 
     def replay(
@@ -119,6 +119,10 @@ class _RequestHandler:
                 check_leak(engine, game)
             elif check == "nondeterminism":
                 check_repeatable(engine, game)
+            elif check == "missed":  # the keys were chosen for a game that went wrong
+                engine.reset(game["seed"])
+                _, miss = _teleport_outcome(engine, Level(**game["level"]))
+                crashes += [miss] if miss else []
         except Crashed as crashed:
             crashes.append(crashed.to_json())
         return {
@@ -129,11 +133,11 @@ class _RequestHandler:
         }
 
 
-def _teleport_outcome(engine: Engine, level: Level) -> str:
+def _teleport_outcome(engine: Engine, level: Level) -> tuple[str, dict[str, Any] | None]:
     try:
         teleport(engine, level)
     except LevelAbsent:
-        return "absent"
-    except LevelError:
-        return "missed"
-    return "reached"
+        return "absent", None
+    except LevelError as error:
+        return "missed", Crashed("missed", error.message).to_json()
+    return "reached", None
