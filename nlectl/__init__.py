@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from nlectl.engine.history import Seeds
     from nlectl.engine.observations import OBSERVATION_KEYS, text
     from nlectl.engine.prompt import PROMPT_KEYS, read_prompt
-    from nlectl.engine.reproducer import load_reproducer, save_reproducer
+    from nlectl.engine.reproducer import for_this_library, load_reproducer, save_reproducer
     from nlectl.engine.snapshot import Snapshot
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
@@ -51,6 +51,7 @@ __all__ = [
     "StateError",
     "actions",
     "envs",
+    "for_this_library",
     "glyphs",
     "levels",
     "load_reproducer",
@@ -76,6 +77,7 @@ _HOMES = {
     "RewardManager": "levels",
     "Seeds": "engine.history",
     "Snapshot": "engine.snapshot",
+    "for_this_library": "engine.reproducer",
     "load_reproducer": "engine.reproducer",
     "read_prompt": "engine.prompt",
     "restore": "envs",

@@ -26,6 +26,7 @@ NOT_RUN = {
     r"nlectl (train|eval)|nle\.agent|nle_data/": "minutes of training: tests/agent trains briefly",
     r"^nlectl (bench|stress --levels all)": "minutes long by design",
     r"^nlectl play (?!--random)": "it needs a person: tests/play types the keys",
+    r"--source ~|\$library": "it needs the reader's own source: tests/builder builds one",
     r"--python ~": "it needs the reader's old environment",
     r"--against nle": "a hang takes nle ten seconds: tests/stress has that one",
 }

@@ -75,6 +75,15 @@ def test_a_stored_finding_is_still_replayed():
     assert replayed["signature"] == nlectl.load_reproducer(finding)["signature"]
 
 
+def test_a_stored_game_of_a_modified_library_is_still_read():
+    """tests/builder/test_own_source.py plays it on the source that it names."""
+    record = nlectl.load_reproducer(FORMATS / "reproducer-2.json")
+    with pytest.raises(nlectl.FormatError, match=record["library"]):
+        nlectl.Game.from_reproducer(record)
+    played = nlectl.Game.from_reproducer(nlectl.for_this_library(record)).reproducer()
+    assert (played["format"], played["keys"]) == (1, record["keys"])
+
+
 def test_a_stored_recording_is_still_read_and_written(tmp_path):
     def contents(folder):
         records = [r[1:] for r in iter_records(folder / "game.ttyrec3.bz2")]

@@ -14,8 +14,9 @@ import nlectl
 PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
         Game GameCrashed LevelError LevelGenerator NlectlError RecordingError RewardManager Seeds
-        SettingsError Snapshot StateError actions envs glyphs levels load_reproducer read_prompt
-        recordings restore save_reproducer snapshot symbolize tables text undefined_behaviour""",
+        SettingsError Snapshot StateError actions envs for_this_library glyphs levels
+        load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
+        text undefined_behaviour""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from nlectl.builder import sources
+from nlectl.errors import BuildError
 
 #: By its name from the top of the tree, each changed file's content, or None if it was removed.
 Changes = Mapping[str, bytes | None]
@@ -92,6 +93,12 @@ def apply(changes: Changes, tree: Path) -> OwnSource:
 def edit_macros(source: OwnSource | None) -> list[str]:
     edited = source.edited_functions if source else ()
     return [f"-DEDITED_{function}={function in edited:d}" for function in _BYPASSED]
+
+
+def add_advice(error: BuildError) -> None:
+    if re.search(r"file not found|undeclared (library )?function|what is undefined", error.message):
+        error.add_hint("A game has only the C library in nlectl's native/game/libc/include/libc.h.")
+    error.add_hint(AGAINST_NLE)
 
 
 def digest(changes: Changes) -> str:

@@ -21,6 +21,8 @@ from nlectl.errors import BuildError
 
 ARTIFACT_FOLDER = "artifact"
 
+#: A user's function may have a frame so large that it would reach past the stack's guard.
+_PROBE_STACK = "-fstack-clash-protection"
 _TILE_FILES = ("monsters.txt", "objects.txt", "other.txt")
 _SOURCES = ("native/**/*.[ch]", "nethack/include/*.h", "nethack/src/*.c", "nethack/win/tty/*.c")
 
@@ -40,12 +42,12 @@ def build(
         return _build(target, profile, compiler, None)
     # A shortcut is safe only for the code that it was written against. They stay off for an
     # unchanged tree too, so that its first edit compiles one file and not all.
-    profile = replace(profile, takes_shortcuts=False)
+    profile = replace(profile, takes_shortcuts=False, checks=(*profile.checks, _PROBE_STACK))
     try:
         return _build(target, profile, compiler, own_source.apply(changes, work / "nethack"))
     except BuildError as error:
         if not error.hint and not is_disk_full(error.message):
-            error.add_hint(own_source.AGAINST_NLE)
+            own_source.add_advice(error)
         raise
 
 

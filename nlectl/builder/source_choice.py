@@ -36,6 +36,7 @@ class Source:
             if self.changes is None:
                 raise
             message = re.sub(r"(?m)^(.+\.des): line (\d+)", r"nethack/dat/\1:\2", error.message)
+            message = message.replace("dungeon.pdf :", "nethack/dat/dungeon.def, without comments:")
             message = re.sub(
                 r"(?<![\w/])nethack/(\w+)", lambda path: str(self.folder / path[1]), message
             )

@@ -45,7 +45,9 @@ from nlectl.portable.navigation.teleport import teleport
 
 AnyGame = TypeVar("AnyGame", bound="Game")
 
-_BACKTRACE_LIMIT = 4096
+#: Of a deeper backtrace, the middle is left out, so that it still shows who began a recursion.
+_INNERMOST_CALLS, _OUTERMOST_CALLS = 4000, 96
+_SMALLEST_FRAME = 16
 
 
 class EpisodeRecorder(Protocol):
@@ -375,11 +377,12 @@ class Game:
         block = self.block
         crash = self._c.nlectl_last_crash(block)
         kind = library().string(self._ffi.cast("nlectl_crash_kind", crash.kind))
-        addresses = self._ffi.new("uint64_t[]", _BACKTRACE_LIMIT)
-        count = self._c.nlectl_backtrace(block, addresses, _BACKTRACE_LIMIT)
+        addresses = self._ffi.new("uint64_t[]", self.settings.stack_size // _SMALLEST_FRAME)
+        count = self._c.nlectl_backtrace(block, addresses, len(addresses))
+        inner = min(count, _INNERMOST_CALLS)
         return GameCrashed(
             kind.removeprefix("NLECTL_").lower().replace("_", "-"),
             library().string(crash.message),
             self.reproducer(),
-            tuple(addresses[0:count]),
+            (*addresses[0:inner], *addresses[max(inner, count - _OUTERMOST_CALLS) : count]),
         )

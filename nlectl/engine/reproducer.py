@@ -80,7 +80,7 @@ def state_from_json(document: Mapping[str, Any], settings: Settings, history: Hi
 
 def _game_fields(settings: Settings, history: History | None) -> Reproducer:
     """Settings at their defaults are left out."""
-    document = _library_fields()
+    document = library_fields()
     if history:
         document["seed"] = _seeds_to_json(history.seeds)
     for field in dataclasses.fields(settings):
@@ -96,7 +96,8 @@ def _game_fields(settings: Settings, history: History | None) -> Reproducer:
     return document
 
 
-def _library_fields() -> Reproducer:
+def library_fields() -> Reproducer:
+    """How every record of the loaded library begins."""
     source_id = library().artifact.source_id
     return {"format": MODIFIED_FORMAT, "library": source_id} if source_id else {"format": FORMAT}
 
@@ -147,7 +148,7 @@ def settings_from_json(document: Any) -> Settings:
 def for_this_library(document: Mapping[str, Any]) -> Reproducer:
     """The same keys, as a record of the loaded library, on which they may play another game."""
     _check_format(document)
-    own = _library_fields()
+    own = library_fields()
     return own | {name: v for name, v in document.items() if name not in ("format", "library")}
 
 

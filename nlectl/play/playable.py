@@ -11,9 +11,9 @@ import numpy as np
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import (
-    FORMAT,
     Reproducer,
     history_from_json,
+    library_fields,
     settings_from_json,
     state_from_json,
     to_json,
@@ -199,7 +199,7 @@ class PlayableTask:
 def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproducer:
     """Of a game that has had no key yet. A setting that is not chosen is the task's own."""
     settings = {k: v for k, v in to_json(check_settings(**chosen), None).items() if k in chosen}
-    document = {"format": FORMAT, "seed": Seeds.of(seed).core, **settings, "keys": ""}
+    document = {**library_fields(), "seed": Seeds.of(seed).core, **settings, "keys": ""}
     if task is None:
         return document
     task = task_name(task)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import forks
 import pytest
 from corpus import DATA
 from filelock import FileLock
@@ -85,6 +86,29 @@ def test_two_containers_build_the_same_bytes_as_this_machine(
     assert {path.stat().st_uid for path in built.folder.rglob("*")} == {os.geteuid()}
     assert os.access(built.folder / "lev_comp", os.X_OK)
     assert "..." not in build(*arguments, DOCKER_HOST=host).stderr  # no stage: it is cached
+
+
+def test_a_container_compiles_the_users_own_source(build, host, runner, tmp_path):
+    tree = forks.unpack(tmp_path / "tree")
+    forks.add_after(tree / "src/monst.c", '#include "monsym.h"\n', "#error my own source\n")
+    done = build("--source", tree, *ON_BASE, DOCKER_HOST=host)
+    line = forks.line_of(tree / "src/monst.c", "#error my own")
+    assert f"{tree}/src/monst.c:{line}:2: error: my own source" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "profile"),
+    [("bionic", "ubsan"), ("focal", "debug"), ("linux-arm64", "release"), ("macos-arm64", "debug")],
+)
+def test_own_source_is_reproducible(slow, build, host, runner, tmp_path, target, profile):
+    tree = forks.unpack(tmp_path / "tree")
+    forks.add_after(tree / "src/mklev.c", forks.NEW_LEVEL, 'static int n; printf("%d", n++);\n')
+    build = partial(build, "--source", tree, "--target", target, "--profile", profile)
+    here, there = build("--no-docker"), build(*ON_BASE, "--verify", DOCKER_HOST=host)
+    assert (here.returncode, there.returncode) == (0, 0), here.stderr + there.stderr
+    built = open_artifact(Path(there.stdout.strip()))
+    assert built.manifest["source"]["changes"] == {"src/mklev.c": "edited"}
+    assert differing(built.folder, Path(here.stdout.strip())) == []
 
 
 @pytest.fixture(scope="module", params=TARGETS)

@@ -83,7 +83,7 @@ def test_a_call_whose_order_cannot_matter_stays(call):
 
 
 def test_code_that_cannot_be_parsed_fails_the_build():
-    with pytest.raises(BuildError, match=r"sample\.c: cannot parse .*\$\$ @"):
+    with pytest.raises(BuildError, match=r"sample\.c:2: .* cannot parse .*\$\$ @"):
         fix_argument_order(b"void run(void) {\n f(g(), $$ @ g());\n}", "sample.c")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from textwrap import shorten
 
 from nlectl.builder.passes import shortcuts
 from nlectl.builder.passes.ir import Module
@@ -88,17 +89,18 @@ def _share(text: str, name: str) -> tuple[str, int]:
 
 def check_self_contained(modules: Sequence[Module]) -> None:
     """The host's libc would keep state outside the game's block, so a call to it fails here."""
-    available = HOST_FUNCTIONS.union(*(module.functions("define") for module in modules))
-    undefined = sorted(
-        f"{name} (in {module.name})"
+    available = {*HOST_FUNCTIONS, "globals_layout"}
+    for module in modules:
+        available |= module.functions("define") | module.globals.keys()
+    users = {
+        name: module.name
         for module in modules
-        for name in module.functions("declare") - available
+        for name in (module.functions("declare") | module.variable_names) - available
         if not name.startswith("llvm.")
-    )
-    if undefined:
-        raise BuildError(
-            f"the game calls functions that neither it nor nlectl defines: {', '.join(undefined)}"
-        )
+    }
+    if users:
+        listed = ", ".join(f"{name} (in {users[name]})" for name in sorted(users))
+        raise BuildError(f"the game uses what is undefined: {shorten(listed, 400)}")
     for module in modules:
         if {"llvm.global_ctors", "llvm.global_dtors"} & module.variable_names:
             raise BuildError(f"{module.name}.c has a constructor, which would run in no game")
