@@ -160,3 +160,12 @@ def test_wizlevelport_shows_reveals_and_draws(tmp_path):
     assert "".join(shown["screen"]).count(".") > 3 * "".join(hidden["screen"]).count(".")
     assert len(Image.open(tmp_path / "level.png").getcolors(1000)) > 8
     assert "no level 53" in run("wizlevelport", 53, expect=2).stderr
+
+
+def test_a_command_that_asks_for_no_level_is_not_taken_for_a_lack_of_wizard_mode(tmp_path):
+    (tmp_path / "rc").write_text("BINDINGS=^V:look")
+    game = nlectl.Game(wizard=True, options=[f"@{tmp_path}/rc"])
+    game.reset(seed=1)
+    with pytest.raises(nlectl.LevelError, match="does not ask for a level") as raised:
+        game.teleport(10)
+    assert raised.type is nlectl.LevelError

@@ -38,6 +38,16 @@ def test_repro_gets_a_backtrace_and_writes_a_script_that_crashes():
     assert script.returncode < 0
 
 
+def test_a_custom_level_is_played_although_its_nethack_is_older():
+    """Its NetHack is no release, so it reports the division by zero rather than making it."""
+    command = ("stress", "--des", DATA / "divide-by-zero.des", "--trials", 2, *ON_OLD_NLE)
+    (finding,) = run_json(*command, expect=3)["findings"]
+    assert (finding["kind"], finding["detail"]) == ("impossible", "rnd(0) attempted")
+    script = run_json("repro", finding["reproducer"], *ON_OLD_NLE, expect=3)["script"]
+    alone = subprocess.run([PYTHON, script], capture_output=True, check=False)
+    assert b"impossible rnd(0) attempted" in alone.stderr
+
+
 def test_env_report_describes_it(tmp_path):
     report = run_json("env-report", "--python", PYTHON, DOCKER_HOST=f"unix://{tmp_path}/none")
     assert report["python"]["version"].startswith("3.7.")

@@ -62,6 +62,12 @@ def test_a_panic_is_described_in_its_own_words(case):
     assert re.search(b"Aborted|NetHack panicked", alone.stderr)
 
 
+def test_an_impossible_is_named_after_its_own_message_and_not_the_one_on_the_screen():
+    path = Path(__file__).parents[2] / "docs/crashes/impossible-in-mattacku.json"
+    result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
+    assert result["signature"] == "impossible: hiding under nothing?"
+
+
 def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
     as_unknown_user = ["unshare", "--user", "--map-user=54321"]
     if (
@@ -73,6 +79,9 @@ def test_nle_denies_wizard_mode_to_a_user_without_a_passwd_entry():
     denied = subprocess.run([*command, *AGAINST], capture_output=True, text=True, check=False)
     assert (denied.returncode, "denies wizard mode" in denied.stderr) == (1, True)
     subprocess.run(command, capture_output=True, check=True)
+    command = [*as_unknown_user, *COMMAND, "repro", DATA / "reproducers" / "panic.json", *AGAINST]
+    denied = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (denied.returncode, "denies wizard mode" in denied.stderr) == (1, True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Gives nle a game's data files, such as a custom level, in a copy of its archive `nhdat`.
 
-`stress.nle_script` copies the functions' source into a script, so they use nothing else from here.
+`stress.nle_script` copies the functions' source into a script, so they use nothing else of ours.
 """
 
 from __future__ import annotations
@@ -13,13 +13,16 @@ def make_hackdir(installed: Path, folder: Path, files: dict[str, bytes]) -> None
     """Fill `folder` for `Nethack(hackdir=...)`. Raises ValueError if nle cannot load a file."""
     archive = read_archive((installed / "nhdat").read_bytes())
     version = archive["dungeon"][:40]
-    for name, data in files.items():
+    files = dict(files)
+    if "nhdat" in files:
+        archive = read_archive(files.pop("nhdat"))
+    for name in files:
+        if name not in archive and not name.endswith(".lev"):
+            raise ValueError(f"it reads no file named {name!a} from its archive")
+    archive.update(files)
+    for name, data in archive.items():
         if name == "dungeon" or name.endswith(".lev"):
             archive[name] = with_version(name, data, version)
-        elif name in archive:
-            archive[name] = data
-        else:
-            raise ValueError(f"it reads no file named {name!a} from its archive")
     (folder / "nhdat").write_bytes(write_archive(archive))
 
 
@@ -43,13 +46,16 @@ def with_version(name: str, data: bytes, version: bytes) -> bytes:
 
 def read_archive(archive: bytes) -> dict[str, bytes]:
     """NetHack's dlb format: a line of counts, a line for each name and offset, and the files."""
-    count = int(archive.split(None, 2)[1])
-    entries = [line[1:].split() for line in archive.split(b"\n", count + 1)[1:-1]]
-    starts = [int(start) for _, start in entries]
-    return {
-        name.decode(): archive[start:end]
-        for (name, _), start, end in zip(entries, starts, [*starts[1:], len(archive)])
-    }
+    try:
+        _, count, _, _, size = map(int, archive.partition(b"\n")[0].split())
+        entries = [line[1:].split() for line in archive.split(b"\n")[1:][:count]]
+        names = [name.decode("ascii") for name, _ in entries]
+        edges = [*(int(start) for _, start in entries), size]
+    except ValueError:
+        raise ValueError("nhdat is not a NetHack data archive") from None
+    if size > len(archive) or edges != sorted([0, *edges])[1:]:
+        raise ValueError("nhdat is damaged or cut short")
+    return {name: archive[start:end] for name, start, end in zip(names, edges, edges[1:])}
 
 
 def write_archive(files: dict[str, bytes]) -> bytes:

@@ -72,7 +72,9 @@ class NleEngine(Engine):
         try:
             nle_data.make_hackdir(Path(nethack.nethack.HACKDIR), Path(folder), files)
         except ValueError as error:
-            raise SettingsError(f"nle {self.version} cannot load the level: {error}") from error
+            raise SettingsError(
+                f"nle {self.version} cannot load this game's files: {error}"
+            ) from error
         return folder
 
     @property
