@@ -139,7 +139,7 @@ def _game_units(folder: Path, profile: Profile, own: own_source.OwnSource | None
     ours = paths("native/game/*.c", "native/game/libc/*.c")
     switches = (f"-DTAKES_SHORTCUTS={profile.takes_shortcuts:d}", *own_source.edit_macros(own))
     if own:
-        ours += paths("native/game/own_source/*.c")
+        ours += paths("native/game/libc/own_source/*.c")
     if profile.takes_shortcuts:
         ours += paths("native/game/shortcuts/*.c")
     return [

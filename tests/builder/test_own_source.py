@@ -42,7 +42,7 @@ __attribute__((noinline)) static void fill_stack(void) { char b[2000000]; pline(
 
 void plant(int level)
 {
-    if (level == 2) write_null();
+    if (level == 2 || level == 25) write_null();
     if (level == 3) spin();
     if (level == 4) u.ulevel = descend(0);
     if (level == 6) panic("planted on %d", level); /* bug 6 */
@@ -136,10 +136,10 @@ def test_the_manifest_and_the_command_say_what_changed(fork):
     assert manifest["source"]["modified"] is True
     assert manifest["source"]["changes"] == changes | {"src/planted-bugs.c": "added"}
     assert manifest["source"]["not_used"] == ["src/nle.c", "win/rl/winrl.cc"]
-    assert not manifest["known_game"]["is_nles"]
+    assert manifest["known_game"] == {"checksum": None, "is_nles": False}  # it visits level 25
     assert f"modified NetHack {manifest['source']['id']}: dat/oracle.des (edited)" in said
     assert re.search(r"not used.*: src/nle\.c, win/rl/winrl\.cc\..*--against nle", said)
-    assert manifest["known_game"]["checksum"] in said
+    assert "the known game crashes" in said
 
 
 @pytest.mark.parametrize("depth", PLANTED)
@@ -195,9 +195,7 @@ def test_environments_have_the_changed_monster_and_level(python, library):
     """
     done = python("-c", program, NLECTL_LIBRARY=library)
     assert done.stdout == "9\nsink\n", done.stderr
-    stock = python("-c", program).stdout.split("\n")
-    assert stock[0] == "0"
-    assert "floor" in stock[1]
+    assert python("-c", program).stdout == "0\ndark part of a room\n"
 
 
 def test_a_stored_game_plays_on_another_library_only_at_the_users_word(
@@ -252,7 +250,7 @@ def test_every_command_that_plays_takes_the_library(library, tmp_path):
     )
     assert run("run", "--library", library, tmp_path / "program.py").stdout == "[9]\n"
     report = run("env-report", "--library", library, DOCKER_HOST=f"unix://{tmp_path}/none")
-    assert "modified" in report.stdout
+    assert open_artifact(library).source_id in report.stdout
     for command in "play stress repro wizlevelport env-report run train eval bench".split():
         assert "--library DIR" in run(command, "--help").stdout
 

@@ -158,6 +158,8 @@ def test_a_library_that_plays_another_game_is_refused(host_artifact, tmp_path, m
     compiler.scan_sources()
     with pytest.raises(BuildError, match="plays another game"):
         known_game.play(compiler, host_artifact.folder, host_target(), is_modified=False)
+    played = known_game.play(compiler, host_artifact.folder, host_target(), is_modified=True)
+    assert (len(played["checksum"]), played["is_nles"]) == (8, False)
 
 
 def _llvm_frames(binary, addresses):

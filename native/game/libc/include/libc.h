@@ -176,7 +176,7 @@ _Noreturn void exit(int) OURS(exit);
 _Noreturn void abort(void) OURS(abort);
 
 #if OWN_SOURCE
-#include "../../own_source/debugging.h"
+#include "../own_source/debugging.h"
 #else
 #define assert(condition) ((void) 0)
 #endif
