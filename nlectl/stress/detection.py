@@ -14,7 +14,7 @@ from nlectl.loader import library
 from nlectl.stress.process import Target
 from nlectl.stress.provenance import Provenance
 from nlectl.stress.replay import engine_of, profile_of
-from nlectl.stress.triage import UNDEFINED
+from nlectl.stress.triage import UNDEFINED, Crash
 
 NAME_THE_NLE = "Name the nle to check with --against nle --python PATH."
 
@@ -57,6 +57,18 @@ def blind_spot(
             "Look for it there with `nlectl stress --against nle`.",
         )
     return _other_frames(finding, asked, ran) if kind == "stack-overflow" else None
+
+
+def hidden_by(
+    known: Crash, finding: Mapping[str, Any], blind: NlectlError | None
+) -> NlectlError | None:
+    """As `blind_spot`, whose answer is `blind`, for a game that had only a known crash."""
+    has_message = known.kind in ("panic", "impossible") and known.detail == finding.get("detail")
+    if finding.get("signature") in (None, known.signature) or has_message:
+        return None
+    if known.signature.startswith(UNDEFINED):  # the game went on
+        return blind
+    return NlectlError("a known crash ended the game, and may hide the one that the file records")
 
 
 def _other_nle(found: Provenance, asked: Target, ran: Provenance) -> NlectlError | None:

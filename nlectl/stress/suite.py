@@ -13,7 +13,7 @@ from nlectl.errors import EXIT_FAILED, EXIT_FINDING, EXIT_INTERRUPTED, NlectlErr
 from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.progress import progress_bar
-from nlectl.stress.detection import NAME_THE_NLE, blind_spot, target_for
+from nlectl.stress.detection import NAME_THE_NLE, blind_spot, hidden_by, target_for
 from nlectl.stress.folders import reproducers_in
 from nlectl.stress.known import Known, Label
 from nlectl.stress.minimize import improvements
@@ -157,10 +157,9 @@ class _Replayer:
             verdict.label = request.known.label(crash, target.engine)
         elif "checksum" in reproducer and target.engine == "nlectl" and not target.profile:
             Game.from_reproducer(reproducer)  # which raises if the replay has gone astray
-        if verdict.status != "crashed" and not (
-            crash and crash.signature == stored.get("signature")
-        ):
-            verdict.not_checked = blind_spot(stored, path, request.target, worker.provenance)
+        if verdict.status != "crashed":
+            blind = blind_spot(stored, path, request.target, worker.provenance)
+            verdict.not_checked = hidden_by(crash, stored, blind) if crash else blind
         if request.minimize and crash and crash.kind != MISSED:
             self._minimize(verdict, worker)
         if request.write_scripts:

@@ -17,7 +17,7 @@ from nlectl.stress import suite
 from nlectl.stress.detection import blind_spot, target_for
 from nlectl.stress.known import Known
 from nlectl.stress.process import Target
-from nlectl.stress.provenance import Provenance
+from nlectl.stress.provenance import Provenance, flags_of
 from nlectl.stress.replay import engine_of, replay
 
 CRASHES = DATA.parents[1] / "docs/crashes"
@@ -76,6 +76,17 @@ def test_each_file_has_a_line_and_a_case():
 def test_our_own_list_is_labelled_but_does_not_pass_by_itself():
     text = run("repro", CRASHES / "panic-in-addinv.json", expect=3).stdout
     assert "A known bug in NetHack, which passes only with --known nethack" in text
+
+
+def test_a_known_crash_on_the_way_leaves_a_finding_not_checked():
+    other = {"signature": "panic in other", "detail": "another message"}
+    name = write("x.json", nlectl.load_reproducer(CRASHES / "panic-in-addinv.json") | other)
+    assert run_json("repro", name, "--known", "nethack", expect=1)["status"] == "not-checked"
+
+
+def test_a_stored_finding_still_says_what_found_it():
+    stored = nlectl.load_reproducer(DATA / "formats/finding-found-with-1.json")
+    assert Provenance.of(stored).to_json(flags_of(stored)) == stored["found_with"]
 
 
 def test_junit_is_valid_whatever_a_file_holds():
