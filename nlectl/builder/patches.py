@@ -1,5 +1,6 @@
 """Applies a unified diff, as `git diff`, `git format-patch` and `diff -u` write it, to a tree."""
 
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from unidiff.errors import UnidiffParseError
@@ -14,7 +15,7 @@ _NO_FILE = "/dev/null"
 
 
 def apply_patch(path: Path, tree: Tree) -> None:
-    """A hunk may have moved, but each of its lines must match: nothing is applied by guess."""
+    """A hunk may have moved, but each of its lines must match, up to its trailing white space."""
     text = plain_text(read_limited(path, SIZE_LIMIT, BuildError)).decode("latin-1")
     hint = "Make it with `git diff` or `diff -u`, and save it as UTF-8."
     try:
@@ -54,12 +55,12 @@ def _apply_file(file: PatchedFile, tree: Tree) -> None:
     result: list[str] = []
     done = shift = 0
     for hunk in file:
-        old, new = _sides(hunk)
+        old = [line.value.rstrip() for line in hunk.source_lines()]
         stated = hunk.source_start - bool(old)
         at = _find(old, lines, stated + shift, done)
         if at is None:
             raise BuildError(f"the lines at {source or target}:{hunk.source_start} do not match")
-        result += lines[done:at] + new
+        result += [*lines[done:at], *_changed(hunk, iter(lines[at : at + len(old)]))]
         done, shift = at + len(old), at - stated
     content = "".join(result + lines[done:]).encode("latin-1")
     if source and not is_copied:
@@ -72,7 +73,7 @@ def _name(written: str, tree: Tree) -> str | None:
     """Without the folders that lead to the tree's top, such as "a/" or "nle-1.3.0/"."""
     if written == _NO_FILE:
         return None
-    parts = PurePosixPath(written.strip('"')).parts
+    parts = PurePosixPath(written.strip('" ')).parts
     endings = ["/".join(parts[start:]) for start in range(len(parts))]
     endings = [name for name in endings if ".." not in name.split("/") and name[0] != "/"]
     if not endings:
@@ -83,19 +84,21 @@ def _name(written: str, tree: Tree) -> str | None:
     return next(inside, None) or next(tops, None) or endings[min(1, len(endings) - 1)]
 
 
-def _sides(hunk: Hunk) -> tuple[list[str], list[str]]:
-    """The lines before and after."""
-    old: list[str] = []
+def _changed(hunk: Hunk, old: Iterator[str]) -> list[str]:
+    """What takes the place of the `old` lines."""
     new: list[str] = []
-    sides: list[list[str]] = []
+    follows_addition = False
     for line in hunk:
-        if line.line_type == "\\":  # No newline at end of file
-            for side in sides:
-                side[-1] = side[-1].removesuffix("\n")
-        sides = {" ": [old, new], "-": [old], "+": [new]}.get(line.line_type, [])
-        for side in sides:
-            side.append(line.value)
-    return old, new
+        if line.is_added:
+            new.append(line.value)
+        elif line.is_context:
+            new.append(next(old))
+        elif line.is_removed:
+            next(old)
+        elif line.line_type == "\\" and follows_addition:  # No newline at end of file
+            new[-1] = new[-1].removesuffix("\n")
+        follows_addition = line.is_added
+    return new
 
 
 def _find(old: list[str], lines: list[str], expected: int, first: int) -> int | None:
@@ -103,8 +106,8 @@ def _find(old: list[str], lines: list[str], expected: int, first: int) -> int | 
     expected = min(max(expected, first), len(lines))
     for distance in range(len(lines) - first + 1):
         for at in (expected + distance, expected - distance):
-            if first <= at <= len(lines) and all(
-                lines[at + index : at + index + 1] == [line] for index, line in enumerate(old)
+            if first <= at <= len(lines) - len(old) and all(
+                lines[index].rstrip() == line for index, line in enumerate(old, at)
             ):
                 return at
     return None

@@ -89,6 +89,13 @@ def test_a_file_is_found_under_any_folder_and_a_hunk_at_any_line(patched, source
     assert patched(diff(old, new, source, target)) == TREE | {"src/mon.c": expected}
 
 
+def test_an_editor_may_have_changed_the_ends_of_a_patchs_lines(patched):
+    tree = TREE | {"src/mon.c": b"one \n\ntwo\n"}
+    text = diff(["one \n", "\n", "two\n"], ["one \n", "\n"])
+    for saved in (text.replace(" \n", "\n"), text.replace("\n", "  \n")):
+        assert patched(saved, tree)["src/mon.c"] == b"one \n\n"
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_gits_own_patches_add_remove_and_rename(patched, tmp_path):
     def git(*arguments):
