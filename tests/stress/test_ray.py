@@ -35,10 +35,11 @@ print(status, len(nodes), file=open("status", "w"), flush=True)
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs Ray: make test-ray")
-def test_two_nodes_give_the_results_of_one_machine():
+def test_two_nodes_give_the_results_of_one_machine(relabelled):
+    stress = [*STRESS, "--library", str(relabelled)]  # which the nodes do not load by themselves
     isolated = "unshare --user --map-root-user --net --pid --mount-proc --kill-child".split()
     subprocess.run(
-        [*isolated, sys.executable, "-c", ON_TWO_NODES, *STRESS],
+        [*isolated, sys.executable, "-c", ON_TWO_NODES, *stress],
         env={**os.environ, "RAY_USAGE_STATS_ENABLED": "0"},
         timeout=400,
         check=True,
@@ -46,6 +47,6 @@ def test_two_nodes_give_the_results_of_one_machine():
     assert Path("status").read_text().split() == ["3", "2"]
     on_ray = json.loads(Path("result.json").read_text())
     reproducer = Path(on_ray["findings"][0]["reproducer"]).read_text()
-    local = run_json(*STRESS, expect=3)
+    local = run_json(*stress, expect=3)
     assert (on_ray["levels"], on_ray["findings"]) == (local["levels"], local["findings"])
     assert Path(local["findings"][0]["reproducer"]).read_text() == reproducer
