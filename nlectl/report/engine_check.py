@@ -38,11 +38,12 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     from nlectl.loader import library
     from nlectl.report.attachment import read
     from nlectl.stress import replay as replays
+    from nlectl.stress.detection import blind_spot
     from nlectl.stress.process import Target, Worker
 
     document = read(Path(path))
     on_nle = replays.engine_of(document, path) == "nle"
-    if not on_nle and (profile := _profile_needed(document)):
+    if profile := None if on_nle else _profile_needed(document):
         _prefer_profile(profile)
     reproducer = load_reproducer(path)
     if not (on_nle or any_source or reproducer.get("library") == library().artifact.source_id):
@@ -55,7 +56,15 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     played_on = asdict(worker.provenance)
     if crash:
         return {"played_on": played_on, **replays.annotated({}, crash)}
-    return {"played_on": played_on, "unchecked": _why_unchecked(reproducer, played_on, python)}
+    if profile and profile != played_on["profile"]:  # a report builds nothing
+        flag = ", and --library" if played_on["source_id"] else ""
+        needed = f"it needs a library from `nlectl build --profile {profile}`{flag}"
+        return {"played_on": played_on, "unchecked": needed}
+    # --python vouches for a build of nle, but not for another version of it.
+    named = os.environ["NLECTL_LIBRARY"] if any_source else None
+    asked = Target("nle") if on_nle and python else Target(library=named)
+    blind = blind_spot(reproducer, Path(path), asked, worker.provenance)
+    return {"played_on": played_on, "unchecked": blind and blind.message}
 
 
 def _play_known_game() -> str:
@@ -89,25 +98,6 @@ def _prefer_profile(profile: str) -> None:
         return
     if built := find_built(host_target(), PROFILES[profile]):
         os.environ["NLECTL_LIBRARY"] = str(built.folder)
-
-
-def _why_unchecked(
-    reproducer: dict[str, Any], played_on: dict[str, Any], python: str
-) -> str | None:
-    """Why a game that did not crash says nothing about the crash that its file records."""
-    from nlectl.stress.provenance import Provenance
-
-    if played_on["engine"] == "nle":
-        found = Provenance.of(reproducer)
-        release = played_on["nle_version"].partition("+")[0]
-        if found.nle_version and found.nle_version.partition("+")[0] != release:
-            return "it was found on another version of nle, which needs --python"
-        if not python and found.library_sha256 not in (None, played_on["library_sha256"]):
-            return "it was found on another build of nle, which needs --python"
-    elif (profile := _profile_needed(reproducer)) and profile != played_on["profile"]:
-        flag = ", and --library" if played_on["source_id"] else ""
-        return f"it needs a library from `nlectl build --profile {profile}`{flag}"
-    return None
 
 
 if __name__ == "__main__":

@@ -67,11 +67,11 @@ txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
 #: How nlectl describes a crash and a campaign, which a report repeats even without a library.
 _CRASHES = """
 aborted across addition allocated arithmetic asking behaviour bigroom blstats bounds builtin chars
-colors cursor descriptions division duration elsewhere endless full gave glyphs hang impossible inv
-leak leaks left letters loop minesend minetn misaligned missed multiplication negation neither
-nondeterminism nor oclasses overflow panic planes pointer positive questgoal questhome questions
-questlocate resets screen shard shift signed sort specials step strs subtraction trials turn turns
-vlads zero
+colors cursor depends descriptions detects differ division duration elsewhere endless frames full
+gave glyphs hang impossible inv leak leaks left letters loop minesend minetn misaligned missed
+multiplication negation neither nondeterminism nor oclasses overflow panic planes pointer positive
+questgoal questhome questions questlocate resets screen shard shift signed sort specials step stops
+strict strs subtraction trials turn turns vlads whose zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """

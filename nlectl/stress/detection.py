@@ -73,13 +73,14 @@ def hidden_by(
 
 def _other_nle(found: Provenance, asked: Target, ran: Provenance) -> NlectlError | None:
     """A fix changes the library's hash, so only the user can say that it is the same nle."""
-    name = f"nle {found.nle_version:.40}" if found.nle_version else "nle"
+    name = f"nle {_release(found.nle_version):.40}" if found.nle_version else "nle"
     if ran.engine != "nle":
         return NlectlError(f"it was found on {name}, and this run played nlectl", NAME_THE_NLE)
     if asked.python or found.library_sha256 == ran.library_sha256 is not None:
         return None
     if found.nle_version and _release(found.nle_version) != _release(ran.nle_version or ""):
-        return NlectlError(f"it was found on {name}, and this is {ran.nle_version}", NAME_THE_NLE)
+        this = _release(ran.nle_version or "")
+        return NlectlError(f"it was found on {name}, and this is {this}", NAME_THE_NLE)
     if asked.engine == "nle":
         return None
     return NlectlError(

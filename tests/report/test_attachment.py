@@ -63,8 +63,8 @@ def test_a_finding_of_nles_is_played_on_that_nle(python):
     ("version", "python", "outcome"),
     [
         ("1.3.0", sys.executable, "does not crash on nle here"),
-        ("1.3.0", None, "not checked here: it was found on another build of nle"),
-        ("0.8.1", sys.executable, "not checked here: it was found on another version of nle"),
+        ("1.3.0", None, "not checked here: it was found on a build of nle 1.3.0 that may not be"),
+        ("0.8.1", sys.executable, "not checked here: it was found on nle 0.8.1, and this is 1.3.0"),
     ],
     ids=["a named build", "another build", "another version"],
 )
@@ -72,6 +72,13 @@ def test_which_nle_can_clear_a_finding(version, python, outcome):
     found_with = {"engine": "nle", "nle_version": version, "library_sha256": "a" * 64}
     report = report_on(PANIC | {"keys": "", "found_with": found_with}, python=python)
     assert report["attachment"]["outcome"].startswith(outcome)
+
+
+def test_an_overflow_on_another_processor_is_not_cleared_here():
+    found = {"keys": "", "kind": "stack-overflow", "found_with": {"target": "macos-arm64"}}
+    assert report_on(PANIC | found)["attachment"]["outcome"].startswith(
+        "not checked here: this stack overflow was found on macos-arm64, whose stack frames differ"
+    )
 
 
 def test_a_finding_of_nles_without_nle_and_with_a_program_that_it_names(tmp_path, monkeypatch):
