@@ -1,6 +1,7 @@
 """The docs' examples run, and their commands and links are real."""
 
 import os
+import pty
 import re
 import shlex
 import shutil
@@ -16,6 +17,9 @@ from nlectl.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CHANGELOG.md"]
+#: The pages whose console blocks are sessions to be played, and their environment with an old nle.
+TRANSCRIPTS = [ROOT / "docs/against-nle.md", ROOT / "docs/reports.md"]
+OLD_ENVIRONMENT = "~/envs/old"
 
 
 #: The shell examples that are not run here, each with the reason. All others are.
@@ -56,14 +60,19 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+def readers_environment(folder):
+    """`folder` becomes the reader's clone."""
+    shutil.copytree(ROOT / "docs", folder / "docs")
+    return os.environ | {
+        "PATH": f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}",
+        "DOCKER_HOST": f"unix://{folder}/none",
+        "XDG_DATA_HOME": str(folder),
+    }
+
+
 @each([page for page in PAGES if cheap_commands(page)])
 def test_a_pages_commands_run_in_order(page, tmp_path):
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
-    environment = os.environ | {
-        "PATH": f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}",
-        "DOCKER_HOST": f"unix://{tmp_path}/none",
-        "XDG_DATA_HOME": str(tmp_path),
-    }
+    environment = readers_environment(tmp_path)
     for line in cheap_commands(page):
         command = ["bash", "-o", "pipefail", "-c", line]
         done = subprocess.run(
@@ -71,6 +80,40 @@ def test_a_pages_commands_run_in_order(page, tmp_path):
         )
         crashes = re.search("^nlectl repro|--stack-size", line)
         assert done.returncode == (3 if crashes else 0), f"{line}\n{done.stderr}"
+
+
+@each(TRANSCRIPTS)
+def test_a_pages_transcripts_are_true(page, tmp_path):
+    """A command prints the lines below it, among others. It succeeds, unless `echo $?` follows."""
+    if not (python := os.environ.get("NLECTL_TEST_PYTHON")):
+        pytest.skip("NLECTL_TEST_PYTHON is not set: see .ci/make-old-python")
+    environment = readers_environment(tmp_path)
+    text = "".join(blocks(page, "console"))
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)(?:\$ echo \$\?\n(\d+)\n)?", text)
+    assert steps
+    for line, shown, code in steps:
+        line = line.replace(OLD_ENVIRONMENT, shlex.quote(str(Path(python).parent.parent)))  # noqa: PLW2901
+        status, output = run_at_a_keyboard(line, cwd=tmp_path, env=environment)
+        assert status == int(code or 0), f"{line}\n{output}"
+        printed = iter(output.splitlines())
+        for claim in shown.splitlines():
+            pattern = re.compile(" +".join(map(re.escape, claim.split())).replace(r"\.\.\.", ".*"))
+            assert any(pattern.fullmatch(p.strip()) for p in printed), f"{line}\n{claim}\n{output}"
+
+
+def run_at_a_keyboard(line, **arguments):
+    """The shell's own `$?`, and all output. nle-ttyplay needs a terminal as its input."""
+    keyboard, terminal = pty.openpty()
+    with open(keyboard), open(terminal) as stdin:  # noqa: PTH123
+        done = subprocess.run(
+            ["bash", "-c", f"{line}; exit $?"],
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
+            **arguments,
+        )
+    return done.returncode, done.stdout.decode("utf-8", "replace")
 
 
 @each(PAGES)
