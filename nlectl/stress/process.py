@@ -240,9 +240,9 @@ class Worker:
             return SettingsError(message)
         if error_type == "NoWizardMode" and self.target.engine == "nle":
             return NlectlError(
-                f"nle {self.version} denies wizard mode here, so it cannot teleport",
+                f"nle {self.version} denies wizard mode here, which this game needs",
                 "nle needs a user who has a passwd entry, and whom its build's WIZARD_NAME allows. "
-                "Without --levels, no wizard mode is needed.",
+                "A campaign without --levels needs no wizard mode.",
             )
         if error_type in ("ModuleNotFoundError", "ImportError") and self.target.engine == "nle":
             return NlectlError(

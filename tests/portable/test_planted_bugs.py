@@ -118,9 +118,10 @@ def test_a_few_large_frames_are_a_stack_overflow(fork):
 
 def test_a_teleport_that_does_nothing_is_missed_and_not_blamed_on_the_user(fork):
     command = ("stress", "--levels", "10,mines:8", "--trials", 2, *ON_THE_FORK, "--json")
-    done = run(*command, expect=0, PLANTED="teleport", PYTHONPATH=path_with(fork))
-    assert [(row["reached"], row["missed"]) for row in json.loads(done.stdout)["levels"]] == [
-        (0, 2),
-        (0, 2),
-    ]
+    broken = {"PLANTED": "teleport", "PYTHONPATH": path_with(fork)}
+    done = run(*command, expect=1, **broken)
+    result = json.loads(done.stdout)
+    assert [(row["reached"], row["missed"]) for row in result["levels"]] == [(0, 2), (0, 2)]
     assert "passwd" not in done.stdout + done.stderr
+    again = ("repro", result["missed"][0]["reproducer"], *ON_THE_FORK)
+    assert run_json(*again, expect=3, **broken)["kind"] == "missed"
