@@ -17,6 +17,8 @@
 #ifndef BLOCK_H
 #define BLOCK_H
 
+#include <stdarg.h>
+
 #include "nlectl.h"
 
 #define BLOCK_SIZE 0x1000000
@@ -207,6 +209,7 @@ extern const struct globals_layout {
     const struct initial_value *const *modules; /* both levels end with a zero entry */
     const uint32_t *pointers; /* the offset of each word whose type lets it hold a pointer */
     size_t pointer_count;
+    size_t added_undo_start, added_undo_size; /* those of them that a user's own source adds */
 } globals_layout;
 
 /* Saves the running context's stack pointer and resumes another. */
@@ -216,7 +219,9 @@ void switch_stack(void **save, void *resume);
 void *prepare_stack(char *top, void (*entry)(void));
 
 void write_to_stderr(const void *text, size_t size);
-void format_float(char *text, size_t size, char conversion, int precision, double value);
+
+/* Takes the conversion after a "%" and its arguments, unless it is one that the game's libc has. */
+bool format_rare_conversion(char *text, size_t size, const char **format, va_list *arguments);
 
 _Noreturn void game_main(void);
 

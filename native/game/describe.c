@@ -36,7 +36,8 @@ void start_descriptions(void)
 {
     if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)))
         return;
-    workspace = reserve(sizeof *workspace + globals_layout.undo_size);
+    size_t undone = globals_layout.undo_size + globals_layout.added_undo_size;
+    workspace = reserve(sizeof *workspace + undone);
     game_frame()->descriptions_start = (char *) &workspace->shown - block();
 }
 
@@ -116,7 +117,11 @@ static void unlink_scratch_timers(void)
 static void look(int x, int y)
 {
     char *globals = block() + GLOBALS_START;
+    char *added = block() + globals_layout.added_undo_start;
+    char *saved_added = workspace->saved_globals + globals_layout.undo_size;
     memcpy(workspace->saved_globals, globals, globals_layout.undo_size);
+    if (OWN_SOURCE)
+        memcpy(saved_added, added, globals_layout.added_undo_size);
     divert_heap(workspace->scratch, sizeof workspace->scratch);
     workspace->looked_at = (coord) {x, y};
     workspace->was_named = false;
@@ -129,6 +134,8 @@ static void look(int x, int y)
         store(x, y, "");
     }
     memcpy(globals, workspace->saved_globals, globals_layout.undo_size);
+    if (OWN_SOURCE)
+        memcpy(added, saved_added, globals_layout.added_undo_size);
 }
 
 /* Pricing an object brings the keeper's bill up to date with its mood, unless it seems to be. */

@@ -62,11 +62,11 @@ nlectl_status nlectl_mark_stack(nlectl_game *game)
 {
     if (!claim(game))
         return NLECTL_BUSY;
-    if (game->control.status != NLECTL_OK)
-        return release(game, NLECTL_NOT_RUNNING);
+    uint64_t *live =
+        game->control.status == NLECTL_OK ? state_of(game)->game_sp : (void *) stack_top(game);
     uint64_t *word =
         game->stack_painted ? lowest_use(game) : (uint64_t *) block_at(game, STACK_START);
-    for (uint64_t *live = state_of(game)->game_sp; word < live; word++)
+    for (; word < live; word++)
         *word = PAINT;
     game->stack_painted = true;
     return release(game, NLECTL_OK);

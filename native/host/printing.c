@@ -12,7 +12,27 @@ void write_to_stderr(const void *text, size_t size)
         (void) !write(STDERR_FILENO, text, size);
 }
 
-void format_float(char *text, size_t size, char conversion, int precision, double value)
+bool format_rare_conversion(char *text, size_t size, const char **format, va_list *arguments)
 {
-    snprintf(text, size, (char[]) {'%', '.', '*', conversion, '\0'}, precision, value);
+    char conversion[32] = "%";
+    size_t length = strspn(*format, "-+ #0123456789.*hjltz");
+    char kind = (*format)[length];
+    bool is_float = kind && strchr("aAeEfFgG", kind);
+    bool is_rare_integer = kind && strchr("diouxX", kind) && strcspn(*format, "#hjt") < length;
+    if (!(is_float || is_rare_integer || kind == 'p') || length + 3 > sizeof conversion)
+        return false;
+    memcpy(conversion + 1, *format, length + 1);
+    *format += length + 1;
+
+    va_list copy;
+    va_copy(copy, *arguments);
+    vsnprintf(text, size, conversion, copy);
+    va_end(copy);
+    for (const char *star = conversion; (star = strchr(star, '*')); star++)
+        (void) va_arg(*arguments, int);
+    if (is_float)
+        (void) va_arg(*arguments, double);
+    else
+        (void) va_arg(*arguments, long); /* every target gives an integer or a pointer one word */
+    return true;
 }

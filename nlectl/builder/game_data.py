@@ -1,5 +1,6 @@
 """Builds NetHack's own tools, and with them its generated headers and its data archive."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -89,6 +90,21 @@ def _grow_opcodes_by_doubling(source: bytes) -> bytes:
     return source
 
 
+def _check_levels_distinct(folder: Path, names: Sequence[str]) -> None:
+    """Or a copy of a file that a user left in their tree would hide their edit."""
+    files: dict[bytes, str] = {}
+    for path in (f"{DATA}/{name}" for name in names):
+        for level in re.findall(
+            rb'(?m)^\s*(?:LEVEL|MAZE)\s*:\s*"(.*?)"', (folder / path).read_bytes()
+        ):
+            if level in files:
+                raise BuildError(
+                    f"{files[level]} and {path} both define the level {level.decode('latin-1')!r}",
+                    "Every des file in dat/ is compiled, so remove one or rename its level.",
+                )
+            files[level] = path
+
+
 def build_game_data(compiler: Compiler, machine: Target) -> list[str]:
     """Leaves date.h, onames.h, pm.h, tile.c and nhdat in the source tree. Returns the paths of
     the data files that went into them.
@@ -110,6 +126,7 @@ def build_game_data(compiler: Compiler, machine: Target) -> list[str]:
     )
     run(tilemap)
     run(dgn_comp, "dungeon.pdf")
+    _check_levels_distinct(compiler.folder, in_data("*.des"))
     run(lev_comp, *in_data("*.des"))
     run(dlb, "cf", "nhdat", *_TEXTS.split(), *in_data("*.lev"))
     return [f"{DATA}/{name}" for name in (*f"{_TEXTS} {_TEXT_SOURCES}".split(), *in_data("*.des"))]

@@ -17,7 +17,7 @@ from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.debug_locations import locate_globals
 from nlectl.builder.passes.inlining import add_copies, copies_source
 from nlectl.builder.passes.ir import Module
-from nlectl.builder.passes.linkage import check_self_contained, check_signatures, relink
+from nlectl.builder.passes.linkage import check_self_contained, check_signatures, relink, set_apart
 from nlectl.builder.passes.loop_budget import add_loop_budget
 from nlectl.builder.passes.per_game import layout_source, make_per_game
 from nlectl.builder.passes.placement import Placement, place_globals
@@ -45,7 +45,7 @@ GAME_FLAGS = (
 # The game is preprocessed as for x86-64 Linux, whatever the target: on macOS it would differ.
 _PREPROCESSOR_FLAGS = (
     *("-target", "x86_64-linux-gnu", "-std=gnu11", "-nostdinc", *CONFIGURATION),
-    *("-Inative", "-Inative/game/include", "-Inative/game/libc/include", "-Iheader-names"),
+    *("-Inative/game/include/nle", "-Inative/game/libc/include", "-Iheader-names"),
     *("-isystem", "nethack/include", "-isystem", "compiler-headers", "-D__STDC_HOSTED__=0"),
     "-Wno-builtin-macro-redefined",
 )
@@ -67,6 +67,16 @@ class _Unit:
     is_ours: bool = False
     is_added: bool = False  # by a user's own source
 
+    @property
+    def is_nethacks(self) -> bool:
+        return self.path.startswith("nethack/")
+
+    @property
+    def preprocessor_flags(self) -> tuple[str, ...]:
+        """Our own headers would hide any of the same name that a user's source has."""
+        ours = () if self.is_nethacks else ("-Inative", "-Inative/game/include")
+        return *ours, *_PREPROCESSOR_FLAGS, *self.flags
+
 
 def build_library(
     compiler: Compiler, target: Target, profile: Profile, own: own_source.OwnSource | None
@@ -79,13 +89,14 @@ def build_library(
 
     units = _game_units(folder, profile, own)
     modules = each("Translating NetHack", game.translate, units)
-    check_self_contained(modules)
+    check_self_contained({unit.path: m for unit, m in zip(units, modules, strict=True)})
     check_signatures(modules)
     ours = {unit.name for unit in units if unit.is_ours}
     pinned = None
     if own:
         pairs = zip(units, modules, strict=True)
         pinned = each("Comparing", lambda pair: game.pinned_version(*pair), pairs)
+        modules = _with_new_names_apart(units, modules, pinned, folder)
     placement = place_globals(modules, ours, native.block_layout()["GLOBALS_START"], pinned)
     layout = layout_source((module.name for module in modules), placement)
     (folder / "objects/layout.c").write_text(layout, "utf-8")
@@ -107,6 +118,26 @@ def build_library(
         else debug_lines.from_elf(library)
     )
     return library
+
+
+def _with_new_names_apart(
+    units: list[_Unit], modules: list[Module], pinned: list[Module], folder: Path
+) -> list[Module]:
+    new, old, ours, used_by_us = set[str](), set[str](), set[str](), set[str]()
+    for unit, module, before in zip(units, modules, pinned, strict=True):
+        if unit.is_nethacks:
+            new |= module.exports
+            old |= before.exports
+        else:
+            ours |= module.exports
+            used_by_us |= module.variable_names | module.functions("declare")
+    new -= old | (used_by_us - ours)  # the latter may have moved here from a file that is gone
+    result = []
+    for unit, module in zip(units, modules, strict=True):
+        result.append(set_apart(module, new) if unit.is_nethacks else module)
+        if result[-1] is not module:
+            (folder / f"objects/{unit.name}.ll").write_text(result[-1].text, "utf-8")
+    return result
 
 
 def _lay_out_headers(folder: Path) -> None:
@@ -162,7 +193,7 @@ class _GameCompiler:
         self._is_pinned = own is None
         self._block = native.block_layout()
         self._flags = ("-target", target.llvm_triple, *COMMON_FLAGS, *profile.flags)
-        self._preprocessor_flags = (*_PREPROCESSOR_FLAGS, f"-DOWN_SOURCE={own is not None:d}")
+        self._source_macro = f"-DOWN_SOURCE={own is not None:d}"
         self._samples = [_SAMPLES] if profile.is_optimised else []
         self._flags += tuple(f"-fprofile-sample-use={path}" for path in self._samples)
         self._copies = self._inline_copies() if profile.takes_shortcuts else None
@@ -172,7 +203,7 @@ class _GameCompiler:
             return self._translate(unit)
         except BuildError:
             # If it is the source that is wrong, say so of the text as it was written.
-            flags = (*self._preprocessor_flags, *unit.flags, "-w")
+            flags = (*unit.preprocessor_flags, self._source_macro, "-w")
             self._compiler.check("clang", flags, unit.path, unit.name)
             raise
 
@@ -181,10 +212,11 @@ class _GameCompiler:
         name, path = f"pinned_{unit.name}", unit.path.replace("nethack", own_source.PINNED, 1)
         if unit.is_added:
             return Module(unit.name, "")
-        if not unit.path.startswith("nethack/") or not (self._folder / path).exists():
+        if not unit.is_nethacks or not (self._folder / path).exists():
             return module
         try:
-            source = self._compiler.preprocess("clang", self._preprocessor_flags, path, name)
+            flags = (*unit.preprocessor_flags, self._source_macro)
+            source = self._compiler.preprocess("clang", flags, path, name)
             ir = f"preprocessed/{name}.ll"
             self._compiler.run_passes(
                 lambda: self._emit_ir(source, ir), [source, *self._samples], self._flags, [ir]
@@ -241,14 +273,15 @@ class _GameCompiler:
         return self._preprocess(_Unit("inline_copies", path))
 
     def _preprocess(self, unit: _Unit) -> bytes:
-        flags, warnings = (*self._preprocessor_flags, *unit.flags), WARNINGS if unit.is_ours else ()
+        flags = (*unit.preprocessor_flags, self._source_macro)
+        warnings = WARNINGS if unit.is_ours else ()
         path = self._compiler.preprocess("clang", flags, unit.path, unit.name, warnings)
         return (self._folder / path).read_bytes()
 
     def _rewrite_source(self, unit: _Unit) -> str:
         """Preprocess a file and run the passes over C. The result is the same for every target."""
         text, result = self._preprocess(unit), f"objects/{unit.name}.i"
-        path, is_nethacks = self._folder / result, unit.path.startswith("nethack/")
+        path, is_nethacks = self._folder / result, unit.is_nethacks
         if self._copies is not None and is_nethacks:
             text = apply_edits(text, unit.name)
         if self._copies is not None and (is_nethacks or "/shortcuts/" in unit.path):

@@ -24,14 +24,17 @@ AGAINST_NLE = (
 #: The folder beside the tree that keeps the pinned version of each edited file.
 PINNED = "pinned"
 
-#: native/game/ has its own version of these, and calls NetHack's only once it has been edited.
+#: native/game/ has its own version of these functions. It calls NetHack's only if one of the
+#: listed definitions has been edited.
 _BYPASSED = {
-    "config_erradd": "src/files.c",
-    "fmt_ptr": "src/alloc.c",
-    "impossible": "src/pline.c",
-    "panic": "src/end.c",
-    "read_config_file": "src/files.c",
+    "config_erradd": [("src/files.c", "config_erradd")],
+    "fmt_ptr": [("src/alloc.c", "fmt_ptr")],
+    "impossible": [("src/pline.c", "impossible"), ("src/files.c", "paniclog")],
+    "panic": [("src/end.c", "panic"), ("src/end.c", "NH_abort"), ("src/files.c", "paniclog")],
+    "read_config_file": [("src/files.c", "read_config_file")],
 }
+#: nlectl has its own version of these files.
+_REPLACED = re.compile(r"(include|src)/nle\w*\.[ch]|(sys/unix|win/rl)/.*\.(c|cc|h)")
 #: The build takes every file that matches, so removing one changes the game.
 _COLLECTED = ("src/*.c", "win/tty/*.c", "dat/*.des")
 
@@ -66,8 +69,10 @@ class OwnSource:
 
 
 def is_applied(name: str) -> bool:
-    """The game has no use for src/dlb.c, and the archiver must write what nlectl reads."""
-    return sources.is_unpacked(name) and name != "src/dlb.c"
+    """The game has no use for src/dlb.c, and the archiver must write what nlectl reads. The
+    licence stays NetHack's.
+    """
+    return sources.is_unpacked(name) and name not in ("src/dlb.c", "LICENSE")
 
 
 def apply(changes: Changes, tree: Path) -> OwnSource:
@@ -76,8 +81,11 @@ def apply(changes: Changes, tree: Path) -> OwnSource:
     added = frozenset(name for name in applied if not (tree / name).is_file())
     edited_functions = frozenset(
         function
-        for function, name in _BYPASSED.items()
-        if name in applied and _definition(function, tree / name) not in (applied[name] or b"")
+        for function, parts in _BYPASSED.items()
+        for name, part in parts
+        if name in applied
+        and _definitions(part, (tree / name).read_bytes())
+        != _definitions(part, applied[name] or b"")
     )
     for name, content in applied.items():
         if name not in added:
@@ -95,8 +103,10 @@ def edit_macros(source: OwnSource | None) -> list[str]:
     return [f"-DEDITED_{function}={function in edited:d}" for function in _BYPASSED]
 
 
-def add_advice(error: BuildError) -> None:
-    if re.search(r"file not found|undeclared (library )?function|what is undefined", error.message):
+def add_advice(error: BuildError, changes: Changes) -> None:
+    if replaced := sorted(filter(_REPLACED.fullmatch, changes)):
+        error.add_hint(f"nlectl has its own code in place of your changed {', '.join(replaced)}.")
+    elif re.search(r"file not found|undeclared library function", error.message):
         error.add_hint("A game has only the C library in nlectl's native/game/libc/include/libc.h.")
     error.add_hint(AGAINST_NLE)
 
@@ -115,7 +125,6 @@ def decode(encoded: bytes) -> Changes:
     return {name: None if t is None else t.encode("latin-1") for name, t in texts.items()}
 
 
-def _definition(function: str, path: Path) -> bytes:
-    pattern = rf"(?ms)^(?:void )?{function}\b.*?^\}}".encode()
-    definition: bytes = re.findall(pattern, path.read_bytes())[0]
-    return definition
+def _definitions(function: str, source: bytes) -> list[bytes]:
+    """All of them, as an edit may leave the old one behind in a comment or under `#if 0`."""
+    return re.findall(rf"(?ms)^(?:\w[\w *]*[ *])?{function}\b(?![^\n]*;).*?^\}}".encode(), source)

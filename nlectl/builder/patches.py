@@ -1,17 +1,21 @@
 """Applies a unified diff, as `git diff`, `git format-patch` and `diff -u` write it, to a tree."""
 
+import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
+from nlectl.builder.own_source import is_applied
 from nlectl.builder.source_tree import Tree, plain_text
 from nlectl.errors import BuildError
 from nlectl.files import read_limited
 
 SIZE_LIMIT = 32 << 20
 _NO_FILE = "/dev/null"
+_DEEPEST_TOP = 32
 
 
 def apply_patch(path: Path, tree: Tree) -> None:
@@ -24,9 +28,14 @@ def apply_patch(path: Path, tree: Tree) -> None:
         raise BuildError(f"{path} is not a whole patch: {str(error).strip():.200}", hint) from error
     if not any(file or file.is_rename or file.is_removed_file for file in files):
         raise BuildError(f"{path} is not a patch: it changes no text", hint)
+    if left_out := re.search(r"(?m)^Only in (.*): (.*\.(c|h|des))$", text):
+        raise BuildError(
+            f"{path} leaves out {left_out[1]}/{left_out[2]}, which only one of its two trees has",
+            "Make it with `diff -ruN`.",
+        )
     try:
-        for file in files:
-            _apply_file(file, tree)
+        for file, names in zip(files, _names(files, tree), strict=True):
+            _apply_file(file, *names, tree)
     except BuildError as error:
         raise BuildError(
             f"{path} does not apply: {error.message}",
@@ -35,10 +44,12 @@ def apply_patch(path: Path, tree: Tree) -> None:
         ) from error
 
 
-def _apply_file(file: PatchedFile, tree: Tree) -> None:
-    source, target = _name(file.source_file, tree), _name(file.target_file, tree)
+def _apply_file(file: PatchedFile, source: str | None, target: str | None, tree: Tree) -> None:
     if file.is_binary_file:
-        raise BuildError(f"it changes {target or source}, which is not text")
+        if is_applied(name := target or source or "") and not name.endswith((".gif", ".png")):
+            raise BuildError(f"it changes {name}, but does not give its text")
+        tree[name] = b"\0"
+        return
     header = str(file.patch_info or "")
     is_renamed, is_copied = "\nrename from " in header, "\ncopy from " in header
     if source and target and not (is_renamed or is_copied):
@@ -69,19 +80,51 @@ def _apply_file(file: PatchedFile, tree: Tree) -> None:
         tree[target] = content
 
 
-def _name(written: str, tree: Tree) -> str | None:
-    """Without the folders that lead to the tree's top, such as "a/" or "nle-1.3.0/"."""
-    if written == _NO_FILE:
-        return None
-    parts = PurePosixPath(written.strip('" ')).parts
-    endings = ["/".join(parts[start:]) for start in range(len(parts))]
-    endings = [name for name in endings if ".." not in name.split("/") and name[0] != "/"]
-    if not endings:
-        raise BuildError(f"{written} names no file of the source")
-    folders = {name.rpartition("/")[0] for name in tree}
-    inside = (name for name in endings if name in tree or name.rpartition("/")[0] in folders - {""})
-    tops = (name for name in endings if "/" in name and name.partition("/")[0] in folders)
-    return next(inside, None) or next(tops, None) or endings[min(1, len(endings) - 1)]
+def _names(files: PatchSet, tree: Tree) -> list[tuple[str | None, str | None]]:
+    """Each file's name in the tree before and after, or None.
+
+    As with `patch -p`, one number of leading folders is dropped from all the names on a side. It
+    is the number that finds the most of the files that should exist.
+    """
+    pairs = [(_parts(file.source_file), _parts(file.target_file)) for file in files]
+    existing = [pair for file, pair in zip(files, pairs, strict=True) if not file.is_added_file]
+
+    def depth(side: int) -> int:
+        def found(depth: int) -> int:
+            return sum("/".join(pair[side][depth:]) in tree for pair in existing)
+
+        if found(best := max(range(_DEEPEST_TOP), key=found)):
+            return best
+        source, target = pairs[0]
+        if (source or target)[:1] in (("a",), ("b",)):
+            return 1
+        ends = zip(reversed(source), reversed(target), strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], ends)))
+        return len(pairs[0][side]) - shared if shared else 0
+
+    def name(parts: tuple[str, ...], depth: int, exists: bool) -> str | None:
+        rest = parts[depth:]
+        if not parts:
+            return None
+        if not rest or ".." in rest or rest[0].startswith("/"):
+            raise BuildError(f"{PurePosixPath(*parts)} names no file of the source")
+        if exists and (joined := "/".join(rest)) not in tree:  # the diff was made in a folder
+            inside = [name for name in tree if name.endswith(f"/{joined}")]
+            return inside[0] if len(inside) == 1 else joined
+        return "/".join(rest)
+
+    depths = depth(0), depth(1)
+    return [
+        (
+            name(source, depths[0], not file.is_added_file),
+            name(target, depths[1], not file.is_added_file),
+        )
+        for file, (source, target) in zip(files, pairs, strict=True)
+    ]
+
+
+def _parts(written: str) -> tuple[str, ...]:
+    return () if written.strip() == _NO_FILE else PurePosixPath(written.strip('" ')).parts
 
 
 def _changed(hunk: Hunk, old: Iterator[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """One whole build, from the source package to a checked artifact. Every runner follows it."""
 
+import os
 import shutil
 from dataclasses import replace
 from importlib.metadata import version
@@ -47,8 +48,13 @@ def build(
         return _build(target, profile, compiler, own_source.apply(changes, work / "nethack"))
     except BuildError as error:
         if not error.hint and not is_disk_full(error.message):
-            own_source.add_advice(error)
+            own_source.add_advice(error, changes)
         raise
+    except FileNotFoundError as error:
+        name = os.path.relpath(error.filename or work, work / "nethack")
+        if name not in changes:
+            raise
+        raise BuildError(f"the source lacks {name}, which a library needs") from error
 
 
 def _build(

@@ -21,11 +21,12 @@ FILE_LIMIT = 50_000
 SIZE_LIMIT = 256 << 20
 _ARCHIVE_LIMIT = 2 << 30  # unpacked, with what is passed over, such as .git
 
-#: Where a new file counts as a change: what we compile, and the rest of nle's own library.
-SEARCHED = (*sources.FOLDERS, "sys/unix", "win/rl")
+#: Where a new file counts as a change: what we compile, and the rest of nle's own code.
+SEARCHED = (*sources.FOLDERS, "nle", "sys/unix", "win/rl")
 #: What editors, `patch` and a build inside the tree leave behind.
 _LEFTOVER = re.compile(
     r"(.*/)?\..*|.*(~|#|\.(bak|d|lev|o|orig|rej|swp))|.*/Makefile"
+    r"|nle/(version\.py|.*(?<!\.py))"
     r"|include/(date|dgn_comp|lev_comp|onames|pm|vis_tab)\.h|src/(monstr|tile|vis_tab)\.c"
     r"|util/(dgn|lev)_(lex|yacc)\.c|dat/(bogusmon|data|dungeon(\.pdf)?|engrave|epitaph|nhdat"
     r"|options|oracles|quest\.dat|quest_levs|rumors|spec_levs)",

@@ -17,6 +17,12 @@ from nlectl.screen.terminal import Terminal
 _SAVE_INTERVAL = 0.05  # seconds between saves while keys come faster than anyone types
 
 
+def library_flag() -> str:
+    """What a command needs to play a game of the loaded library again."""
+    artifact = library().artifact
+    return f" --library {shlex.quote(str(artifact.folder))}" if artifact.source_id else ""
+
+
 class Autosave:
     """Saves the game after each key. It never saves a crashed game, or one in mid-step.
 
@@ -72,7 +78,5 @@ class Autosave:
                 print(f"Recorded in {self._recorder.first_file}", file=sys.stderr)
             if save and save.path.exists() and not is_over:
                 named = "" if save.is_automatic else f" --save {shlex.quote(str(save.path))}"
-                if (artifact := library().artifact).source_id:
-                    named += f" --library {shlex.quote(str(artifact.folder))}"
-                again = f"nlectl play --resume{named}"
+                again = f"nlectl play --resume{named}{library_flag()}"
                 print(f"Saved in {save.path}\nTo go on: {again}", file=sys.stderr)

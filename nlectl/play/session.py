@@ -20,7 +20,7 @@ from nlectl.errors import GameCrashed, NlectlError, RecordingError, SettingsErro
 from nlectl.files import only_writer
 from nlectl.outputs import Outputs, is_same_file
 from nlectl.play import saves
-from nlectl.play.autosave import Autosave
+from nlectl.play.autosave import Autosave, library_flag
 from nlectl.play.playable import PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, files_beside
@@ -90,7 +90,7 @@ def play(
         except GameCrashed as crash:
             autosave.crashed = True
             path = shlex.quote(str(saves.save_crash(crash)))
-            crash.hint = f"To see it again: nlectl repro {path}"
+            crash.hint = f"To see it again: nlectl repro {path}{library_flag()}"
             raise
         finally:
             autosave.finish()

@@ -86,7 +86,7 @@ _RULES: tuple[tuple[Callable[[_Machine], object], str, str], ...] = (
         "Upgrade nle, or play on nlectl.",
     ),
     (
-        lambda machine: machine.has("nle", (0, 9), (1,)),
+        lambda machine: machine.has("nle", (0, 9), (1, 3, 1)),
         'This nle\'s nle-ttyplay stops with "Illegal header" on its own recordings.',
         "Play them with `nlectl replay`.",
     ),

@@ -36,11 +36,14 @@ class NlectlEngine(Engine):
         return self._game.done
 
     def _reset(self, seed: Any) -> None:
+        if self.measures_reset:
+            self._game.mark_stack()
         try:
             self._game.reset(_seeds(seed))
         except GameCrashed as crash:
             raise _with_backtrace(crash) from crash
-        self._game.mark_stack()
+        if not self.measures_reset:
+            self._game.mark_stack()
 
     def _step(self, key: int) -> None:
         try:

@@ -32,7 +32,24 @@ PLANTED = {
 }
 NEW_FILE = """\
 #include <assert.h>
+#include "game.h"
 #include "hack.h"
+
+/* nlectl has each of these names too. */
+int question = MY_NUMBER;
+int crash(int *number) { return *number + question; }
+static long double wide = 1;
+
+static void print_with_libc(void)
+{
+    int number;
+    float real;
+    char *word = strtok(strdup("a,B"), ",");
+    sscanf("0x1f 2.5", "%i %f", &number, &real);
+    printf("%#x %05.*f %hhu %td %p %s ", number, 1, real, 300, word - word, (void *) 16, word);
+    printf("%ld %d %u ", strtol("010", 0, 0), strcasecmp(strtok(0, ","), "b"), (unsigned) real);
+    printf("%d %s\\n", crash(&number) * (int) (double) wide++, fmt_ptr(&u));
+}
 
 static void write_null(void) { *(int *) 0 = 1; /* bug 2 */ }
 static void spin(void) { while (u.ulevel) continue; /* bug 3 */ }
@@ -49,8 +66,7 @@ void plant(int level)
     if (level == 7) impossible("planted on %d", level); /* bug 7 */
     if (level == 13) fill_stack();
     check_level(level);
-    if (level == 12)
-        printf("%p %.2f %u %s\\n", (void *) 16, level / 8.0, (unsigned) (level / 8.0), fmt_ptr(&u));
+    if (level == 12) print_with_libc();
 }
 """
 
@@ -78,6 +94,7 @@ def tree(pinned, unchanged, tmp_path):
 def fork(pinned, unchanged):
     tree = shutil.copytree(pinned, pinned.with_name("fork"))
     (tree / "src/planted-bugs.c").write_text(NEW_FILE)
+    (tree / "include/game.h").write_text("#define MY_NUMBER 4\n")
     add_after(tree / "src/mklev.c", NEW_LEVEL, "extern void plant(int); plant(depth(&u.uz));\n")
     fault = "if (depth(&u.uz) == {0}) *(int *) 0 = 1; /* bug {0} */\n".format
     add_after(tree / "src/mon.c", "    nowtyp = levl[x][y].typ;\n", fault(9))
@@ -133,8 +150,9 @@ def test_the_manifest_and_the_command_say_what_changed(fork):
     manifest = open_artifact(library).manifest
     edited = "dat/oracle.des src/alloc.c src/end.c src/mklev.c src/mon.c src/monst.c src/pline.c"
     changes = dict.fromkeys([*edited.split(), "src/vision.c", "win/tty/wintty.c"], "edited")
+    added = "include/game.h", "src/planted-bugs.c"
     assert manifest["source"]["modified"] is True
-    assert manifest["source"]["changes"] == changes | {"src/planted-bugs.c": "added"}
+    assert manifest["source"]["changes"] == changes | dict.fromkeys(added, "added")
     assert manifest["source"]["not_used"] == ["src/nle.c", "win/rl/winrl.cc"]
     assert manifest["known_game"] == {"checksum": None, "is_nles": False}  # it visits level 25
     assert f"modified NetHack {manifest['source']['id']}: dat/oracle.des (edited)" in said
@@ -171,7 +189,7 @@ def test_edits_to_the_functions_that_nlectl_replaces_run(python, library):
     """
     done = python("-c", program, NLECTL_LIBRARY=library)
     assert done.stdout == "panic planted on 6\nimpossible planted on 7\n", done.stderr
-    assert done.stderr == "my panic\nmy warning\n0x10 1.50 1 mine\n"
+    assert done.stderr == "my panic\nmy warning\n0x1f 002.5 44 0 0x10 a 8 0 2 35 mine\n"
 
 
 def test_environments_have_the_changed_monster_and_level(python, library):
@@ -258,7 +276,7 @@ def test_every_command_that_plays_takes_the_library(library, tmp_path):
 def test_an_edit_compiles_only_its_file_even_if_it_adds_variables(tree):
     """rumors.c is among the files whose variables a description must put back."""
     with (tree / "src/rumors.c").open("a") as file:
-        file.write("int counted; int count(void) { static char seen[999];\n")
+        file.write("int counted; int count(void) { static char seen[9999];\n")
         file.write(f'return seen[counted++] + "{uuid4()}"[counted]; }}\n')  # in no cache
     done = forks.build("--source", tree, "--verbose")
     assert re.findall(r"objects/(\w+)\.final\.ll", done.stderr) == ["rumors"]
@@ -287,7 +305,7 @@ def test_a_patch_an_archive_and_a_checkout_give_one_library(tree, tmp_path):
         ("src/monst.c", "int x = ;", "{path}:{line}:9: error: expected"),
         ("src/alloc.c", "#include <nope.h>", "{path}:{line}:10: fatal error"),
         ("dat/oracle.des", 'MONSTER: "no such beast", random', "{path}:{line}, pos"),
-        ("src/track.c", "extern int gone; int f(void) { return gone; }", "gone (in track)"),
+        ("src/track.c", "extern int gone; int f(void) { return gone; }", "gone (in {path})"),
     ],
 )
 def test_a_mistake_is_named_in_the_users_own_file(tree, file, addition, said):
@@ -297,6 +315,20 @@ def test_a_mistake_is_named_in_the_users_own_file(tree, file, addition, said):
     refused = forks.build("--source", tree, expect=1).stderr
     assert said.format(path=tree / file, line=line) in refused
     assert "--against nle" in refused
+
+
+def test_a_copy_of_a_level_cannot_hide_an_edit(tree):
+    shutil.copy(tree / "dat/oracle.des", tree / "dat/oracle_old.des")
+    refused = forks.build("--source", tree, expect=1).stderr
+    assert f"{tree}/dat/oracle.des and {tree}/dat/oracle_old.des both define" in refused
+
+
+def test_a_change_that_needs_a_file_which_we_replace_is_explained(tree):
+    forks.edit(
+        tree / "include/nletypes.h", "    int spawn_monsters;", "    int spawn_monsters, mine;"
+    )
+    (tree / "src/a.c").write_text('#include "nletypes.h"\nnle_settings mine = {.mine = 1};')
+    assert "your changed include/nletypes.h" in forks.build("--source", tree, expect=1).stderr
 
 
 def test_a_new_parameter_of_a_function_that_we_wrap_is_refused(tree):

@@ -211,8 +211,8 @@ def test_in_a_function_known_to_end_only_a_walk_along_a_list_is_counted(
 
 def test_a_call_to_the_hosts_libc_fails_the_build(to_module):
     module = to_module("long time(long *); long now(void) { return time(0); }")
-    with pytest.raises(BuildError, match=r"time \(in sample\)"):
-        linkage.check_self_contained([module])
+    with pytest.raises(BuildError, match=r"time \(in sample\.c\)"):
+        linkage.check_self_contained({"sample.c": module})
 
 
 def test_a_replaced_function_keeps_its_stock_self(to_module):

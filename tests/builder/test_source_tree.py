@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 
-from nlectl.builder import own_source, source_tree
+from nlectl.builder import own_source, source_tree, sources
 from nlectl.builder.patches import apply_patch
 from nlectl.builder.source_tree import changes_between, read_tree
 from nlectl.errors import BuildError
@@ -28,6 +28,11 @@ def write(tree, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
+
+
+@pytest.fixture(scope="module")
+def pinned(source_package):
+    return dict(sources.read(source_package))
 
 
 @pytest.fixture
@@ -81,12 +86,30 @@ def test_a_damaged_patch_applies_or_is_refused(patched, seed):
         ("src/mon.c", "src/mon.c.new"),
         ("nle-1.3.0/src/mon.c\t2026-01-01 10:00:00", "/home/me/fork/src/mon.c\t2026-01-02"),
         ("../old/src/mon.c", "./src/mon.c"),
+        ("mon.c.orig", "mon.c"),
+        ("a/vendor/nle/src/mon.c", "b/vendor/nle/src/mon.c"),
     ],
 )
 def test_a_file_is_found_under_any_folder_and_a_hunk_at_any_line(patched, source, target):
     old, new = ["line 30\n", "line 31\n"], ["line 30\n", "fixed\n"]
     expected = TREE["src/mon.c"].replace(b"line 31", b"fixed")
     assert patched(diff(old, new, source, target)) == TREE | {"src/mon.c": expected}
+
+
+@pytest.mark.parametrize("name", ["examples/dat/oracle.des", "tools/src/new.c", "doc/README.md"])
+@pytest.mark.parametrize("source", ["/dev/null", "old/{}"])
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_a_new_file_stays_in_its_own_folder(patched, name, source, is_alone):
+    text = diff([], ["new\n"], source.format(name), f"b/{name}")
+    result = patched(text if is_alone else diff(["line 1\n"], ["x\n"]) + text)
+    assert result.keys() - TREE.keys() == {name}
+
+
+def test_a_picture_in_a_patch_is_only_a_changed_file(patched):
+    picture = (
+        "diff --git a/doc/a.png b/doc/a.png\nBinary files a/doc/a.png and b/doc/a.png differ\n"
+    )
+    assert "doc/a.png" in patched(picture + diff(["line 1\n"], ["x\n"]))
 
 
 def test_an_editor_may_have_changed_the_ends_of_a_patchs_lines(patched):
@@ -129,12 +152,36 @@ def test_gits_own_patches_add_remove_and_rename(patched, tmp_path):
         (diff(["line 1\n", "line 2\n"], ["x\n", "y\n"])[:-3], "not a whole patch"),
         (diff(["line 1\n", "line 3\n"], ["x\n"]), "the lines at src/mon.c:1 do not match"),
         (diff(["x\n"], ["y\n"], "a/src/gone.c", "b/src/gone.c"), "has no src/gone.c"),
+        (diff(["line 1\n"], ["x\n"]) + "Only in b/src: new.c\n", "leaves out b/src/new.c"),
         (diff([], ["y\n"], "/dev/null"), "already has src/mon.c"),
     ],
 )
 def test_a_patch_that_does_not_apply_says_why(patched, text, cause):
     with pytest.raises(BuildError, match=cause):
         patched(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "edited"),
+    [
+        ("src/end.c", b"void panic\n", b"#if 0\nvoid panic()\n{\n}\n#endif\nvoid panic\n", "panic"),
+        ("src/end.c", b"\nNH_abort()\n{", b"\nNH_abort()\n{ mine();", "panic"),
+        ("src/end.c", b"\nreally_done(how)", b"\nreally_done(how) ", ""),
+        ("src/files.c", b"\npaniclog(type, ", b"\npaniclog(kind, ", "impossible panic"),
+        ("src/files.c", b'"Unknown error"', b'"Mine"', "config_erradd"),
+        (
+            "src/files.c",
+            b"boolean rv = TRUE;\n\n    if (!(fp = fopen_config",
+            b"",
+            "read_config_file",
+        ),
+    ],
+)
+def test_an_edit_to_a_function_that_we_bypass_is_noticed(pinned, tmp_path, name, old, new, edited):
+    tree = write({name: pinned[name]}, tmp_path / "tree")
+    changes = {name: pinned[name].replace(old, new)}
+    assert changes[name] != pinned[name]
+    assert own_source.apply(changes, tree).edited_functions == set(edited.split())
 
 
 @pytest.mark.parametrize("top", [None, ".", "fork"])

@@ -194,10 +194,11 @@ def test_docker_is_asked_only_through_a_local_socket(monkeypatch):
         ({"nle": "0.8.1"}, "32 KiB"),
         ({"nle": "0.9.0+abc"}, "Illegal header"),
         ({"minihack": "0.1.4"}, "UnicodeDecodeError"),
-        ({"minihack": "1.0.2", "nle": "1.3.0"}, "UnicodeDecodeError"),
+        ({"nle": "1.3.0"}, "Illegal header"),
+        ({"minihack": "1.0.2"}, "UnicodeDecodeError"),
         ({"nle": "unknown"}, None),
         ({"gym": "0.26.2", "numpy": "2.0.0rc1"}, "numpy 2"),
-        ({"nle": "1.3.0", "gym": "0.26.2", "numpy": "1.26.4"}, None),
+        ({"gym": "0.26.2", "numpy": "1.26.4"}, None),
     ],
 )
 def test_bad_combinations(packages, problem):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from corpus import DATA
 from running import COMMAND, path_with, run, run_json
 
 import nlectl
@@ -229,3 +230,10 @@ def test_the_policy_uses_every_command_and_lets_time_pass(tmp_path):
     assert len(set(words["commands"])) > 100
     assert {word.encode("latin-1") for word in words["commands"]} <= typed
     assert turns > 20 * 100
+
+
+def test_the_stack_peak_of_a_custom_level_counts_its_making(tmp_path):
+    flags = ("stress", "--des", DATA.parents[1] / "docs/maze.des", "--trials", 20)
+    peak = run_json(*flags, "--output", tmp_path)["levels"][0]["stack_peak"]
+    run(*flags, "--output", tmp_path, "--stack-size", peak + 512)
+    run(*flags, "--output", tmp_path, "--stack-size", peak - 512, expect=3)

@@ -99,6 +99,13 @@ static struct conversion read_conversion(const char **format, va_list *arguments
 
 static void convert(struct output *out, const char **format, va_list *arguments)
 {
+#if OWN_SOURCE
+    char text[512];
+    if (format_rare_conversion(text, sizeof text, format, arguments)) {
+        put_field(out, &(struct conversion) {0}, 0, 0, text, strlen(text));
+        return;
+    }
+#endif
     const char *start = *format - 1;
     struct conversion how = read_conversion(format, arguments);
     char kind = **format;
@@ -124,13 +131,6 @@ static void convert(struct output *out, const char **format, va_list *arguments)
         put_field(out, &how, 0, 0, &c, 1);
     } else if (kind == '%') {
         put(out, '%');
-    } else if (OWN_SOURCE && strchr("pfFeEgG", kind)) {
-        char text[512];
-        if (kind == 'p')
-            sprintf(text, "0x%zx", (size_t) va_arg(*arguments, void *));
-        else
-            format_float(text, sizeof text, kind, how.precision, va_arg(*arguments, double));
-        put_field(out, &how, 0, 0, text, strlen(text));
     } else {
         put_field(out, &(struct conversion) {0}, 0, 0, start, *format - start);
     }

@@ -103,6 +103,7 @@ static int scan(struct input *in, const char *format, va_list arguments)
     return stored;
 }
 
+#if !OWN_SOURCE
 int sscanf(const char *text, const char *format, ...)
 {
     struct input in = {text, text + strlen(text)};
@@ -112,6 +113,7 @@ int sscanf(const char *text, const char *format, ...)
     va_end(arguments);
     return stored;
 }
+#endif
 
 int fscanf(FILE *stream, const char *format, ...)
 {

@@ -26,6 +26,7 @@ char *strncat(char *to, const char *from, size_t limit)
     return to;
 }
 
+#if !OWN_SOURCE
 long strtol(const char *text, char **end, int base)
 {
     const char *next = text;
@@ -46,6 +47,7 @@ long strtol(const char *text, char **end, int base)
         *end = (char *) (next == first ? text : next);
     return negative ? -value : value;
 }
+#endif
 
 int atoi(const char *text) { return (int) strtol(text, NULL, 10); }
 long atol(const char *text) { return strtol(text, NULL, 10); }

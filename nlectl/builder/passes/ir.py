@@ -19,6 +19,7 @@ _EXTERNAL_DEFINITION = re.compile(r"^define hidden ([^@\n]*)@(\w+)\((.*)\)", re.
 _PASSED_TYPE = re.compile(r"\b(?:void|ptr|i\d+|float|double)\b|\.\.\.")
 _TYPE_TOKEN = re.compile(r"\s*(<\{|\}>|[\[\]{},]|%?[\w.]+)")
 _SCALAR_SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "ptr": 8, "float": 4, "double": 8}
+_SCALAR_SIZES |= dict.fromkeys(["i128", "fp128", "x86_fp80"], 16)
 _WORD = _SCALAR_SIZES["ptr"]
 
 
@@ -78,6 +79,11 @@ class Module:
         """The types of the result and the parameters of each external function that it defines."""
         found = _EXTERNAL_DEFINITION.findall(self.text)
         return {name: _PASSED_TYPE.findall(f"{result} {rest}") for result, name, rest in found}
+
+    @cached_property
+    def exports(self) -> set[str]:
+        """The functions and variables that it defines, and that are not static."""
+        return {*self.signatures, *(name for name, v in self.globals.items() if not v.is_local)}
 
     def size_of(self, variable: Global) -> int:
         return self._measure(variable.definition, 0)[0].size

@@ -1,11 +1,11 @@
 """Puts our functions in place of some of NetHack's, and checks that the game uses no other libc."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from textwrap import shorten
 
 from nlectl.builder.passes import shortcuts
-from nlectl.builder.passes.ir import Module
+from nlectl.builder.passes.ir import REFERENCE, Module
 from nlectl.errors import BuildError
 
 #: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
@@ -46,7 +46,10 @@ SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2ti
 #: All that a game may call outside its own code. None of it keeps any state.
 HOST_FUNCTIONS = frozenset(
     "memchr memcmp memcpy memmove memset strchr strcmp strlen strncmp strnlen strrchr strstr "
-    "prepare_stack switch_stack format_float write_to_stderr".split()
+    "prepare_stack switch_stack "
+    # Only a user's own source is given these.
+    "atof sscanf strcasecmp strcspn strncasecmp strpbrk strspn strtod strtok_r strtol strtoul "
+    "format_rare_conversion write_to_stderr".split()
 )
 
 #: From a module's text and a name, to the new text and how many places changed.
@@ -87,23 +90,39 @@ def _share(text: str, name: str) -> tuple[str, int]:
     return re.subn(rf"(?m)^(@{name} = (?:internal|hidden)) global ", r"\1 constant ", text)
 
 
-def check_self_contained(modules: Sequence[Module]) -> None:
-    """The host's libc would keep state outside the game's block, so a call to it fails here."""
+def set_apart(module: Module, names: Set[str]) -> Module:
+    """Renames what a user's own source adds, so that it cannot clash with a name of ours."""
+    if not names & (module.variable_names | module.functions("declare") | module.exports):
+        return module
+    text = REFERENCE.sub(lambda r: f"@own.{r['name']}" if r["name"] in names else r[0], module.text)
+    return Module(module.name, text)
+
+
+def check_self_contained(modules: Mapping[str, Module]) -> None:
+    """The host's libc would keep state outside the game's block, so a call to it fails here.
+
+    `modules` are by the paths of their sources.
+    """
     available = {*HOST_FUNCTIONS, "globals_layout"}
-    for module in modules:
+    for module in modules.values():
         available |= module.functions("define") | module.globals.keys()
     users = {
-        name: module.name
-        for module in modules
+        name: path
+        for path, module in modules.items()
         for name in (module.functions("declare") | module.variable_names) - available
         if not name.startswith("llvm.")
     }
     if users:
         listed = ", ".join(f"{name} (in {users[name]})" for name in sorted(users))
         raise BuildError(f"the game uses what is undefined: {shorten(listed, 400)}")
-    for module in modules:
+    for path, module in modules.items():
         if {"llvm.global_ctors", "llvm.global_dtors"} & module.variable_names:
-            raise BuildError(f"{module.name}.c has a constructor, which would run in no game")
+            raise BuildError(f"{path} has a constructor, which would run in no game")
+        if "llvm.threadlocal.address.p0" in module.functions("declare"):
+            raise BuildError(
+                f"{path} has a thread-local variable, but a game can move between threads",
+                "Make it an ordinary global, of which each game has its own.",
+            )
 
 
 def check_signatures(modules: Sequence[Module]) -> None:

@@ -112,5 +112,6 @@ def layout_source(names: Iterable[str], placement: Placement) -> str:
         + f"static const uint32_t pointers[] = {{{', '.join(map(str, placement.pointers))}}};\n"
         + "const struct globals_layout globals_layout = "
         + f"{{{placement.end}, {placement.undo_size}, {placement.hot.start}, {placement.hot.stop}, "
-        + f"modules, pointers, {len(placement.pointers)}}};\n"
+        + f"modules, pointers, {len(placement.pointers)}, "
+        + f"{placement.added_undone.start}, {len(placement.added_undone)}}};\n"
     )

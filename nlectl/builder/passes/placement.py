@@ -31,7 +31,6 @@ WARM = frozenset(
 
 #: The rest of a block is its heap.
 SIZE_LIMIT = 4 << 20
-_SPARE_UNDONE = 4096
 
 #: A module's name and a static variable's, or "" and an external one's.
 Key = tuple[str, str]
@@ -45,6 +44,8 @@ class Placement:
     end: int
     #: The offsets of the words that a restore may relocate, in order.
     pointers: tuple[int, ...]
+    #: What a user's own source adds to the variables that a description may write.
+    added_undone: range
 
     def offsets_used_by(self, module: Module) -> dict[str, int]:
         keys = (_key(module, name) for name in sorted(module.variable_names))
@@ -61,7 +62,7 @@ def place_globals(
     padded groups, so that a new one seldom moves any of NetHack's, which would recompile it.
 
     For the same reason, a user's own source is laid out as its `pinned` modules were, and what it
-    adds or resizes goes into spare room.
+    adds or resizes comes after them.
     """
     missing = UNDONE_MODULES - {module.name for module in modules}
     missing |= UNDONE_GLOBALS - {name for module in modules for name in module.globals}
@@ -82,8 +83,7 @@ def place_globals(
     # hot, warm, and the rest. So both the undone and the hot variables form one range.
     undone, own_undone = ([p for p in group if _is_undone(*p)] for group in (nethacks, own))
     by_size = sorted(nethacks, key=_size)
-    spare_end = start + (_SPARE_UNDONE if pinned else 0)
-    end = place((pair for pair in undone if not _is_hot(*pair)), spare_end)
+    end = place((pair for pair in undone if not _is_hot(*pair)), start)
     hot_start = place((pair for pair in own_undone if not _is_hot(*pair)), end, multiple=256)
     end = place(own_undone, hot_start, multiple=64)
     undo_end = place(sorted(undone, key=_size, reverse=True), end)
@@ -92,12 +92,12 @@ def place_globals(
     end = own_start + aligned(hot_end - own_start, 1024)
     end = place((pair for pair in by_size if pair[1].name in WARM), end)
     end = place([*by_size, *own], end)
+    added_undone = range(end, end)
     if pinned:
         unchanged = _sizes(planned).items() & _sizes(variables).items()
         offsets = {key: offsets[key] for key, _ in unchanged}
-        if place((pair for pair in variables if _is_undone(*pair)), start) > spare_end:
-            return place_globals(modules, ours, start)
-        end = place(variables, end)
+        added_undone = range(end, place((pair for pair in variables if _is_undone(*pair)), end))
+        end = place(variables, added_undone.stop)
     if end - start > SIZE_LIMIT:
         raise BuildError(f"the game's variables take more than the limit of {SIZE_LIMIT:,} bytes")
     pointers = {
@@ -106,7 +106,7 @@ def place_globals(
         for offset in module.pointers_in(variable)
     }
     hot = range(hot_start, hot_end)
-    return Placement(offsets, undo_end - start, hot, end, tuple(sorted(pointers)))
+    return Placement(offsets, undo_end - start, hot, end, tuple(sorted(pointers)), added_undone)
 
 
 def _sizes(variables: Iterable[tuple[Module, Global]]) -> dict[Key, int]:

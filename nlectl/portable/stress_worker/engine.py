@@ -36,6 +36,8 @@ class Engine(abc.ABC):
     version: str | None = None  # of nle
     library_path: str | None = None  # of nle's libnethack.so
     reads_menus_on_screen = False
+    #: Whether `stack_peak` counts the reset, whose peak would hide that of most later levels.
+    measures_reset = False
     observation: dict[str, Any]
     misc: Sequence[int]
     blstats: Sequence[int]

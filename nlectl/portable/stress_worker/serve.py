@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nlectl.errors import LevelError, NlectlError
-from nlectl.portable.navigation.level_names import Level
+from nlectl.portable.navigation.level_names import Level, parse_level
 from nlectl.portable.navigation.teleport import LevelAbsent, needs_menu, teleport
 from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
 from nlectl.portable.stress_worker.engine import Crashed, Engine
@@ -87,6 +87,7 @@ class _RequestHandler:
         goal, results = Level(**level) if level else None, []
         with_screen = bool(goal and needs_menu(goal) and self._engine_type.reads_menus_on_screen)
         engine, counters = self._engine(settings, 1, with_screen), self._journal.counters
+        engine.measures_reset = goal in (None, parse_level("1"))  # which makes that level
         for trial, seed in seeds:
             counters[TRIAL], counters[ARRIVED] = trial, False
             arrival, peak, crashes, miss = "missed", None, [], None

@@ -15,6 +15,13 @@
 
 #define OURS(name) __asm__("game_" #name)
 
+/* Ours does only what NetHack asks of it, so a user's own source gets the host's. */
+#if OWN_SOURCE
+#define OURS_FOR_NETHACK(name)
+#else
+#define OURS_FOR_NETHACK(name) OURS(name)
+#endif
+
 typedef long ssize_t, off_t, time_t;
 typedef int pid_t;
 typedef unsigned uid_t, gid_t, mode_t;
@@ -40,7 +47,7 @@ char *strcpy(char *, const char *) OURS(strcpy);
 char *strncpy(char *, const char *, size_t) OURS(strncpy);
 char *strcat(char *, const char *) OURS(strcat);
 char *strncat(char *, const char *, size_t) OURS(strncat);
-long strtol(const char *, char **, int) OURS(strtol);
+long strtol(const char *, char **, int) OURS_FOR_NETHACK(strtol);
 int atoi(const char *) OURS(atoi);
 long atol(const char *) OURS(atol);
 void qsort(void *, size_t, size_t, int (*)(const void *, const void *)) OURS(qsort);
@@ -131,7 +138,7 @@ static inline int puts(const char *text)
 {
     return OWN_SOURCE ? fputs(text, stdout) + putchar('\n') : text != NULL;
 }
-static inline void perror(const char *text) { (void) text; }
+static inline void perror(const char *text) { (void) (OWN_SOURCE && text && puts(text)); }
 static inline void clearerr(FILE *stream) { (void) stream; }
 
 /* ---- format.c and scan.c ---- */
@@ -142,7 +149,7 @@ int snprintf(char *, size_t, const char *, ...) OURS(snprintf) FORMATS(__printf_
 int sprintf(char *, const char *, ...) OURS(sprintf) FORMATS(__printf__, 2, 3);
 int fprintf(FILE *, const char *, ...) OURS(fprintf) FORMATS(__printf__, 2, 3);
 int vfprintf(FILE *, const char *, va_list) OURS(vfprintf);
-int sscanf(const char *, const char *, ...) OURS(sscanf) FORMATS(__scanf__, 2, 3);
+int sscanf(const char *, const char *, ...) OURS_FOR_NETHACK(sscanf) FORMATS(__scanf__, 2, 3);
 int fscanf(FILE *, const char *, ...) OURS(fscanf) FORMATS(__scanf__, 2, 3);
 
 /* ---- system.c: a fixed clock, user and environment ---- */
@@ -176,7 +183,7 @@ _Noreturn void exit(int) OURS(exit);
 _Noreturn void abort(void) OURS(abort);
 
 #if OWN_SOURCE
-#include "../own_source/debugging.h"
+#include "../own_source/extras.h"
 #else
 #define assert(condition) ((void) 0)
 #endif

@@ -1,5 +1,17 @@
-/* What a user's own source may call to print and to check itself. NetHack needs none of it. */
+/* What a user's own source may call, and NetHack does not. */
 #include "game.h"
+
+char *strdup(const char *text)
+{
+    char *copy = malloc(strlen(text) + 1);
+    return copy ? strcpy(copy, text) : NULL;
+}
+
+char *strtok(char *text, const char *separators)
+{
+    static char *rest;
+    return strtok_r(text, separators, &rest);
+}
 
 int vsprintf(char *buffer, const char *format, va_list arguments)
 {
