@@ -20,7 +20,7 @@ _PLACEHOLDERS = (WITHHELD, PATH, "<user>", "<host>", "<secret>")
 
 _LONGEST_WORD = 300
 _LONGEST_MESSAGE = 20_000
-_PUNCTUATED = re.compile(r"([(\[{'\"`]*)(.*?)([)\]}'\"`,.:;!?]*)")
+_PUNCTUATED = re.compile(r"([(\[{'\"`#]*)(.*?)([)\]}'\"`,.:;!?]*)")
 _FOUR_NUMBERS = re.compile(r"\d+(\.\d+){3}")  # an IP address, unless a version is expected
 _RELEASE = r"\d{1,4}(?:\.\d{1,4}){1,2}"
 
@@ -31,7 +31,8 @@ _PART = rf"{_LETTERS}(?:\d{{1,3}}(?:[a-z]{{1,12}}\d{{0,2}})?)?"
 _NAME = rf"_{{0,2}}{_PART}(?:_{{1,2}}(?:{_PART}|\d{{1,3}})){{0,5}}_{{0,2}}"
 _HYPHENATED = rf"{_NAME}(?:-(?:{_NAME}|\d{{1,3}})){{0,5}}"
 _SOURCE_FILE = rf"(?:\.?{_HYPHENATED}/){{0,5}}\.?{_HYPHENATED}(?:\.{_NAME})?"
-_SHARED_LIBRARY = rf"lib{_NAME}(?:\+\+|-?[\d.]{{1,5}}m?)?\.(?:so(?:\.\d{{1,4}}){{0,3}}|dylib)"
+_LIBRARY_TAG = r"(?:\+\+|-?[\d.]{1,5}m?)?(?:-[0-9a-f]{8})?"  # a wheel's copy has a hash
+_SHARED_LIBRARY = rf"lib{_NAME}{_LIBRARY_TAG}\.(?:so(?:\.\d{{1,4}}){{0,3}}|dylib)"
 _SYSTEM_FOLDER = r"(?:/usr(?:/local)?)?/lib(?:64)?(?:/(?:x86_64|aarch64)-linux-gnu)?"
 _UNITS = ("bytes", "turns")
 _NOT_PATHS = ("i/o", "input/output", "driver/library")
@@ -39,10 +40,17 @@ _ARTIFACT_FILES = ("dlb", "lev_comp", "lines", "manifest.json", "nhdat", "symbol
 
 #: After these words, Python and the loader name a module, an attribute or a symbol.
 _BEFORE_A_NAME = re.compile(
-    r"(?:(?:module named|import name|import name \S+ from|module|no attribute) '"
+    r"(?:(?:module named|import name|import name \S+ from|module|no attribute"
+    r"|NameError: name|keyword argument) '"
     r"|(?:undefined symbol|Symbol not found): .)$"
 )
-_SYMBOL = rf"{_NAME}(?:\.{_NAME}){{0,7}}|_?_Z[NTSK\d]\w{{1,200}}"
+_IN_A_PACKAGE = rf"(?:gym|gymnasium|minihack|nle|np|numpy|torch)(?:\.{_NAME}){{1,7}}"
+#: Known words can still spell a host, as `gpu01` and `api.test.io` do, or a telephone number.
+_LIKE_AN_ADDRESS = re.compile(
+    r"\w\.(?!(?:c|h|py|so|x)$)[A-Za-z]|\d{3}[-_]\d{3}|\d[-_]\d+[-_]\d"
+    r"|[A-Za-z]-?(?!(?:[0238]|1[016]|32|64|86|128)$)\d+$"
+)
+_SYMBOL = rf"(?:_?Py)?{_NAME}(?:\.{_NAME}){{0,7}}|_?_Z[NTSK\d]\w{{1,200}}"
 
 #: Between the separators of `OPTIONS=!color`, `pickup_types:$?!/`, `+2` or `S_pool:\xf7`.
 _SETTING_PIECE = re.compile(
@@ -175,7 +183,7 @@ def _joined(words: list[str]) -> str:
 def _message_word(word: str, known: frozenset[str], is_named: bool) -> str:
     if "/" in word:
         return word if word.lower() in _NOT_PATHS else _path(word)
-    if re.fullmatch(rf"{_SHARED_LIBRARY}|0x[0-9a-f]{{1,2}}", word, re.ASCII):
+    if re.fullmatch(rf"{_SHARED_LIBRARY}|{_IN_A_PACKAGE}|0x[0-9a-f]{{1,2}}", word, re.ASCII):
         return word
     if is_named and re.fullmatch(_SYMBOL, word, re.ASCII):
         return word
@@ -183,12 +191,13 @@ def _message_word(word: str, known: frozenset[str], is_named: bool) -> str:
 
 
 def _is_known(word: str, known: frozenset[str]) -> bool:
-    """Known words and small numbers, joined as in `x86_64`, `numpy.dtype` or `GLIBCXX_3.4.29`."""
+    """Known words and small numbers, joined as in `x86_64` or `GLIBCXX_3.4.29`."""
     if not re.fullmatch(r"[\w.'+=<>()-]{1,60}", word, re.ASCII) or _FOUR_NUMBERS.search(word):
         return False
     numbers = re.findall(r"\d+", word)
     return (
         len(numbers) <= 4
+        and not _LIKE_AN_ADDRESS.search(word)
         and all(len(number) <= 4 for number in numbers)
         and all(_is_known_run(run, known) for run in re.findall("[A-Za-z]+", word))
     )

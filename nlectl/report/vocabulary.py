@@ -37,19 +37,19 @@ missing mode modified module modules more most mounted must name named names nam
 needs network new newer no noexec non none not note notes null number o object of off ok old older
 on once one only open operand operation option options or order original other our out output own
 package packages parameter parse partially passwd path per permission platform play played please
-position positional possible present probably problem process profile program properly property
-provided put quotes raised ran range read reads reason rebuild recent record records reference
-refused registered reinstall release remote removed replaced replayed report reproduce reproducer
-require required requirement requires resolve response restore result return returned row run
-running runs runtime s same search see seed segment set setting settings setup several shared should
-simply size so solution some source space specified stack start state static status steps still
-stock stopped str stream string subscriptable such support supported supports sure symbol symbols
-syntax system t take takes teleport test text than that the their them then there these they this
-timed timeout times to too top tried troubleshooting true try tuple two type types unable
-unavailable undefined unexpected unknown unrecognized unset unsupported unterminated until up update
-upgrade usable use used user users uses using valid value variable version versions via visible want
-warning was we were what when where whether which while whole why will with within without wizard
-wizkit work worker would write wrong x yet you your
+points position positional possible present probably problem process profile program properly
+property provided put quotes raised ran range re read reads reason rebuild recent record records
+reference refused register registered reinstall release remote removed replaced replayed report
+reproduce reproducer require required requirement requires resolve response restore result return
+returned row run running runs runtime s same search see seed segment set setting settings setup
+several shared should simply size so solution some source space specified stack start state static
+status steps still stock stopped str stream string subscriptable such support supported supports
+sure symbol symbols syntax system t take takes teleport test text than that the their them then
+there these they this timed timeout times to too top tried troubleshooting true try tuple two type
+types unable unavailable undefined unexpected unknown unrecognized unset unsupported unterminated
+until up update upgrade usable use used user users uses using valid value variable version versions
+via visible want warning was we were what when where whether which while whole why will with within
+without wizard wizkit work worker would write wrong x yet you your
 """
 _SOFTWARE = """
 aarch accelerate aicrowd alloc amd anaconda apptainer arm attrs bionic blas bz cffi clang
@@ -66,12 +66,12 @@ txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
 """
 #: How nlectl describes a crash and a campaign, which a report repeats even without a library.
 _CRASHES = """
-aborted across addition allocated arithmetic asking behaviour bigroom blstats bounds builtin chars
-colors cursor depends descriptions detects differ division duration elsewhere endless frames full
-gave glyphs hang impossible inv leak leaks left letters loop minesend minetn misaligned missed
+aborted across addition allocated arithmetic ask asking behaviour bigroom blstats bounds builtin
+chars colors cursor depends descriptions detects differ division duration elsewhere endless frames
+full gave glyphs hang impossible inv leak leaks left letters loop minesend minetn misaligned missed
 multiplication negation neither nondeterminism nor oclasses overflow panic planes pointer positive
 questgoal questhome questions questlocate resets screen shard shift signed sort specials step stops
-strict strs subtraction trials turn turns vlads whose zero
+strict strs subtraction trials turn turns v vlads whose wizlevelport zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """

@@ -44,6 +44,14 @@ NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
 PermissionError: [Errno 13] Permission denied
 crashed (Illegal instruction)
 no answer in 15 s
+AttributeError: `np.float_` was removed in the NumPy 2.0 release. Use `np.float64` instead.
+NameError: name 'register_envs' is not defined
+TypeError: register() got an unexpected keyword argument 'apply_api_compatibility'
+ImportError: undefined symbol: PyCMethod_New
+ImportError: libgfortran-2e0d59d6.so.5.0.0: cannot open shared object file
+AttributeError: 'EntryPoints' object has no attribute 'get'
+Cannot re-register id: NetHack-v0
+#wizlevelport does not ask for a level
 JSONDecodeError: Expecting value: line 1 column 1 (char 0)
 """.splitlines()
 LABELS = """\
@@ -109,6 +117,13 @@ def private_texts(rng):
         (f"{ipv4}:8080", ipv4),
         (ipv6, ipv6),
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["gpu.server.io", "gpu01", "gpu01.local", "api.test.io", "10_1_2_3", "555-123-4567"]
+)
+def test_known_words_do_not_pass_as_a_host_or_a_telephone_number(text):
+    assert PublicText().message(f"cannot connect to {text}") == "cannot connect to <...>"
 
 
 def full_report():
