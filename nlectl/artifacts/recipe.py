@@ -10,8 +10,8 @@ _ROOT = Path(__file__).parents[1]
 #: builder/plan.py and what it imports from these two packages. A test keeps the list whole.
 _MODULES = {
     "artifacts": "line_table manifest native profiles recipe targets",
-    "builder": "checks compiler debug_lines dwarf game_data known_game library mach_o "
-    "object_cache own_source passes/* plan sources toolchain",
+    "builder": "checks compiler debug_lines dwarf game_compiler game_data known_game library "
+    "mach_o object_cache own_source passes/* plan sources toolchain units",
 }
 
 

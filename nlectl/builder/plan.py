@@ -15,8 +15,9 @@ from nlectl.artifacts.targets import Target, host_target
 from nlectl.builder import known_game, own_source, sources
 from nlectl.builder.checks import check_artifact
 from nlectl.builder.compiler import Compiler
+from nlectl.builder.game_compiler import COMMON_FLAGS, GAME_FLAGS
 from nlectl.builder.game_data import DATA, build_game_data, build_tools
-from nlectl.builder.library import COMMON_FLAGS, GAME_FLAGS, build_library
+from nlectl.builder.library import build_library
 from nlectl.builder.toolchain import is_disk_full, zig_folder
 from nlectl.errors import BuildError
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from nlectl.artifacts.profiles import PROFILES
-from nlectl.builder.library import GAME_FLAGS
+from nlectl.builder.game_compiler import GAME_FLAGS
 from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.ir import Module
 from nlectl.builder.toolchain import Toolchain
