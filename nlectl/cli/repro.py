@@ -14,6 +14,7 @@ from nlectl.cli.targets import (
     ProfileFlag,
     PythonFlag,
     choose_target,
+    followed_by_report,
 )
 from nlectl.errors import NlectlError, SettingsError
 
@@ -78,17 +79,22 @@ def command(
     verdicts = suite.list_files(paths)
     if junit:
         declare(junit, [*request.known.files, *(verdict.path for verdict in verdicts)])
-    for verdict in suite.decide(verdicts, request):
-        if not is_suite:
-            _show(verdict, minimize, as_json)
-        elif not as_json:
-            print(suite_line(verdict), flush=True)
-    if is_suite and as_json:
-        print_json({"results": [verdict.to_json() for verdict in verdicts]})
-    elif is_suite:
-        print(suite_totals(verdicts))
-    if junit:
-        write_verdicts(junit, verdicts)
+    decided = suite.decide(verdicts, request)
+
+    def write_report(path: Path) -> None:
+        list(decided)  # those that were left when the output failed
+        write_verdicts(path, verdicts)
+
+    with followed_by_report(junit, write_report):
+        for verdict in decided:
+            if not is_suite:
+                _show(verdict, minimize, as_json)
+            elif not as_json:
+                print(suite_line(verdict), flush=True)
+        if is_suite and as_json:
+            print_json({"results": [verdict.to_json() for verdict in verdicts]})
+        elif is_suite:
+            print(suite_totals(verdicts))
     first = verdicts[0]
     if first.error and not is_suite:
         raise first.error

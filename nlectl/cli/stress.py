@@ -20,6 +20,7 @@ from nlectl.cli.targets import (
     ProfileFlag,
     PythonFlag,
     choose_target,
+    followed_by_report,
 )
 from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, NlectlError, SettingsError
 
@@ -135,12 +136,11 @@ def command(
 
     with progress_bar() as progress:
         run_campaign(results, runners, seconds, progress)
-    if as_json:
-        print_json(results.to_json())
-    else:
-        print(campaign_text(results))
-    if junit:
-        write_campaign(junit, results)
+    with followed_by_report(junit, lambda path: write_campaign(path, results)):
+        if as_json:
+            print_json(results.to_json())
+        else:
+            print(campaign_text(results))
     if results.interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)
     if results.error:

@@ -1,11 +1,14 @@
 """The flags that `stress` and `repro` share: what plays the games, and how they are judged."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from nlectl.cli.common import ProfileName
+from nlectl.cli.process import CLOSED
 from nlectl.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -59,3 +62,18 @@ def choose_target(
     with progress_bar() as progress:
         target.artifact(progress)  # build it now, with a progress bar
     return target
+
+
+@contextmanager
+def followed_by_report(junit: Path | None, write: Callable[[Path], None]) -> Iterator[None]:
+    """Writes the report after the block's output, even if that fails, as it does after `| head`."""
+    try:
+        yield
+    except OSError as error:
+        if junit:
+            write(junit)
+        if not (junit and error.errno in CLOSED):
+            raise
+    else:
+        if junit:
+            write(junit)
