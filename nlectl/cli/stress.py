@@ -96,7 +96,7 @@ def command(
     from nlectl.stress.known import Known
     from nlectl.stress.plan import Plan, Shard, parse_duration
     from nlectl.stress.provenance import flag_words
-    from nlectl.stress.results import Results
+    from nlectl.stress.results import Results, label
     from nlectl.stress.summary import campaign_text
 
     target, part = choose_target(against, python, profile, library), Shard.parse(shard)
@@ -147,5 +147,8 @@ def command(
         raise results.error
     if results.status == "reached-nothing":
         raise NlectlError("no trial reached its level, so the campaign has tested nothing")
+    if results.status == "missed":
+        names = ", ".join(map(label, results.unreachable))
+        raise NlectlError(f"the teleports missed these levels every time: {names}")
     if results.status == "found":
         raise typer.Exit(EXIT_FINDING)

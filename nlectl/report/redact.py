@@ -130,6 +130,12 @@ def _what_ran(text: PublicText) -> dict[str, Shape]:
     }
 
 
+def _message_format(value: str, text: PublicText) -> str:
+    """Whole or not at all, since a part of one fits no message."""
+    words = re.sub("%l?[cdsux]", " ", value).split()
+    return value if text.game_message(" ".join(words)).split() == words else WITHHELD
+
+
 def _reproducer(text: PublicText) -> Shape:
     number = _matching("")  # where text has no place
     seed = _each("core disp lgen", number)
@@ -145,7 +151,9 @@ def _reproducer(text: PublicText) -> Shape:
         "data_files": _Table(text.source_file, _matching("[A-Za-z0-9+/]*=*")),
         "checksum": _matching("[0-9a-f]{16}-[0-9a-f]{16}"),
         "kind": _matching("fault|panic|hang|impossible|stack-overflow|leak|nondeterminism|missed"),
-        "level": text.argument,  # that a trial missed
+        "level": text.argument,  # of a trial
+        "arrival": number,
+        "message_format": lambda value: _message_format(value, text),
         "task": text.name,
         "death": text.game_message,
         "found_with": _what_ran(text),

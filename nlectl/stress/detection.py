@@ -11,6 +11,7 @@ from typing import Any
 from nlectl.artifacts.targets import TARGETS
 from nlectl.errors import NlectlError
 from nlectl.loader import library
+from nlectl.stress.known import records
 from nlectl.stress.process import Target
 from nlectl.stress.provenance import Provenance
 from nlectl.stress.replay import engine_of, profile_of
@@ -60,11 +61,11 @@ def blind_spot(
 
 
 def hidden_by(
-    known: Crash, finding: Mapping[str, Any], blind: NlectlError | None
+    known: Crash, engine: str, finding: Mapping[str, Any], path: Path, blind: NlectlError | None
 ) -> NlectlError | None:
     """As `blind_spot`, whose answer is `blind`, for a game that had only a known crash."""
     has_message = known.kind in ("panic", "impossible") and known.detail == finding.get("detail")
-    if finding.get("signature") in (None, known.signature) or has_message:
+    if finding.get("signature") is None or has_message or records(finding, path, known, engine):
         return None
     if known.signature.startswith(UNDEFINED):  # the game went on
         return blind

@@ -56,7 +56,7 @@ def write_verdicts(path: Path, verdicts: Sequence[Verdict]) -> None:
 
 
 def _campaign_cases(results: Results) -> Iterator[_Case]:
-    is_whole = results.status in ("passed", "found")
+    is_whole = results.status in ("passed", "found", "missed")
     yield _Case(
         "campaign",
         None if is_whole else "error",
@@ -65,13 +65,17 @@ def _campaign_cases(results: Results) -> Iterator[_Case]:
         results.seconds,
     )
     for level, stats in results.levels.items():
-        element = None if stats.counts["reached"] else "skipped"
+        uncovered = "failure" if level in results.unreachable else "skipped"
+        element = None if stats.counts["reached"] else uncovered
         name = f"reach {label(level)}" if level else "reset"
         yield _Case(name, element, level_text(level, results))
+    signatures = Counter(finding.example.crash.signature for finding in results.findings)
     for finding in results.findings:
         crash, element = finding.example.crash, "failure" if finding.fails else "skipped"
         message = f"{crash.detail} ({finding.label})" if finding.label else crash.detail
-        yield _Case(crash.signature, element, message, finding_text(finding, results))
+        is_shared = signatures[crash.signature] > 1
+        name = f"{crash.signature}: {crash.message_format}" if is_shared else crash.signature
+        yield _Case(name, element, message, finding_text(finding, results))
 
 
 def _write(path: Path, name: str, cases: Sequence[_Case], properties: dict[str, str]) -> None:

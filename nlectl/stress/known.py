@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nlectl.engine.reproducer import load_reproducer
 from nlectl.errors import SettingsError
 from nlectl.stress.folders import reproducers_in
+from nlectl.stress.messages import KINDS_WITH_A_MESSAGE, fits
 from nlectl.stress.replay import engine_of
 from nlectl.stress.triage import Crash
 
@@ -20,6 +22,7 @@ _INSTALLED = Path(__file__).with_name("crashes")
 _OUR_FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "docs/crashes"
 #: Their signatures name no place, so one engine's says nothing of the other's.
 _KINDS_OF_ONE_ENGINE = ("leak", "nondeterminism")
+_NLES_OWN_LEAK = 16384  # bytes for each game, at most; a larger leak is a fork's
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,13 @@ class Label:
 
     source: str  # OUR_LIST, or the path of the user's finding
     passes: bool
+    program: str = "NetHack"  # whose bug it is, on our list
 
     def __str__(self) -> str:
         if self.source != OUR_LIST:
             return f"Known from {self.source}, so it passes."
         verdict = "so it passes" if self.passes else f"which passes only with --known {OUR_LIST}"
-        return f"A known bug in NetHack, {verdict}."
+        return f"A known bug in {self.program}, {verdict}."
 
 
 @dataclass(frozen=True)
@@ -41,21 +45,48 @@ class _Entry:
     path: Path
     engine: str
     signature: str
-    detail: str
+    detail: str | None
+    message_format: str | None  # older findings have none
+
+    @classmethod
+    def of(cls, finding: Mapping[str, Any], path: Path) -> "_Entry":
+        detail, message_format = finding.get("detail"), finding.get("message_format")
+        return cls(
+            path,
+            engine_of(finding, path),
+            str(finding["signature"]),
+            detail if isinstance(detail, str) else None,
+            message_format if isinstance(message_format, str) else None,
+        )
 
     def matches(self, crash: Crash, engine: str) -> bool:
         if crash.kind in _KINDS_OF_ONE_ENGINE and engine != self.engine:
             return False
-        if crash.signature == self.signature:
-            return True
+        if crash.kind not in KINDS_WITH_A_MESSAGE or self.detail is None:
+            return crash.signature == self.signature or self._is_renamed(crash, engine)
         # Where nle gives no backtrace, it still gives the same message.
-        return (
-            (engine, self.engine) == ("nle", "nlectl")
-            and crash.kind in ("impossible", "panic")
-            and crash.signature.startswith(f"{crash.kind}: ")
-            and self.signature.startswith(f"{crash.kind} ")
-            and _without_numbers(self.detail) == _without_numbers(crash.detail)
+        is_anywhere = engine == "nle" and crash.is_named_by_message
+        if not (
+            self.signature.startswith(crash.kind)
+            if is_anywhere
+            else crash.signature == self.signature
+        ):
+            return False
+        if self.message_format is None:
+            return fits(crash.message_format, self.detail)
+        return crash.message_format == self.message_format or crash.detail == self.detail
+
+    def _is_renamed(self, crash: Crash, engine: str) -> bool:
+        """nle's wheels have no name for steal_it, and a sample may fall in what its loop calls."""
+        calls = {frame.function for frame in crash.backtrace}
+        return (engine, crash.kind, self.signature) == ("nle", "hang", "hang in steal_it") and (
+            crash.signature == "hang in damageum" or {"damageum", "hold_another_object"} <= calls
         )
+
+
+def records(finding: Mapping[str, Any], path: Path, crash: Crash, engine: str) -> bool:
+    """Whether this is the crash that the finding is of."""
+    return _Entry.of(finding, path).matches(crash, engine)
 
 
 class Known:
@@ -74,6 +105,8 @@ class Known:
         for entry in self._entries:
             if entry.matches(crash, engine):
                 return Label(str(entry.path), passes=True)
+        if _is_nles_own_leak(crash, engine):
+            return Label(OUR_LIST, self._ours_pass, "nle")
         is_ours = any(entry.matches(crash, engine) for entry in _our_entries())
         return Label(OUR_LIST, self._ours_pass) if is_ours else None
 
@@ -96,8 +129,8 @@ def _entries(name: str) -> Iterator[_Entry]:
         )
     for path in reproducers_in(Path(name)):
         finding = load_reproducer(path)
-        if isinstance(signature := finding.get("signature"), str):
-            yield _Entry(path, engine_of(finding, path), signature, str(finding.get("detail")))
+        if isinstance(finding.get("signature"), str):
+            yield _Entry.of(finding, path)
         elif path == Path(name):
             raise SettingsError(
                 f'--known: {path} is not a finding, as it has no field "signature"',
@@ -105,5 +138,6 @@ def _entries(name: str) -> Iterator[_Entry]:
             )
 
 
-def _without_numbers(text: str) -> str:
-    return re.sub("[0-9]+", "N", text.strip())
+def _is_nles_own_leak(crash: Crash, engine: str) -> bool:
+    size = re.sub("[^0-9]", "", crash.detail)
+    return (engine, crash.kind) == ("nle", "leak") and int(size or 0) <= _NLES_OWN_LEAK

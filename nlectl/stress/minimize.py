@@ -1,4 +1,4 @@
-"""Shrinks a reproducer's keys and keeps its signature: by blocks first, then by a few keys."""
+"""Shrinks a reproducer's keys and keeps its crash: by blocks first, then by a few keys."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -18,12 +18,12 @@ def improvements(
 ) -> Iterator[tuple[Reproducer, Outcome]]:
     """Ever smaller reproducers of the crash in `outcome`. Each has run with the usual limits."""
     assert outcome.crash
-    signature, is_hang = outcome.crash.signature, outcome.crash.kind == "hang"
-    reproducer = {**reproducer, "signature": signature}
+    identity, is_hang = outcome.crash.identity, outcome.crash.kind == "hang"
+    reproducer = {**reproducer, "signature": outcome.crash.signature}
 
     def crash_of(steps: list[Any], hang_factor: float) -> Outcome | None:
         tried = replay(worker, _with_steps(reproducer, steps), hang_factor)
-        return tried if tried.crash and tried.crash.signature == signature else None
+        return tried if tried.crash and tried.crash.identity == identity else None
 
     best = _truncate(_steps(reproducer), outcome.key_count)
     yield _with_steps(reproducer, best), outcome

@@ -101,6 +101,8 @@ class Worker:
     def __init__(self, target: Target, vocabulary: dict[str, list[str]] | None = None) -> None:
         self.target = target
         self.provenance = target.provenance()
+        self.library_path: Path | None = None  # of what plays, after the first request
+        self.kills = 0  # how many of its processes were killed from outside
         self._vocabulary = vocabulary
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = False
@@ -173,6 +175,7 @@ class Worker:
             if died.was_killed:
                 raise
             raise NlectlError(f"{python} cannot start {self.target.engine}: {died}") from died
+        self.library_path = Path(greeting["library_path"] or self.target.artifact().library)
         if self.target.engine == "nle":
             self.provenance = replace(
                 self.provenance,
@@ -203,7 +206,9 @@ class Worker:
         status = -signal.SIGPROF if stalled else -reply.get("signal", -status)
         last_words = reply.get("panic") or _FOLDERS.sub("", self._last_output())
         crash = crash_from_exit(status, reply, last_words)
-        raise WorkerDied(crash, -status in _EXTERNAL_SIGNALS, reply.get("screen"))
+        was_killed = -status in _EXTERNAL_SIGNALS
+        self.kills += was_killed
+        raise WorkerDied(crash, was_killed, reply.get("screen"))
 
     def _check_room(self) -> None:
         if self.target.engine == "nle":

@@ -13,7 +13,7 @@ from nlectl.engine.observations import Observation, layouts
 from nlectl.engine.reproducer import FORMAT, Reproducer, settings_from_json, to_json
 from nlectl.errors import FormatError, NlectlError, SettingsError
 from nlectl.portable.navigation.level_names import parse_levels
-from nlectl.portable.stress_worker.journal import KEY_COUNT
+from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.provenance import Provenance
 from nlectl.stress.triage import UNDEFINED, Crash, classify_crash, fold
@@ -21,7 +21,14 @@ from nlectl.stress.triage import UNDEFINED, Crash, classify_crash, fold
 MAX_KILLS = 3  # how often a worker may be killed from outside before we give up
 MISSED = "missed"  # the kind of a trial that never arrived on its level
 
-_GAME_FIELDS = ("seed", "reseeds", "keys")
+_GAME_FIELDS = ("seed", "reseeds", "keys", "arrival")
+
+
+class TooManyKills(NlectlError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"a worker was killed {MAX_KILLS} times in a row", "The machine may be out of memory."
+        )
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Outcome:
     ended: bool
     screen: Observation | None  # the tty_ observations
     crashes: tuple[Crash, ...] = ()  # all of them, since a game goes on after undefined behaviour
+    arrived: bool = False  # whether the hero was ever on the level that the finding names
 
     def to_json(self) -> dict[str, Any]:
         crash = self.crash
@@ -76,58 +84,66 @@ def settings_json(reproducer: Mapping[str, Any]) -> Reproducer:
     return to_json(settings_from_json(reproducer), None)
 
 
-def replay(worker: Worker, reproducer: Mapping[str, Any], hang_factor: float = 1) -> Outcome:
-    """`hang_factor` scales the limit past which a step is a hang."""
+def replay(
+    worker: Worker,
+    reproducer: Mapping[str, Any],
+    hang_factor: float = 1,
+    *,
+    finish_teleport: bool = False,
+) -> Outcome:
+    """`hang_factor` scales the limit past which a step is a hang. `finish_teleport` goes on from
+    the last key to the finding's level.
+    """
     settings = settings_json(reproducer)
     if worker.target.engine == "nle" and "rc" in settings:
         raise SettingsError('nle cannot play a reproducer that has the field "rc"')
     game = {field: reproducer.get(field) for field in _GAME_FIELDS}
-    if reproducer.get("kind") == MISSED:
-        game["level"] = _missed_level(reproducer)
+    if reproducer.get("kind") == MISSED or game["arrival"] or finish_teleport:
+        game["level"] = _level(reproducer)
+    counters = worker.journal.counters
     for _ in range(MAX_KILLS):
         try:
             reply = worker.request(
                 "replay",
                 settings=settings,
                 game=game,
-                check=reproducer.get("kind"),
+                check="teleport" if finish_teleport else reproducer.get("kind"),
                 hang_factor=hang_factor,
             )
         except WorkerDied as died:
             if died.was_killed:
                 continue
-            key_count = worker.journal.counters[KEY_COUNT]
-            return Outcome(classify_crash(**died.crash), key_count, True, _screen(died.screen))
-        crashes = [classify_crash(**crash) for crash in reply["crashes"]]
+            fatal = classify_crash(**died.crash, library=worker.library_path)
+            arrived = bool(counters[ARRIVED])
+            return Outcome(fatal, counters[KEY_COUNT], True, _screen(died.screen), (), arrived)
+        crashes = [
+            classify_crash(**crash, library=worker.library_path) for crash in reply["crashes"]
+        ]
         crashes.sort(key=lambda crash: crash.signature != reproducer.get("signature"))
         first, screen = next(iter(crashes), None), _screen(reply["screen"])
-        return Outcome(first, reply["key_count"], reply["ended"], screen, tuple(crashes))
-    raise too_many_kills_error()
+        arrived = bool(counters[ARRIVED])
+        return Outcome(first, reply["key_count"], reply["ended"], screen, tuple(crashes), arrived)
+    raise TooManyKills
 
 
-def _missed_level(reproducer: Mapping[str, Any]) -> dict[str, Any]:
+def _level(reproducer: Mapping[str, Any]) -> dict[str, Any]:
     try:
         (level,) = parse_levels(str(reproducer.get("level")))
     except ValueError as error:
-        raise FormatError('the field "level" of a missed trial must name one level') from error
+        raise FormatError('the field "level" must name one level') from error
     return asdict(level)
 
 
-def too_many_kills_error() -> NlectlError:
-    return NlectlError(
-        f"a worker was killed {MAX_KILLS} times in a row", "The machine may be out of memory."
-    )
-
-
 def annotated(reproducer: Mapping[str, Any], crash: Crash) -> Reproducer:
-    """The reproducer, with the crash's kind, signature, detail and backtrace added."""
+    """The reproducer, with the crash's kind, signature, message and backtrace added."""
     if Provenance.of(reproducer).engine == "nle":  # whichever library this process has loaded
         reproducer = {n: v for n, v in reproducer.items() if n != "library"} | {"format": FORMAT}
     return {
-        **reproducer,
+        **{name: value for name, value in reproducer.items() if name != "message_format"},
         "kind": crash.kind,
         "signature": crash.signature,
         "detail": crash.detail,
+        **({"message_format": crash.message_format} if crash.message_format else {}),
         "backtrace": [" ".join(str(call).split()) for call in fold(crash.backtrace)],
     }
 

@@ -17,7 +17,7 @@ from nlectl.stress.folders import check_writable
 from nlectl.stress.known import Known, Label
 from nlectl.stress.plan import Plan
 from nlectl.stress.provenance import FIELD, Provenance
-from nlectl.stress.replay import MISSED, annotated
+from nlectl.stress.replay import MISSED, TooManyKills, annotated
 from nlectl.stress.runner import BatchResult, Occurrence
 from nlectl.stress.triage import fold
 
@@ -52,7 +52,7 @@ class LevelStats:
 
 @dataclass
 class Finding:
-    """Of all the crashes with one signature, or misses of one level, the best example is kept."""
+    """Of all the crashes of one bug, or misses of one level, the best example is kept."""
 
     example: Occurrence
     stem: str
@@ -71,7 +71,7 @@ class Results:
         check_writable(folder, "findings", "--output")
         self.plan, self._folder, self._known = plan, folder, known or Known()
         self.levels = {level: LevelStats() for level in plan.levels}
-        self._findings: dict[str, Finding] = {}
+        self._findings: dict[tuple[str, str], Finding] = {}
         self._misses: dict[Level | None, Finding] = {}
         self.trials = self.workers_killed = 0
         self.seconds = self.cpu_seconds = 0.0
@@ -83,7 +83,7 @@ class Results:
     @property
     def findings(self) -> list[Finding]:
         """The commonest first."""
-        by_name = (self._findings[signature] for signature in sorted(self._findings))
+        by_name = (self._findings[identity] for identity in sorted(self._findings))
         return sorted(by_name, key=lambda finding: -finding.levels.total())
 
     @property
@@ -105,6 +105,11 @@ class Results:
         return [level for level, counts in tried if not counts["reached"]]
 
     @property
+    def unreachable(self) -> list[Level | None]:
+        """The levels that the dungeon had, and that the teleports never got to."""
+        return [level for level in self.unreached if self.levels[level].counts["missed"]]
+
+    @property
     def is_empty_shard(self) -> bool:
         return self.plan.size() == 0
 
@@ -120,13 +125,18 @@ class Results:
             return "error"
         if any(finding.fails for finding in self.findings):
             return "found"
-        return "reached-nothing" if self.reached_nothing and not self.is_empty_shard else "passed"
+        if self.reached_nothing and not self.is_empty_shard:
+            return "reached-nothing"
+        return "missed" if self.unreachable else "passed"
 
     @property
     def stack_size(self) -> int | None:
         return self.plan.settings.stack_size if self.plan.target.engine == "nlectl" else None
 
     def add(self, batch: BatchResult) -> None:
+        self.workers_killed += batch.workers_killed
+        if batch.given_up:
+            raise TooManyKills
         self._check_same_build(batch.provenance)
         stats = self.levels[batch.level]
         stats.counts += batch.counts
@@ -136,13 +146,12 @@ class Results:
         )
         self.trials += batch.counts["trials"]
         self.cpu_seconds += batch.cpu_seconds
-        self.workers_killed += batch.workers_killed
         engine = self.plan.target.engine
         for seen in batch.occurrences:
-            if (signature := seen.crash.signature) not in self._findings:
+            if (identity := seen.crash.identity) not in self._findings:
                 known = self._known.label(seen.crash, engine)
-                self._findings[signature] = Finding(seen, _file_stem(signature), known)
-            self._count(self._findings[signature], seen)
+                self._findings[identity] = Finding(seen, _file_stem(seen.crash.name), known)
+            self._count(self._findings[identity], seen)
         for seen in batch.misses:
             first = Finding(seen, _name(f"{MISSED} {seen.level}"))
             self._count(self._misses.setdefault(seen.level, first), seen)

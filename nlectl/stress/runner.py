@@ -10,7 +10,7 @@ from nlectl.portable.stress_worker.journal import ARRIVED, TRIAL
 from nlectl.stress.plan import Batch, Plan, policy_vocabulary
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.provenance import FIELD, Provenance
-from nlectl.stress.replay import MAX_KILLS, replay, too_many_kills_error
+from nlectl.stress.replay import MAX_KILLS, TooManyKills, replay
 from nlectl.stress.triage import Crash, classify_crash
 
 _RERUN_HANG_FACTOR = 4  # a hang is rerun with this many times the usual limit
@@ -27,7 +27,7 @@ class Occurrence:
     reproduced: bool
 
     def rank(self) -> tuple[bool, int, int]:
-        """Among crashes with one signature, the lowest rank makes the best example."""
+        """Among crashes of one bug, the lowest rank makes the best example."""
         return not self.reproduced, len(self.reproducer["keys"]), self.reproducer["seed"]
 
 
@@ -41,6 +41,7 @@ class BatchResult:
     misses: list[Occurrence] = field(default_factory=list)
     cpu_seconds: float = 0
     workers_killed: int = 0
+    given_up: bool = False  # too many were killed, and nothing else is filled in
     provenance: Provenance = field(default_factory=Provenance)
 
 
@@ -49,7 +50,7 @@ class Runner:
         self._plan, self._settings = plan, to_json(plan.settings, None)
         vocabulary = policy_vocabulary(plan.settings.wizard) if plan.key_count else None
         self._worker = Worker(plan.target, vocabulary)
-        self._best: dict[str, Occurrence] = {}
+        self._best: dict[tuple[str, str], Occurrence] = {}
 
     def stop(self) -> None:
         self._worker.stop()
@@ -58,6 +59,15 @@ class Runner:
         self._worker.close()
 
     def run(self, batch: Batch) -> BatchResult:
+        kills_before = self._worker.kills
+        try:
+            result = self._run(batch)
+        except TooManyKills:
+            result = BatchResult(batch.level, given_up=True)
+        result.workers_killed = self._worker.kills - kills_before
+        return result
+
+    def _run(self, batch: Batch) -> BatchResult:
         result = BatchResult(batch.level)
         for trial, (arrival, peak, reports, miss) in self._play(batch, result).items():
             seed = self._plan.game_seed(batch.level, trial)
@@ -65,7 +75,7 @@ class Runner:
                 report for report in reports if report["kind"] == "leak" or not batch.for_leaks
             ]
             checked = [self._confirm(report, seed, batch.level) for report in wanted]
-            occurrences = {seen.crash.signature: seen for seen in checked if seen}
+            occurrences = {seen.crash.identity: seen for seen in checked if seen}
             result.occurrences += occurrences.values()
             if batch.for_leaks:
                 continue
@@ -73,9 +83,7 @@ class Runner:
             if arrival != "missed" or miss:  # else it crashed on the way
                 result.counts[arrival] += 1
             if miss:
-                missed = self._occurrence(miss, seed, batch.level)
-                missed.reproducer["level"] = str(batch.level)
-                result.misses.append(missed)
+                result.misses.append(self._occurrence(miss, seed, batch.level))
             if reports:
                 result.counts["crashed" if occurrences else "slow"] += 1
             if peak is not None and arrival == "reached":
@@ -90,6 +98,7 @@ class Runner:
             min(plan.key_count, _KEYS_IN_A_LEAK_CHECK) if batch.for_leaks else plan.key_count
         )
         played: dict[int, Any] = {}
+        kills_before = self._worker.kills
         while left := [trial for trial in batch.trials if trial not in played]:
             journal.counters[TRIAL] = left[0]
             try:
@@ -103,12 +112,15 @@ class Runner:
                 )
             except WorkerDied as died:
                 if died.was_killed:
-                    result.workers_killed += 1
-                    if result.workers_killed == MAX_KILLS:
-                        raise too_many_kills_error() from died
+                    if self._worker.kills - kills_before >= MAX_KILLS:
+                        raise TooManyKills from died
                     continue
                 arrival = "reached" if journal.counters[ARRIVED] else "missed"
-                crash = {**died.crash, "keys": journal.keys_pressed().hex()}
+                crash = {
+                    **died.crash,
+                    "keys": journal.keys_pressed().hex(),
+                    "arrival": journal.arrival(),
+                }
                 played[journal.counters[TRIAL]] = arrival, None, [crash], None
             else:
                 played.update(zip(left, reply["trials"], strict=True))
@@ -116,9 +128,14 @@ class Runner:
         return played
 
     def _occurrence(self, report: dict[str, Any], seed: int, level: Level | None) -> Occurrence:
-        crash = classify_crash(report["kind"], report["detail"], report["stacks"])
+        crash = classify_crash(
+            report["kind"], report["detail"], report["stacks"], self._worker.library_path
+        )
         reproducer = {"format": self._settings["format"], "seed": seed, **self._settings}
         reproducer |= {"keys": report["keys"], "kind": crash.kind, "signature": crash.signature}
+        if level:
+            reproducer["level"] = str(level)
+            reproducer |= {"arrival": report["arrival"]} if report["arrival"] else {}
         reproducer[FIELD] = self._worker.provenance.to_json(self._plan.flags)
         return Occurrence(crash, reproducer, level, True)
 
@@ -126,14 +143,14 @@ class Runner:
         """None for a step that was only slow. Other crashes count even if they do not repeat."""
         candidate = self._occurrence(report, seed, level)
         first, reproducer = candidate.crash, candidate.reproducer
-        best = self._best.get(first.signature)
+        best = self._best.get(first.identity)
         is_hang = first.kind == "hang"
         if best and best.rank() < candidate.rank() and not is_hang:  # it will never be written
             return replace(candidate, reproduced=False)
         again = replay(self._worker, reproducer, _RERUN_HANG_FACTOR if is_hang else 1).crash
         if is_hang:  # use the rerun's signature: the first run may have stopped in a slow loop
             return replace(candidate, crash=again) if again else None
-        if not again or again.signature != first.signature:
+        if not again or again.identity != first.identity:
             return replace(candidate, reproduced=False)
-        self._best[first.signature] = candidate
+        self._best[first.identity] = candidate
         return candidate

@@ -13,6 +13,7 @@ from nlectl.errors import EXIT_FAILED, EXIT_FINDING, EXIT_INTERRUPTED, NlectlErr
 from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.progress import progress_bar
+from nlectl.stress.arrival import gone_astray
 from nlectl.stress.detection import NAME_THE_NLE, blind_spot, hidden_by, target_for
 from nlectl.stress.folders import reproducers_in
 from nlectl.stress.known import Known, Label
@@ -21,6 +22,7 @@ from nlectl.stress.nle_script import nle_script
 from nlectl.stress.process import Target, Worker
 from nlectl.stress.provenance import FIELD, Provenance, flags_of
 from nlectl.stress.replay import MISSED, Outcome, annotated, replay, settings_json
+from nlectl.stress.triage import UNDEFINED
 
 _NOT_PLAYED = Outcome(None, 0, False, None)
 
@@ -159,7 +161,11 @@ class _Replayer:
             Game.from_reproducer(reproducer)  # which raises if the replay has gone astray
         if verdict.status != "crashed":
             blind = blind_spot(stored, path, request.target, worker.provenance)
-            verdict.not_checked = hidden_by(crash, stored, blind) if crash else blind
+            if not (blind or (crash and not crash.signature.startswith(UNDEFINED))):
+                blind = gone_astray(worker, reproducer, outcome)
+            verdict.not_checked = (
+                hidden_by(crash, target.engine, stored, path, blind) if crash else blind
+            )
         if request.minimize and crash and crash.kind != MISSED:
             self._minimize(verdict, worker)
         if request.write_scripts:
@@ -186,6 +192,10 @@ class _Replayer:
         def save() -> None:
             assert verdict.outcome.crash
             finding = annotated({**verdict.reproducer, FIELD: found_with}, verdict.outcome.crash)
+            if (
+                finding.get("arrival") and not verdict.outcome.arrived
+            ):  # the crash needs no teleport
+                finding = {n: v for n, v in finding.items() if n not in ("level", "arrival")}
             verdict.written["minimized"] = outputs.write_unnamed(
                 self._folder(verdict.path), stem, ".min.json", encode(finding)
             )

@@ -5,14 +5,17 @@ import signal
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Any
 
 from nlectl.diagnostics.backtrace import Frame
+from nlectl.stress.messages import KINDS_WITH_A_MESSAGE, format_of, with_placeholders
 from nlectl.stress.nle_symbols import symbolize
 
 UNDEFINED = "undefined behaviour"
 
 _LONGEST_CYCLE = 8
+_QUOTED = 60  # characters of a message, in a signature
 
 #: Frames that a signature skips: they report the crash, or are library code that the bug called.
 _SKIPPED_FILES = ("native/game/yield.c", "native/game/libc/", "musl/", "include/")
@@ -30,6 +33,23 @@ class Crash:
     signature: str
     detail: str
     backtrace: tuple[Frame, ...]
+    message_format: str = ""  # of a panic or an impossible
+
+    @property
+    def is_named_by_message(self) -> bool:
+        return self.kind in KINDS_WITH_A_MESSAGE and self.signature.startswith(f"{self.kind}: ")
+
+    @property
+    def name(self) -> str:
+        """The signature, without any monster or object that it quotes."""
+        if self.is_named_by_message:
+            return f"{self.kind}: {with_placeholders(self.message_format)[:_QUOTED]}"
+        return self.signature
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same for all the crashes of one bug. One function can have several that panic."""
+        return self.name, self.message_format
 
 
 @dataclass(frozen=True)
@@ -46,7 +66,9 @@ class Call:
         return f"{name:<28} {self.file}" + (f":{self.line}" if self.line else "")
 
 
-def classify_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]]) -> Crash:
+def classify_crash(
+    kind: str, detail: str, stacks: Sequence[Sequence[Sequence[Any]]], library: Path | None = None
+) -> Crash:
     """`stacks` are a worker's backtraces, innermost first. Only nle's hangs have several."""
     samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
     backtrace = _shared_callers(samples) if samples else ()
@@ -56,12 +78,13 @@ def classify_crash(kind: str, detail: str, stacks: Sequence[Sequence[Sequence[An
     elif kind in _FIXED_SIGNATURES:
         signature = _FIXED_SIGNATURES[kind]
     elif not candidates:
-        signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:60]}"
+        signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:_QUOTED]}"
     elif kind == "stack-overflow":
         signature = f"{kind} in {Counter(candidates).most_common(1)[0][0]}"
     else:
         signature = f"{kind} in {candidates[0]}"
-    return Crash(kind, signature, detail, backtrace)
+    message_format = format_of(detail, library) if kind in KINDS_WITH_A_MESSAGE else ""
+    return Crash(kind, signature, detail, backtrace, message_format)
 
 
 def crash_from_exit(status: int, report: Mapping[str, Any], last_output: str) -> dict[str, Any]:

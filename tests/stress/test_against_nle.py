@@ -21,8 +21,14 @@ def test_nle_reaches_the_same_levels():
 
 
 def test_nle_leaks():
-    (finding,) = run_json("reset-stress", *AGAINST, expect=3)["findings"]
-    assert (finding["kind"], finding["reproduced"]) == ("leak", True)
+    (finding,) = run_json("reset-stress", *AGAINST, "--known", "nethack")["findings"]
+    assert (finding["kind"], finding["reproduced"], finding["known"]) == ("leak", True, True)
+
+
+def test_our_list_is_known_on_nle_too():
+    paths = DATA.parents[1].glob("docs/crashes/[!u]*.json")  # nle shows no undefined behaviour
+    results = run_json("repro", *paths, *AGAINST, "--known", "nethack")["results"]
+    assert {result["status"] for result in results} == {"known"}
 
 
 def test_a_campaign_continues_after_nle_crashes():

@@ -1,5 +1,6 @@
 """The job and the bisection of docs/ci.md, on a fork with planted bugs."""
 
+import json
 import os
 import re
 import shutil
@@ -18,6 +19,11 @@ from nlectl.loader import library
 
 PAGE = (DATA.parents[1] / "docs/ci.md").read_text("utf-8")
 NULL_WRITE = "    if (depth(&u.uz) == 3)\n        *(volatile int *) 0 = 1;\n"
+TWO_PANICS = """    if (depth(&u.uz) == 15 && rn2(2))
+        panic("%s is lost at %d", mons[rn2(300)].mname, rn2(80));
+    if (depth(&u.uz) == 15)
+        panic("%s is found at %d", mons[rn2(300)].mname, rn2(80));
+"""
 TELEPORT = "        if (Is_knox(&u.uz) && newlev > 0 && !force_dest) {\n"
 NO_TELEPORT = "        if (newlev == 20)\n            return;\n"
 
@@ -60,7 +66,7 @@ def fork(tmp_path_factory):
     commit("broken")
     forks.edit(mklev, "not C\n", "")
     commit("mended")
-    forks.add_after(mklev, forks.NEW_LEVEL, NULL_WRITE)
+    forks.add_after(mklev, forks.NEW_LEVEL, NULL_WRITE + TWO_PANICS)
     forks.edit(tree / "src/teleport.c", TELEPORT, NO_TELEPORT + TELEPORT)
     commit("bug", "later")
     return tree, forks.artifact_of(tree)
@@ -107,7 +113,9 @@ def test_the_bisection_skips_a_broken_commit_and_blames_the_bug(fork):
 
 def test_a_missed_level_leaves_a_reproducer(fork):
     on_fork = ("--trials", 3, "--library", fork[1])
-    result = run_json("stress", "--levels", "19,20", *on_fork)
+    result = run_json("stress", "--levels", "19,20", *on_fork, "--junit", "j.xml", expect=1)
+    (case,) = ElementTree.parse("j.xml").findall(".//testcase[failure]")
+    assert (result["status"], case.get("name")) == ("missed", "reach 20")
     (missed,) = result["missed"]
     assert (missed["level"], missed["count"], result["unreached_levels"]) == ("20", 3, ["20"])
     assert list(Path("nlectl-findings").iterdir()) == [Path(missed["reproducer"])]
@@ -118,3 +126,37 @@ def test_a_missed_level_leaves_a_reproducer(fork):
     assert (again["kind"], again["detail"]) == ("missed", missed["detail"])
     fixed = run("repro", "only/missed-20.json", "--library", library().artifact.folder).stdout
     assert "no longer missed" in fixed
+
+
+def test_each_message_of_a_function_is_a_finding_whatever_it_quotes(fork):
+    command = ("stress", "--levels", 15, "--trials", 12, "--jobs", 1, "--library", fork[1])
+    first, second = run_json(*command, "--junit", "j.xml", expect=3)["findings"]
+    assert first["signature"] == second["signature"]
+    failures = ElementTree.parse("j.xml").findall(".//testcase[failure]")
+    assert len({case.get("name") for case in failures}) == 2
+
+    again = run_json(*command, "--seed", 1, "--known", first["reproducer"], expect=3)["findings"]
+    assert sorted(finding["fails"] for finding in again) == [False, True]
+    for finding in again:
+        assert finding["known"] == (("lost" in finding["detail"]) == ("lost" in first["detail"]))
+
+
+def test_a_replay_that_never_gets_to_its_level_is_not_checked_and_is_skipped(fork):
+    tree, artifact = fork
+    path, keys = Path("finding.json"), b"\x1620\r".hex()
+    on_the_way = {
+        "format": 1,
+        "seed": 1,
+        "wizard": True,
+        "keys": keys,
+        "kind": "fault",
+        "level": "20",
+    }
+    for finding in (on_the_way, on_the_way | {"arrival": [0, 20]}):
+        path.write_text(json.dumps(finding))
+        assert "never got to level 20" in run("repro", path, "--library", artifact, expect=1).stderr
+
+    recipe = block("bash").replace("git bisect reset", "")
+    done = shell(recipe, tree, GOOD="mended", FINDING=str(path.absolute()))
+    log = shell("git bisect log; git bisect reset", tree).stdout
+    assert ("git bisect skip" in log, "# first bad commit" in log) == (True, False), done.stderr

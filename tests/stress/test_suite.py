@@ -84,6 +84,26 @@ def test_a_known_crash_on_the_way_leaves_a_finding_not_checked():
     assert run_json("repro", name, "--known", "nethack", expect=1)["status"] == "not-checked"
 
 
+def test_a_game_that_ends_with_keys_left_is_not_checked():
+    quits = PANIC | {"keys": (b"#quit\ry" + b"q\x1b" * 20).hex()}
+    assert "the game ended after" in run("repro", write("x.json", quits), expect=1).stderr
+
+
+def test_a_fix_passes_wherever_on_the_way_the_crash_was():
+    """These overflow before and after the arrival. A large stack fixes it."""
+    for name, flags in {
+        "level": ("--levels", 35, "--stack-size", 16000),
+        "arrived": ("--levels", "oracle", "--stack-size", 9000, "--keys", 500),
+    }.items():
+        run("stress", *flags, "--trials", 8, "--jobs", 1, "--output", f"found/{name}", expect=3)
+    run("repro", "found", "--minimize", expect=3)
+    findings = {path: json.loads(path.read_text()) for path in Path("found").rglob("*.json")}
+    assert {"arrival" in finding for finding in findings.values()} == {False, True}
+    for path, finding in findings.items():
+        write(path, finding | {"stack_size": 1 << 20})
+    run("repro", "found")
+
+
 def test_a_stored_finding_still_says_what_found_it():
     stored = nlectl.load_reproducer(DATA / "formats/finding-found-with-1.json")
     assert Provenance.of(stored).to_json(flags_of(stored)) == stored["found_with"]

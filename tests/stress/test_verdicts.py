@@ -136,7 +136,22 @@ def test_a_known_finding_that_keeps_every_trial_from_its_level_still_fails():
 @pytest.mark.parametrize(
     ("kind", "detail", "function", "engine", "is_known"),
     [
-        ("panic", "any", "goto_level", "nlectl", True),
+        ("panic", "goto_level: no corresponding portal!", "goto_level", "nlectl", True),
+        ("panic", "my brand new bug", "addinv", "nlectl", False),
+        ("panic", "addinv: null obj after merge otyp=296", "addinv", "nlectl", False),
+        (
+            "impossible",
+            "quest_chat: Unknown quest character the Norn.",
+            "quest_chat",
+            "nlectl",
+            True,
+        ),
+        ("impossible", "already have silver bell?", "addinv_core1", "nlectl", True),
+        ("leak", "each game leaks about 1,970 bytes", None, "nle", True),
+        ("leak", "each game leaks about 1,970 bytes", None, "nlectl", False),
+        ("leak", "each game leaks about 81,920 bytes", None, "nle", False),
+        ("hang", "a step does not return", "damageum", "nlectl", False),
+        ("hang", "a step does not return", "attack", "nle", False),
         ("panic", "goto_level: no corresponding portal!", "other", "nlectl", False),
         ("panic", "addinv: null obj after quiver merge otyp=7", None, "nle", True),
         ("impossible", "hiding under nothing?", None, "nle", True),
@@ -145,7 +160,9 @@ def test_a_known_finding_that_keeps_every_trial_from_its_level_still_fails():
     ],
 )
 def test_our_list_labels_always_and_passes_on_request(kind, detail, function, engine, is_known):
-    crash = classify_crash(kind, detail, [[(function, "x.c", 1)]] if function else [])
+    crash = classify_crash(
+        kind, detail, [[(function, "x.c", 1)]] if function else [], library().artifact.library
+    )
     assert bool(Known().label(crash, engine)) == is_known
     assert not Known().passes(crash, engine)
     assert Known(["NetHack"]).passes(crash, engine) == is_known
@@ -163,6 +180,31 @@ def test_our_list_labels_always_and_passes_on_request(kind, detail, function, en
 def test_bad_usage(flags, cause):
     shutil.copy(DATA / "formats/finding-1.json", "old.json")
     assert cause in run("stress", *flags, expect=2).stderr
+
+
+def test_a_finding_without_a_format_is_known_by_its_message():
+    old = json.loads((DATA.parents[1] / "docs/crashes/panic-in-addinv.json").read_text())
+    del old["message_format"]
+    Path("old.json").write_text(json.dumps(old))
+    for detail, passes in ("addinv: null obj after quiver merge otyp=7", True), ("new 7", False):
+        crash = classify_crash(
+            "panic", detail, [[("addinv", "x.c", 1)]], library().artifact.library
+        )
+        assert Known(["old.json"]).passes(crash, "nlectl") == passes
+
+
+@pytest.mark.parametrize(
+    "command", [OVERFLOWS, ("repro", *sorted(DATA.parents[1].glob("docs/crashes/panic-*")))]
+)
+def test_a_closed_output_loses_neither_the_report_nor_the_exit_code(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [*COMMAND, *map(str, command), "--junit", "j.xml"]
+    unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
+    done = subprocess.run(arguments, stdout=writer, env=unbuffered, check=False)
+    os.close(writer)
+    outcomes = set(cases("j.xml").values())
+    assert (done.returncode, "failure" in outcomes, "error" in outcomes) == (3, True, False)
 
 
 def on_a_small_disk(size, *arguments, before=":"):
@@ -207,6 +249,7 @@ def test_workers_that_keep_being_killed_leave_the_report_so_far():
     result = json.loads(process.communicate()[0])
     assert (process.returncode, result["findings"][0]["kind"]) == (1, "stack-overflow")
     assert "killed 3 times" in result["error"]
+    assert result["workers_killed"] >= 3
 
 
 ON_A_NODE = """

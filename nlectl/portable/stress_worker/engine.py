@@ -6,6 +6,7 @@ import abc
 import zlib
 from typing import TYPE_CHECKING, Any
 
+from nlectl.portable.navigation.level_names import GEHENNOM, MAIN
 from nlectl.portable.stress_worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
 
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 COMPARED_KEYS = ("glyphs", "blstats", "message")
 SCREEN_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
+
+_DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # indices in blstats
 
 
 class Crashed(Exception):
@@ -61,15 +64,26 @@ class Engine(abc.ABC):
         self._counters[KEY_COUNT] = count + 1
         self._step(key)
 
-    def replay(self, reproducer: dict[str, Any]) -> None:
+    def replay(self, reproducer: dict[str, Any], watch: Callable[[], None] = lambda: None) -> None:
+        """`watch` is called after the reset, and after each key."""
         reseeds = list(reversed(reproducer.get("reseeds") or ()))
         self.reset(reproducer["seed"])
+        watch()
         for count, key in enumerate(bytes.fromhex(reproducer["keys"])):
             if self.done:
                 return
             while reseeds and reseeds[-1]["at"] == count:
                 self.reseed(reseeds.pop()["seed"])
             self.press(key)
+            watch()
+
+    def place(self) -> list[int]:
+        """The hero's branch, and the level's number in it."""
+        return [self.blstats[_DNUM], self.blstats[_DLEVEL]]
+
+    def depth(self) -> int | None:
+        """In the main dungeon and Gehennom."""
+        return self.blstats[_DEPTH] if self.blstats[_DNUM] in (MAIN, GEHENNOM) else None
 
     def message(self) -> bytes:
         return bytes(self.observation["message"]).partition(b"\0")[0]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import mmap
 
-#: Indices in `Journal.counters`.
-TRIAL, KEY_COUNT, ARRIVED, RESETS = range(4)
+#: Indices in `Journal.counters`. The last two are where a trial arrived.
+TRIAL, KEY_COUNT, ARRIVED, RESETS, BRANCH, LEVEL = range(6)
 KEY_CAPACITY = 1 << 21  # longer replays wrap around: their keys are known already
 
-_HEADER_SIZE = 32
+_HEADER_SIZE = 48
 FILE_SIZE = _HEADER_SIZE + KEY_CAPACITY
 
 
@@ -18,6 +18,9 @@ class Journal:
         memory = memoryview(mmap.mmap(descriptor, FILE_SIZE))
         self.counters = memory[:_HEADER_SIZE].cast("q")
         self.key_bytes = memory[_HEADER_SIZE:]
+
+    def arrival(self) -> list[int] | None:
+        return [self.counters[BRANCH], self.counters[LEVEL]] if self.counters[ARRIVED] else None
 
     def keys_pressed(self) -> bytes:
         return bytes(self.key_bytes[: self.counters[KEY_COUNT]])

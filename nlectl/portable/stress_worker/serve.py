@@ -17,7 +17,7 @@ from nlectl.portable.navigation.level_names import Level, parse_level
 from nlectl.portable.navigation.teleport import LevelAbsent, needs_menu, teleport
 from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
 from nlectl.portable.stress_worker.engine import Crashed, Engine
-from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
+from nlectl.portable.stress_worker.journal import ARRIVED, BRANCH, KEY_COUNT, LEVEL, TRIAL, Journal
 from nlectl.portable.stress_worker.policy import Policy
 
 _DETERMINISM_CHECK_EVERY = 32  # trials
@@ -40,7 +40,9 @@ def serve(engine_class: str, journal_descriptor: int) -> None:
         handler = _RequestHandler(engine_type, Journal(journal_descriptor))
         path = engine_type.library_path
         library_sha256 = path and hashlib.sha256(Path(path).read_bytes()).hexdigest()
-        send_reply({"version": engine_type.version, "library_sha256": library_sha256})
+        send_reply(
+            {"version": engine_type.version, "library_path": path, "library_sha256": library_sha256}
+        )
         ended = time.process_time()
         for line in requests:
             request = json.loads(line)
@@ -96,6 +98,7 @@ class _RequestHandler:
                 arrival, miss = _teleport_outcome(engine, goal) if goal else ("reached", None)
                 if arrival == "reached":
                     counters[ARRIVED] = True
+                    counters[BRANCH], counters[LEVEL] = engine.place()
                     if key_count:
                         self._policy.play(engine, seed, key_count)
                 peak = engine.stack_peak()
@@ -107,15 +110,26 @@ class _RequestHandler:
             crashes += engine.undefined_behaviour()
             for crash in [*crashes, miss] if miss else crashes:
                 crash["keys"] = self._journal.keys_pressed().hex()
+                crash["arrival"] = self._journal.arrival()
             results.append((arrival, peak, crashes, miss))
         return {"trials": results}
 
     def replay(
         self, settings: dict[str, Any], game: dict[str, Any], check: str | None, hang_factor: float
     ) -> dict[str, Any]:
+        """The journal tells whether the hero was ever on the game's level, even after a crash."""
+        counters = self._journal.counters
+        counters[ARRIVED] = False
         engine, crashes = self._engine(settings, hang_factor, True), []
+
+        def watch() -> None:
+            if game.get("arrival") and _has_arrived(
+                engine, Level(**game["level"]), game["arrival"]
+            ):
+                counters[ARRIVED] = True
+
         try:
-            engine.replay(game)
+            engine.replay(game, watch)
             if check == "leak":
                 check_leak(engine, game)
             elif check == "nondeterminism":
@@ -124,14 +138,23 @@ class _RequestHandler:
                 engine.reset(game["seed"])
                 _, miss = _teleport_outcome(engine, Level(**game["level"]))
                 crashes += [miss] if miss else []
+            elif check == "teleport":
+                _, miss = _teleport_outcome(engine, Level(**game["level"]))
+                counters[ARRIVED] = not miss
         except Crashed as crashed:
             crashes.append(crashed.to_json())
         return {
             "crashes": crashes + engine.undefined_behaviour(),
             "screen": engine.screen(),
-            "key_count": self._journal.counters[KEY_COUNT],
+            "key_count": counters[KEY_COUNT],
             "ended": engine.done,
         }
+
+
+def _has_arrived(engine: Engine, level: Level, arrival: list[int]) -> bool:
+    """A depth may lie in either of two branches, and a special level's name tells no place."""
+    is_depth = level.branch is None and not level.name
+    return engine.depth() == level.number if is_depth else engine.place() == arrival
 
 
 def _teleport_outcome(engine: Engine, level: Level) -> tuple[str, dict[str, Any] | None]:
