@@ -404,7 +404,8 @@ typedef struct {
 size_t nlectl_undefined_behaviour(const nlectl_game *game,
                                   nlectl_undefined notes[NLECTL_MAX_UNDEFINED]);
 
-/* nlectl_stack_peak gives the most stack, in bytes, used since nlectl_mark_stack. */
+/* nlectl_stack_peak gives the most stack, in bytes, used since nlectl_mark_stack, which may
+ * come before a reset. */
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);
 

@@ -38,6 +38,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     from nlectl.loader import library
     from nlectl.report.attachment import read
     from nlectl.stress import replay as replays
+    from nlectl.stress.arrival import gone_astray
     from nlectl.stress.detection import blind_spot
     from nlectl.stress.process import Target, Worker
 
@@ -48,14 +49,16 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     reproducer = load_reproducer(path)
     if not (on_nle or any_source or reproducer.get("library") == library().artifact.source_id):
         return {"skipped": "it was made on another source of NetHack, so it needs --library"}
+    game = for_this_library(reproducer)
     with closing(Worker(Target("nle", python or None) if on_nle else Target())) as worker:
         try:
-            crash = replays.replay(worker, for_this_library(reproducer)).crash
+            outcome = replays.replay(worker, game)
+            astray = None if outcome.crash else gone_astray(worker, game, outcome)
         except NlectlError as error:
             return {"error": ("it was found on nle, and " if on_nle else "") + error.message}
     played_on = asdict(worker.provenance)
-    if crash:
-        return {"played_on": played_on, **replays.annotated({}, crash)}
+    if outcome.crash:
+        return {"played_on": played_on, **replays.annotated({}, outcome.crash)}
     if profile and profile != played_on["profile"]:  # a report builds nothing
         flag = ", and --library" if played_on["source_id"] else ""
         needed = f"it needs a library from `nlectl build --profile {profile}`{flag}"
@@ -63,7 +66,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     # --python vouches for a build of nle, but not for another version of it.
     named = os.environ["NLECTL_LIBRARY"] if any_source else None
     asked = Target("nle") if on_nle and python else Target(library=named)
-    blind = blind_spot(reproducer, Path(path), asked, worker.provenance)
+    blind = blind_spot(reproducer, Path(path), asked, worker.provenance) or astray
     return {"played_on": played_on, "unchecked": blind and blind.message}
 
 

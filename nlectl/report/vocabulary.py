@@ -67,11 +67,12 @@ txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
 #: How nlectl describes a crash and a campaign, which a report repeats even without a library.
 _CRASHES = """
 aborted across addition allocated arithmetic ask asking behaviour bigroom blstats bounds builtin
-chars colors cursor depends descriptions detects differ division duration elsewhere endless frames
-full gave glyphs hang impossible inv leak leaks left letters loop minesend minetn misaligned missed
-multiplication negation neither nondeterminism nor oclasses overflow panic planes pointer positive
-questgoal questhome questions questlocate resets screen shard shift signed sort specials step stops
-strict strs subtraction trials turn turns v vlads whose wizlevelport zero
+chars colors cursor depends descriptions detects differ division duration elsewhere ended endless
+frames full gave glyphs hang hero impossible inv its keys leak leaks left letters loop minesend
+minetn misaligned missed multiplication negation neither never nondeterminism nor oclasses overflow
+panic planes pointer positive questgoal questhome questions questlocate resets screen shard shift
+signed sort specials step stops strict strs subtraction trials turn turns v vlads whose wizlevelport
+zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """

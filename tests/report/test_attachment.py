@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -79,6 +80,12 @@ def test_an_overflow_on_another_processor_is_not_cleared_here():
     assert report_on(PANIC | found)["attachment"]["outcome"].startswith(
         "not checked here: this stack overflow was found on macos-arm64, whose stack frames differ"
     )
+
+
+def test_a_game_that_ends_before_its_crash_does_not_clear_it():
+    early = {"kind": "panic", "wizard": False, "keys": (b"\x1b#quit\ry" + b"\x1b" * 90).hex()}
+    outcome = report_on(PANIC | early)["attachment"]["outcome"]
+    assert re.match(r"not checked here: the game ended after \d+ of its 98 keys", outcome)
 
 
 def test_a_finding_of_nles_without_nle_and_with_a_program_that_it_names(tmp_path, monkeypatch):
