@@ -48,6 +48,8 @@ def choose_source(given: Path | None, patches: Sequence[Path]) -> Source:
     own = None if package else given
     if not own and not patches:
         return Source(package)
+    if own and not (downloads_folder() / sources.FILE_NAME).exists():
+        read_tree(own, ())  # a source that will be refused needs no download
     with writing_to_cache():
         archive = package or fetch_source(downloads_folder())
     pinned = {name: plain_text(content) for name, content in sources.read(archive)}

@@ -25,8 +25,9 @@ _GAME_FIELDS = ("seed", "reseeds", "keys", "arrival")
 
 
 class TooManyKills(NlectlError):
-    def __init__(self) -> None:
-        super().__init__(
+    @classmethod
+    def in_a_row(cls) -> "TooManyKills":
+        return cls(
             f"a worker was killed {MAX_KILLS} times in a row", "The machine may be out of memory."
         )
 
@@ -123,7 +124,7 @@ def replay(
         first, screen = next(iter(crashes), None), _screen(reply["screen"])
         arrived = bool(counters[ARRIVED])
         return Outcome(first, reply["key_count"], reply["ended"], screen, tuple(crashes), arrived)
-    raise TooManyKills
+    raise TooManyKills.in_a_row()
 
 
 def _level(reproducer: Mapping[str, Any]) -> dict[str, Any]:

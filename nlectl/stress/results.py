@@ -136,7 +136,7 @@ class Results:
     def add(self, batch: BatchResult) -> None:
         self.workers_killed += batch.workers_killed
         if batch.given_up:
-            raise TooManyKills
+            raise TooManyKills.in_a_row()
         self._check_same_build(batch.provenance)
         stats = self.levels[batch.level]
         stats.counts += batch.counts

@@ -113,7 +113,7 @@ class Runner:
             except WorkerDied as died:
                 if died.was_killed:
                     if self._worker.kills - kills_before >= MAX_KILLS:
-                        raise TooManyKills from died
+                        raise TooManyKills.in_a_row() from died
                     continue
                 arrival = "reached" if journal.counters[ARRIVED] else "missed"
                 crash = {
