@@ -59,6 +59,7 @@ from __future__ import annotations
 import base64
 import faulthandler
 import inspect
+import io
 import struct
 import tempfile
 from pathlib import Path"""

@@ -119,10 +119,6 @@ class Worker:
         """Of nle, after the first request."""
         return self.provenance.nle_version
 
-    @property
-    def library_sha256(self) -> str | None:
-        return self.provenance.library_sha256
-
     def request(self, method: str, **arguments: Any) -> dict[str, Any]:
         process = self._process or self._start()
         assert process.stdin

@@ -28,11 +28,10 @@ if TYPE_CHECKING:
 
 
 WANTS_KEY, WANTS_LINE, WANTS_SPACE = range(3)  # indices in misc
-TURN = 20  # an index in blstats
+DEPTH, TURN, DNUM, DLEVEL = 12, 20, 23, 24  # indices in blstats
 MENU_PAGE, MENU_TITLE = 23, 2  # lines
 
 _ESCAPE, _SPACE, _WIZLEVELPORT, _WIZMAP = 0x1B, 0x20, 0x16, 0x06
-_DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # indices in blstats
 _MAX_TELEPORTS = 12  # a confused hero, or one with the Amulet, often lands elsewhere
 _MAX_PROMPTS = 2000
 _PORTAL_DEPTH = 11  # the first at which a vault can hold the portal to Fort Ludios
@@ -67,9 +66,9 @@ def teleport(game: Controls, level: Level) -> None:
         _go_by_menu(game, level)
         return
     for _ in range(_MAX_TELEPORTS):
-        if game.blstats[_DNUM] not in (level_names.MAIN, level_names.GEHENNOM):
+        if game.blstats[DNUM] not in (level_names.MAIN, level_names.GEHENNOM):
             _go_by_menu(game, level)
-        if game.blstats[_DEPTH] == level.number:
+        if game.blstats[DEPTH] == level.number:
             return
         # The first teleport to a depth below the castle stops in the Valley.
         _teleport_by_number(game, level.number)
@@ -105,7 +104,7 @@ def _go_by_menu(game: Controls, level: Level) -> None:
     search_depth = _PORTAL_DEPTH
     for _ in range(_MAX_TELEPORTS + BRANCHES[level_names.MAIN].max_levels):
         dungeon = _open_menu(game)
-        here = game.blstats[_DNUM], game.blstats[_DLEVEL]
+        here = game.blstats[DNUM], game.blstats[DLEVEL]
         try:
             goal = _locate(dungeon, level)
         except LevelError:
@@ -122,7 +121,7 @@ def _go_by_menu(game: Controls, level: Level) -> None:
                 raise LevelAbsent("this seed's dungeon has no portal to Fort Ludios")
             teleport(game, Level(search_depth))
             search_depth += 1
-        if (game.blstats[_DNUM], game.blstats[_DLEVEL]) == goal:
+        if (game.blstats[DNUM], game.blstats[DLEVEL]) == goal:
             return
     raise _unreachable(level)
 

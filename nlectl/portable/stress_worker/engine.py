@@ -7,6 +7,7 @@ import zlib
 from typing import TYPE_CHECKING, Any
 
 from nlectl.portable.navigation.level_names import GEHENNOM, MAIN
+from nlectl.portable.navigation.teleport import DEPTH, DLEVEL, DNUM
 from nlectl.portable.stress_worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
 
 if TYPE_CHECKING:
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
 
 COMPARED_KEYS = ("glyphs", "blstats", "message")
 SCREEN_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
-
-_DEPTH, _DNUM, _DLEVEL = 12, 23, 24  # indices in blstats
 
 
 class Crashed(Exception):
@@ -79,11 +78,11 @@ class Engine(abc.ABC):
 
     def place(self) -> list[int]:
         """The hero's branch, and the level's number in it."""
-        return [self.blstats[_DNUM], self.blstats[_DLEVEL]]
+        return [self.blstats[DNUM], self.blstats[DLEVEL]]
 
     def depth(self) -> int | None:
         """In the main dungeon and Gehennom."""
-        return self.blstats[_DEPTH] if self.blstats[_DNUM] in (MAIN, GEHENNOM) else None
+        return self.blstats[DEPTH] if self.blstats[DNUM] in (MAIN, GEHENNOM) else None
 
     def message(self) -> bytes:
         return bytes(self.observation["message"]).partition(b"\0")[0]

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import io
 import struct
 from pathlib import Path
 
@@ -45,17 +46,24 @@ def with_version(name: str, data: bytes, version: bytes) -> bytes:
 
 
 def read_archive(archive: bytes) -> dict[str, bytes]:
-    """NetHack's dlb format: a line of counts, a line for each name and offset, and the files."""
+    """The files in an archive: a line of totals, then a line with each one's name and start."""
+    lines = io.BytesIO(archive)
     try:
-        _, count, _, _, size = map(int, archive.partition(b"\n")[0].split())
-        entries = [line[1:].split() for line in archive.split(b"\n")[1:][:count]]
-        names = [name.decode("ascii") for name, _ in entries]
+        revision, count, _, _, size = map(int, lines.readline().split())
+        entries = [lines.readline().split() for _ in range(min(count, len(archive) // 4))]
+        # Each name follows a letter that says how the file is stored; there is only one way.
+        names = [name[1:].decode("ascii") for name, _ in entries]
         edges = [*(int(start) for _, start in entries), size]
-    except ValueError:
-        raise ValueError("nhdat is not a NetHack data archive") from None
-    if size > len(archive) or edges != sorted([0, *edges])[1:]:
+    except ValueError as error:
+        raise ValueError("nhdat is not a NetHack data archive") from error
+    if (
+        revision != 1
+        or len(names) != count
+        or size > len(archive)
+        or edges != sorted([0, *edges])[1:]
+    ):
         raise ValueError("nhdat is damaged or cut short")
-    return {name: archive[start:end] for name, start, end in zip(names, edges, edges[1:])}
+    return {name: archive[edges[i] : edges[i + 1]] for i, name in enumerate(names)}
 
 
 def write_archive(files: dict[str, bytes]) -> bytes:
