@@ -68,6 +68,17 @@ static bool seen_close(unsigned id, bool seen)
     return *byte >> id % 8 & 1;
 }
 
+struct obj *stock_splitobj(struct obj *stack, long count);
+
+/* What is split off a stack has been seen as closely as the stack has. */
+struct obj *splitobj(struct obj *stack, long count)
+{
+    struct obj *part = stock_splitobj(stack, count);
+    if (wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)) && workspace)
+        seen_close(part->o_id, seen_close(stack->o_id, false));
+    return part;
+}
+
 /* The object that far-look will name, if the glyph shows a real one. */
 static struct obj *object_shown(int glyph, int x, int y)
 {

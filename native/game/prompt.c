@@ -60,7 +60,9 @@ static void read_menu(const struct WinDesc *menu)
     nlectl_prompt_kind kind = menu->how == PICK_ANY   ? NLECTL_PROMPT_PICK_ANY
                               : menu->how == PICK_ONE ? NLECTL_PROMPT_PICK_ONE
                                                       : NLECTL_PROMPT_TEXT;
-    set_kind(kind, page, menu->npages, "");
+    set_kind(kind, page, max(menu->npages, 1), "");
+    if (!menu->npages) /* a menu with no entries is shown, but has no page */
+        return;
     int row = 0;
     for (tty_menu_item *item = menu->plist[page - 1]; item != menu->plist[page];
          item = item->next) {

@@ -13,7 +13,16 @@ import numpy as np
 import psutil
 import pytest
 from blocks import address_of
-from corpus import DATA, GAMES, checksums, frames, frozen, new_game, press
+from corpus import (
+    DATA,
+    LONG_GAMES,
+    LONGEST_IN_WIZARD_MODE,
+    checksums,
+    frames,
+    frozen,
+    new_game,
+    press,
+)
 
 import nlectl
 from nlectl import Game, GameCrashed, StateError, text
@@ -214,14 +223,14 @@ def test_text_reads_any_bytes():
 
 
 def test_games_run_side_by_side_on_threads():
-    cases = list(GAMES.values())[-8:]
+    cases = list(LONG_GAMES.values())
     with ThreadPoolExecutor(4) as pool:
         found = pool.map(lambda case: checksums(frames(new_game(case), case)), cases)
         assert list(found) == [case["crc"] for case in cases]
 
 
 def test_a_game_can_change_thread_at_every_step():
-    case = GAMES["keys-2"]
+    case = next(iter(LONG_GAMES.values()))
     playing, pools = frames(new_game(case), case), [ThreadPoolExecutor(1) for _ in range(2)]
     steps = (pool.submit(next, playing, None).result() for pool in itertools.cycle(pools))
     assert checksums(itertools.takewhile(bool, steps)) == case["crc"]
@@ -241,7 +250,7 @@ def test_a_running_game_releases_the_gil_and_refuses_a_second_thread():
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_both_sides_of_a_fork_play_on():
-    case = GAMES["deep-2"]
+    case = LONGEST_IN_WIZARD_MODE
     playing, reproducer = frames(new_game(case), case), fault()
     early = [{k: v.copy() for k, v in frame.items()} for frame in itertools.islice(playing, 300)]
     is_right, child = False, os.fork()

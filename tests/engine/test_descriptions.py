@@ -2,45 +2,30 @@
 
 import ctypes
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
 from blocks import words_of
-from corpus import GAMES, KEYS, frames, frozen, new_game
-from nle_side import checksums
-from reference import needs_the_wheel, on_nle
+from corpus import KEYS, frozen, sample
+from reference import needs_the_wheel
 
 import nlectl
+from nlectl.stress.comparison import Comparer, choose_reference
+from nlectl.stress.process import Target, Worker
 
 WITH_DESCRIPTIONS = (*KEYS, "screen_descriptions")
-
-
-def nle_call(case):
-    parts = zip(("role", "race", "align", "gender"), case["character"].split("-"), strict=False)
-    options = [f"{name}:{value}" for name, value in parts] if case["wizard"] else []
-    return {
-        "seeds": (case["seed"], case["seed"], None),
-        "keys": bytes.fromhex(case["keys"])[:700],
-        "observation_keys": WITH_DESCRIPTIONS,
-        "playername": f"Agent-{case['character']}",
-        "options": [*nlectl.DEFAULT_OPTIONS, *options],
-        "wizard": case["wizard"],
-    }
 
 
 @needs_the_wheel
 def test_descriptions_are_nles():
     """They change nle's game, so they are compared while nle's two games agree."""
-    compared = 0
-    results = on_nle("raw_game", [nle_call(case) for case in GAMES.values()])
-    for case, theirs in zip(GAMES.values(), results, strict=True):
-        ours = map(checksums, frames(new_game(case, WITH_DESCRIPTIONS), case))
-        for index, (mine, nles) in enumerate(zip(ours, theirs, strict=False)):
-            if any(mine[key] != nles[key] for key in KEYS):
-                break
-            assert mine == nles, (case["name"], index)
-            compared += 1
-    assert compared > 10_000
+    nle = choose_reference("nle", None)
+    with closing(Worker(Target())) as worker, closing(Comparer(worker, nle)) as comparer:
+        found = {case["name"]: comparer.check(case) for case in sample(14_000)}
+    assert {name: each.crash for name, each in found.items() if each.outcome != "same"} == {}
+    # Once a hidden side effect has changed nle's game, a wrong description only lowers this count.
+    assert sum(each.described for each in found.values()) >= 12_211
 
 
 def played(game, keys):

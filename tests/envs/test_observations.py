@@ -1,6 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
+from corpus import DATA
 
 import nlectl
 from nlectl import PROMPT_KEYS, read_prompt, text
@@ -161,3 +162,9 @@ def test_record_video(tmp_path):
         frames = list(clip.iter_frames())
     assert len(frames) >= 9
     assert np.abs(frames[-1].astype(int) - last).mean() < 3
+
+
+def test_a_menu_with_no_entries_is_a_prompt():
+    game = nlectl.Game.from_reproducer(DATA / "reproducers/empty-menu.json", PROMPT_KEYS)
+    prompt = read_prompt(game.observation)
+    assert (prompt.entries, prompt.page, prompt.pages) == ((), 1, 1)

@@ -14,6 +14,8 @@ int cmap_to_type(int symbol);
 
 enum { SHUT_DOWN = 2 }; /* the mode in which a level is left or redrawn */
 
+static bool overview_is_stale;
+
 static bool has_normal_vision(void)
 {
     return !in_mklev && iflags.vision_inited && !program_state.panicking && !u.uswallow && !Blind
@@ -100,11 +102,13 @@ static bool may_change_overview(const mapseen *overview)
 /*
  * Safe because, for a hero with normal vision, the same squares are marked and redrawn in the same
  * order. And recalc_mapseen's counts are read only by the overview, which calls it first; it runs
- * in full as the hero leaves a level. Until then only the remembered terrain matters.
+ * in full as the hero leaves a level. Until then only the remembered terrain matters. The exception
+ * is a hero who dies of a controlled teleport out of the dungeon, whose overview is never updated.
  */
 void vision_recalc(int mode)
 {
     const mapseen *overview = mode != SHUT_DOWN && has_normal_vision() ? find_mapseen(&u.uz) : NULL;
+    overview_is_stale = false;
     if (!overview) {
         stock_vision_recalc(mode);
         return;
@@ -130,6 +134,15 @@ void vision_recalc(int mode)
 
     lastseentyp[u.ux][u.uy] = terrain_of(&levl[u.ux][u.uy]);
     remember_mimics();
-    if (may_change_overview(overview))
+    if (wizard || Teleport_control || may_change_overview(overview))
+        recalc_mapseen();
+    else
+        overview_is_stale = true;
+}
+
+/* Before such a death, for a hero who has gained the control since the last look around. */
+void update_stale_overview(void)
+{
+    if (overview_is_stale)
         recalc_mapseen();
 }
