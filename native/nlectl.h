@@ -409,6 +409,21 @@ size_t nlectl_undefined_behaviour(const nlectl_game *game,
 nlectl_status nlectl_mark_stack(nlectl_game *game);
 size_t nlectl_stack_peak(const nlectl_game *game);
 
+typedef struct {
+    uintptr_t address; /* of the code that the edge leads to */
+    uintptr_t starts_function;
+} nlectl_edge;
+
+/* The edges of the game's control flow. Only the coverage profile has any. */
+typedef struct {
+    size_t count;
+    const nlectl_edge *list;
+    uint8_t *reached; /* any game of the process sets these to 1, and the caller may clear them */
+    uintptr_t library_base;
+} nlectl_edges;
+
+const nlectl_edges *nlectl_coverage(void);
+
 /* ---- Writing recordings ---- */
 
 /* Encodes a game's episodes as compressed ttyrec3. The caller writes the files. */

@@ -8,7 +8,7 @@ enum { LARGEST_FRAME = 64 * 1024 }; /* so this much untouched stack lies below a
 
 const nlectl_crash *nlectl_last_crash(const nlectl_game *game) { return &game->control.crash; }
 
-static uintptr_t library_holding(uintptr_t address)
+uintptr_t library_holding(uintptr_t address)
 {
     Dl_info info;
     return dladdr((void *) address, &info) ? (uintptr_t) info.dli_fbase : 0;

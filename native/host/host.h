@@ -76,6 +76,9 @@ void unmap_block(void *block);
 bool load_initial_state(nlectl_game *game);
 void shrink_heap(nlectl_game *game, size_t used);
 
+/* diagnostics.c */
+uintptr_t library_holding(uintptr_t address); /* its load address, or 0 */
+
 /* switch.c */
 void resume_stack(void); /* the second half of switch_stack; never called from C */
 

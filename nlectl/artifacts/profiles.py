@@ -7,11 +7,17 @@ from dataclasses import dataclass
 class Profile:
     name: str
     optimisation: str
-    describes_variables: bool = False  # to a debugger, which then needs the source too
+    describes_variables: bool = False  # to a debugger
     #: Without them the game's own code runs as written, which is what they are checked against.
     takes_shortcuts: bool = False
     #: For the code that runs in a game's block.
     checks: tuple[str, ...] = ()
+    marks_edges: bool = False  # each that a game takes, for `stress`
+
+    @property
+    def has_source(self) -> bool:
+        """For a debugger, or for a report of the lines that were reached."""
+        return self.describes_variables or self.marks_edges
 
     @property
     def is_optimised(self) -> bool:
@@ -41,5 +47,6 @@ PROFILES = {
         RELEASE,
         Profile("debug", "-O0", describes_variables=True),
         Profile("ubsan", "-O0", checks=_UBSAN),
+        Profile("coverage", "-O2", takes_shortcuts=True, marks_edges=True),
     )
 }

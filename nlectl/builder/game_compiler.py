@@ -5,6 +5,7 @@ from nlectl.artifacts.profiles import Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder import own_source
 from nlectl.builder.compiler import WARNINGS, Compiler
+from nlectl.builder.passes import edge_flags
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.debug_locations import locate_globals
@@ -107,6 +108,9 @@ class GameCompiler:
             if self._profile.describes_variables:
                 ir = locate_globals(ir, offsets, self._block["BLOCK_SIZE"], self._target.processor)
             (self._folder / final).write_text(ir, "utf-8")
+            if self._profile.marks_edges:
+                self._compile_marking_edges(module.name, final, result)
+                return
             # Cached in its own right, so an edit to a pass optimises only the IR that it changes.
             self._compiler.compile("clang", self._flags, final, result, self._samples)
 
@@ -114,6 +118,16 @@ class GameCompiler:
         settings = self._flags, self._profile, self._block, offsets
         self._compiler.run_passes(step, reads, settings, [result])
         return result
+
+    def _compile_marking_edges(self, name: str, source: str, result: str) -> None:
+        optimised = f"objects/{name}.marked.ll"
+        flags = (*self._flags, *edge_flags.COMPILER_FLAGS, "-S", "-emit-llvm")
+        self._compiler.compile("clang", flags, source, optimised, self._samples)
+        path = self._folder / optimised
+        marked = edge_flags.counters_to_flags(Module(name, path.read_text("utf-8")))
+        path.write_text(marked.text, "utf-8")
+        flags = (*self._flags, "-Xclang", "-disable-llvm-passes")
+        self._compiler.compile("clang", flags, optimised, result, self._samples)
 
     def compile_tables(self) -> str:
         """native/tables.c reads NetHack's headers, but runs outside any game."""

@@ -18,6 +18,7 @@ from nlectl.builder.compiler import Compiler
 from nlectl.builder.game_compiler import COMMON_FLAGS, GAME_FLAGS
 from nlectl.builder.game_data import DATA, build_game_data, build_tools
 from nlectl.builder.library import build_library
+from nlectl.builder.passes import edge_flags
 from nlectl.builder.toolchain import is_disk_full, zig_folder
 from nlectl.errors import BuildError
 
@@ -81,7 +82,7 @@ def _build(
         )
         read = (*compiler.files_read, *data_files, *copied)
         source |= own.describe({path.removeprefix("nethack/") for path in read})
-    if profile.describes_variables:
+    if profile.has_source:
         paths = (path for pattern in _SOURCES for path in work.glob(pattern))
         contents |= {f"source/{path.relative_to(work)}": path for path in paths}
     folder = work / ARTIFACT_FOLDER
@@ -96,6 +97,7 @@ def _build(
         return known_game.play(compiler, folder, target, bool(source["modified"]))
 
     (played,) = compiler.toolchain.each("Checking", check, [folder])
+    edges = edge_flags.COMPILER_FLAGS if profile.marks_edges else ()
     write_manifest(
         folder,
         {
@@ -104,7 +106,7 @@ def _build(
             "source": source,
             "toolchain": {name: version(name) for name in PACKAGES},
             "base_image": None,
-            "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *GAME_FLAGS],
+            "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *edges, *GAME_FLAGS],
             "header_sha256": native.header_hash(),
             "preprocessed_sha256": _preprocessed_hash(work),
             "played_known_game": played is not None,

@@ -42,7 +42,9 @@ def command(
     profile: Annotated[
         ProfileName,
         Option(
-            help="debug is for a debugger; ubsan reports undefined behaviour.", case_sensitive=False
+            help="debug is for a debugger; ubsan reports undefined behaviour; coverage notes "
+            "which code runs.",
+            case_sensitive=False,
         ),
     ] = "release",
     verify: Annotated[

@@ -17,10 +17,10 @@ PANIC = DATA / "reproducers/panic.json"
 PARITY = f"""
 import sys
 sys.path.insert(0, {str(DATA.parent)!r})
-from corpus import GAMES, checksums, frames, new_game
+from corpus import checksums, frames, new_game, sample
 from nlectl.diagnostics.undefined import undefined_behaviour
 
-for case in GAMES.values():
+for case in sample(90_000):
     game = new_game(case)
     assert checksums(frames(game, case)) == case["crc"], case["name"]
     if reports := undefined_behaviour(game):

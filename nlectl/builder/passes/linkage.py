@@ -18,6 +18,7 @@ REPLACED = {
     "eat": ("bite", "consume_tin", "cprefx", "done_eating", "eatcorpse", "eatspecial"),
     "end": ("panic",),
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),
+    "mkobj": ("splitobj",),
     "mon": ("m_detach", "xkilled"),
     "pickup": ("pickup",),
     "pline": ("impossible",),

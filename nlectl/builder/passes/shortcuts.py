@@ -45,8 +45,12 @@ _EDITS = {
         (rb"distfleeck", rb"sawscary = onscary", b"sawscary = *nearby && onscary"),
         (rb"set_apparxy", rb"money_cnt\(", b"mtmp->data->mlet != S_XORN ? 0 : money_cnt("),
     ],
+    # It completes what the shortcut for vision_recalc has put off.
+    "teleport": [(rb"level_tele", rb"lsav = u\.uz;", b"update_stale_overview(); lsav = u.uz;")],
 }
-_DECLARATIONS = b"extern int next_row_to_draw(const char *, int);\n"
+_DECLARATIONS = (
+    b"extern int next_row_to_draw(const char *, int); extern void update_stale_overview(void);\n"
+)
 
 
 def apply_edits(source: bytes, module: str) -> bytes:
