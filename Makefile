@@ -7,7 +7,7 @@ TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
 .PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray
-.PHONY: test-builds test-compat test-arm64 image bench clean
+.PHONY: test-builds test-compat test-arm64 parity-games image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -38,13 +38,17 @@ test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network names
 	$(TOX) -e ray
 
 test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
-	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/builder
+	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/builder $(CURDIR)/tests/stress/test_guided.py
 
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
 	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream -- -rP $(CURDIR)/tests/compat
 
-test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds a file of recorded games
+test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds recorded games, or a folder
 	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(TOX) -e tests -- $(CURDIR)/tests/builder/test_arm64.py
+
+parity-games: $(VENV)/installed ## Records the parity games on nle. CORPUS chooses them from a folder
+	$(BIN)/python -m pip install --quiet nle==1.3.0
+	$(BIN)/python tests/record_parity.py $(CORPUS)
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))

@@ -11,6 +11,14 @@ from nlectl.builder import downloads
 
 #: NetHack runs this line of src/mklev.c once for each new level, on which `depth(&u.uz)` is known.
 NEW_LEVEL = "    init_mapseen(&u.uz);\n"
+NULL_WRITE = "    if (depth(&u.uz) == 3)\n        *(volatile int *) 0 = 1;\n"
+TWO_PANICS = """    if (depth(&u.uz) == 15 && rn2(2))
+        panic("%s is lost at %d", mons[rn2(300)].mname, rn2(80));
+    if (depth(&u.uz) == 15)
+        panic("%s is found at %d", mons[rn2(300)].mname, rn2(80));
+"""
+TELEPORT = "        if (Is_knox(&u.uz) && newlev > 0 && !force_dest) {\n"
+NO_TELEPORT = "        if (newlev == 20)\n            return;\n"
 
 
 def unpack(folder):
@@ -33,6 +41,13 @@ def edit(path, old, new):
 
 def add_after(path, old, new):
     edit(path, old, old + new)
+
+
+def plant_bugs(tree):
+    """A fault on level 3, two panics on level 15, and no teleport to level 20."""
+    add_after(tree / "src/mklev.c", NEW_LEVEL, NULL_WRITE + TWO_PANICS)
+    edit(tree / "src/teleport.c", TELEPORT, NO_TELEPORT + TELEPORT)
+    return tree
 
 
 def line_of(path, text):

@@ -19,7 +19,7 @@ def run(*arguments, expect=0, stdin=subprocess.DEVNULL, **environment):
         check=False,
     )
     assert process.returncode == expect, process.stdout + process.stderr
-    assert "Traceback" not in process.stderr
+    assert "Traceback" not in process.stderr, process.stderr
     return process
 
 

@@ -29,6 +29,7 @@ NOT_RUN = {
     r"^gdb ": "it needs a person: tests/builder/test_profiles.py drives gdb",
     r"nlectl (train|eval)|nle\.agent|nle_data/": "minutes of training: tests/agent trains briefly",
     r"^nlectl (bench|stress --levels all)": "minutes long by design",
+    r"--corpus |^genhtml ": "minutes long too: tests/stress/test_guided.py has short campaigns",
     r"^nlectl play (?!--random)": "it needs a person: tests/play types the keys",
     r"--source ~|\$library": "it needs the reader's own source: tests/builder builds one",
     r"--python ~": "it needs the reader's old environment",

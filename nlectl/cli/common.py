@@ -36,7 +36,7 @@ LibraryFlag = Annotated[
         help="Play on this artifact, as `nlectl build` prints it.",
     ),
 ]
-ProfileName = Literal["release", "debug", "ubsan"]
+ProfileName = Literal["release", "debug", "ubsan", "coverage"]
 
 
 def game_settings(character: str | None, des: Path | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import typer
 from nlectl.cli.common import JsonFlag, LibraryFlag, print_json
 from nlectl.cli.targets import (
     AgainstFlag,
+    CompareFlag,
     JunitFlag,
     KnownFlag,
     ProfileFlag,
@@ -28,13 +29,14 @@ def command(
         typer.Argument(metavar="PATH...", help="Reproducers, as stress writes them, or folders."),
     ],
     minimize: Annotated[
-        bool, typer.Option("--minimize", help="Shrink its keys, into FILE.min.json.")
+        bool, typer.Option("--minimize", help="Shrink the game, into FILE.min.json.")
     ] = False,
     output: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The folder for what this writes.", show_default="FILE's"),
     ] = None,
     against: AgainstFlag = None,
+    compare: CompareFlag = None,
     python: PythonFlag = None,
     profile: ProfileFlag = None,
     library: LibraryFlag = None,
@@ -52,9 +54,12 @@ def command(
 
     Example: nlectl repro nlectl-findings/panic-in-mklev.json --minimize
     """
+    from nlectl.outputs import Outputs
     from nlectl.stress import suite
+    from nlectl.stress.comparison import choose_reference
     from nlectl.stress.debugger import debug
-    from nlectl.stress.junit import declare, write_verdicts
+    from nlectl.stress.folders import declare_report
+    from nlectl.stress.junit import write_verdicts
     from nlectl.stress.known import Known
     from nlectl.stress.verdict_text import suite_line, suite_totals
 
@@ -63,11 +68,11 @@ def command(
         raise SettingsError("--play and --debugger take over the terminal, so they take one file")
     if debugger and as_json:
         raise SettingsError("--debugger takes over the terminal, so it cannot go with --json")
-    if play and any([minimize, against, python, profile, known, junit, debugger, as_json]):
+    if play and any([minimize, against, compare, python, profile, known, junit, debugger, as_json]):
         raise SettingsError(
             "--play takes over the terminal, so it goes with no other flag than --library"
         )
-    target = choose_target(against, python, profile, library)
+    target = choose_target(against, python, profile, library, compare)
     if play:
         from nlectl.play.session import play_from_reproducer
 
@@ -75,10 +80,12 @@ def command(
         return
 
     write_scripts = bool(against and (output or not is_suite))
-    request = suite.Request(target, Known(known or ()), minimize, write_scripts, output)
+    reference = None if compare is None else choose_reference(compare, python)
+    request = suite.Request(target, Known(known or ()), minimize, write_scripts, output, reference)
     verdicts = suite.list_files(paths)
     if junit:
-        declare(junit, [*request.known.files, *(verdict.path for verdict in verdicts)])
+        inputs = *request.known.files, *(verdict.path for verdict in verdicts)
+        declare_report(junit, Outputs(*inputs), "--junit")
     decided = suite.decide(verdicts, request)
 
     def write_report(path: Path) -> None:

@@ -1,5 +1,6 @@
 """nlectl stress"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from nlectl.cli.common import (
 )
 from nlectl.cli.targets import (
     AgainstFlag,
+    CompareFlag,
     JunitFlag,
     KnownFlag,
     ProfileFlag,
@@ -45,14 +47,34 @@ def command(
         str | None, typer.Option(metavar="TIME", help="Stop after this long: 90, 45s, 30m, 2h.")
     ] = None,
     keys: Annotated[
-        int,
+        int | None,
         typer.Option(
-            metavar="N", min=0, max=1_000_000, help="Random keys to play after each arrival."
+            metavar="N",
+            min=0,
+            max=1_000_000,
+            help="Random keys to play after each arrival, or in each guided trial.",
+            show_default="0, or 150 with --guided",
         ),
-    ] = 0,
+    ] = None,
     seed: Annotated[
         int, typer.Option(metavar="N", min=0, help="Decides every game of the campaign.")
     ] = 0,
+    guided: Annotated[
+        bool, typer.Option("--guided", help="Search for code that no game has reached yet.")
+    ] = False,
+    corpus: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The games that --guided keeps. Without --guided, play them."
+        ),
+    ] = None,
+    shrink: Annotated[
+        bool, typer.Option("--shrink", help="Keep only as much of the corpus as reaches its code.")
+    ] = False,
+    coverage: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the lines that were reached, in lcov's format."),
+    ] = None,
     character: CharacterFlag = None,
     des: DesFlag = None,
     stack_size: Annotated[
@@ -68,6 +90,7 @@ def command(
         "nlectl-findings"
     ),
     against: AgainstFlag = None,
+    compare: CompareFlag = None,
     python: PythonFlag = None,
     profile: ProfileFlag = None,
     library: LibraryFlag = None,
@@ -90,17 +113,43 @@ def command(
     from nlectl.defaults import DEFAULT_STACK_SIZE
     from nlectl.engine.settings import check_settings
     from nlectl.machine import usable_cores
-    from nlectl.progress import progress_bar
+    from nlectl.outputs import Outputs
     from nlectl.stress.campaign import local_runners, run_campaign
     from nlectl.stress.cluster import ray_runners
+    from nlectl.stress.comparison import choose_reference
+    from nlectl.stress.folders import declare_report
     from nlectl.stress.known import Known
+    from nlectl.stress.live import live_progress
     from nlectl.stress.plan import Plan, Shard, parse_duration
     from nlectl.stress.provenance import flag_words
     from nlectl.stress.results import Results, label
     from nlectl.stress.summary import campaign_text
 
-    target, part = choose_target(against, python, profile, library), Shard.parse(shard)
+    only_plays = bool(corpus and not guided)
+    if shrink and not corpus:
+        raise SettingsError("--shrink needs the folder to shrink", "Add --corpus DIR.")
+    if only_plays:
+        _refuse_with_corpus(
+            levels=levels,
+            trials=trials,
+            duration=duration,
+            keys=keys,
+            stack_size=stack_size,
+            seed=seed,
+        )
+    if guided and keys == 0:
+        raise SettingsError("--guided searches by pressing keys, so --keys cannot be 0")
+    measuring = "--guided" if guided else "--shrink" if shrink else coverage and "--coverage"
+    if measuring and (against or profile not in (None, "coverage")):
+        raise SettingsError(
+            f"{measuring} plays on the coverage profile, so it cannot go with "
+            f"{'--against' if against else f'--profile {profile}'}",
+            "Keep its games with --corpus DIR, and then play that corpus without --guided.",
+        )
+    part = Shard.parse(shard)
     seconds = None if duration is None else parse_duration(duration)
+    target = choose_target(against, python, "coverage" if measuring else profile, library, compare)
+    reference = None if compare is None else choose_reference(compare, python)
     if against and stack_size is not None:
         raise SettingsError(
             "--stack-size cannot go with --against nle, whose build fixes its stack"
@@ -111,10 +160,10 @@ def command(
         strict=True,
         **game_settings(character, des),
     )
-    per_level = trials or (None if seconds else _DEFAULT_TRIALS)
+    per_level = 0 if only_plays else trials or (None if seconds else _DEFAULT_TRIALS)
     flags = flag_words(
         levels=levels,
-        trials=per_level,
+        trials=per_level or None,
         duration=duration,
         keys=keys or None,
         seed=seed,
@@ -125,18 +174,39 @@ def command(
         against=against,
         profile=profile,
     )
-    plan = Plan(settings, chosen_levels, per_level, keys, seed, part, target, tuple(flags))
+    plan = Plan(
+        *(settings, chosen_levels, per_level, keys or 0, seed, part, target),
+        flags=(*["--guided"] * guided, *flags),
+        reference=reference,
+        marks_edges=bool(measuring),
+        has_corpus=bool(guided or corpus),
+        names_character=character is not None,
+    )
     old_findings = Known(known or ())
-    results = Results(plan, output, old_findings)
+    reports = Outputs(des, *old_findings.files)
+    if coverage:
+        declare_report(coverage, reports, "--coverage")
     if junit:
-        from nlectl.stress.junit import declare, write_campaign
+        from nlectl.stress.junit import write_campaign
 
-        declare(junit, [des, *old_findings.files])
+        declare_report(junit, reports, "--junit")
     runners = ray_runners(plan, ray, jobs) if ray else local_runners(plan, jobs or usable_cores())
 
-    with progress_bar() as progress:
-        run_campaign(results, runners, seconds, progress)
-    with followed_by_report(junit, lambda path: write_campaign(path, results)):
+    with ExitStack() as held:
+        games = None
+        if plan.has_corpus:
+            from nlectl.stress.guided.corpus import open_corpus
+            from nlectl.stress.guided.stages import corpus_stages
+
+            games = held.enter_context(open_corpus(corpus, plan, shrink, output, coverage, junit))
+        results = Results(plan, output, old_findings, games)
+        stages = corpus_stages(plan, games, results.coverage, shrink) if games else None
+        with live_progress(results) as progress:
+            run_campaign(results, runners, seconds, progress, stages)
+    with (
+        followed_by_report(coverage, results.write_coverage),
+        followed_by_report(junit, lambda path: write_campaign(path, results)),
+    ):
         if as_json:
             print_json(results.to_json())
         else:
@@ -146,9 +216,22 @@ def command(
     if results.error:
         raise results.error
     if results.status == "reached-nothing":
-        raise NlectlError("no trial reached its level, so the campaign has tested nothing")
+        cause = "the corpus has no game to play" if only_plays else "no trial reached its level"
+        raise NlectlError(f"{cause}, so the campaign has tested nothing")
+    if results.status == "compared-nothing":
+        raise NlectlError("not one frame could be compared with the reference")
     if results.status == "missed":
         names = ", ".join(map(label, results.unreachable))
         raise NlectlError(f"the teleports missed these levels every time: {names}")
     if results.status == "found":
         raise typer.Exit(EXIT_FINDING)
+
+
+def _refuse_with_corpus(**values: object) -> None:
+    for name, value in values.items():
+        if value:
+            raise SettingsError(
+                f"--corpus alone plays its games as they are, so --{name.replace('_', '-')} "
+                "would do nothing",
+                "Add --guided to search on from them.",
+            )

@@ -19,6 +19,13 @@ AgainstFlag = Annotated[
     Literal["nle"] | None,
     typer.Option(case_sensitive=False, help="Play on an installed nle instead."),
 ]
+CompareFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="nle|DIR",
+        help="Play each game on nle too, or on that artifact, and compare every observation.",
+    ),
+]
 PythonFlag = Annotated[
     str | None,
     typer.Option(
@@ -46,19 +53,29 @@ JunitFlag = Annotated[
 
 
 def choose_target(
-    against: str | None, python: str | None, profile: str | None, library: Path | None
+    against: str | None,
+    python: str | None,
+    profile: str | None,
+    library: Path | None,
+    compare: str | None = None,
 ) -> "Target":
     from nlectl.compat.real_nle import disable_stand_in
     from nlectl.progress import progress_bar
     from nlectl.stress.process import Target
 
-    if python and not against:
-        raise SettingsError("--python says where nle is installed", "Add --against nle.")
+    if python and not (against or str(compare).lower() == "nle"):
+        raise SettingsError(
+            "--python says where nle is installed", "Add --against nle or --compare nle."
+        )
+    if against and compare is not None:
+        raise SettingsError("--compare checks nlectl's games, so it cannot go with --against")
     if against and (profile or library):
         flag = "--profile" if profile else "--library"
         raise SettingsError(f"{flag} names a build of nlectl's, so it cannot go with --against")
     disable_stand_in()
-    target = Target(against or "nlectl", python, profile, str(library) if library else None)
+    target = Target(
+        against or "nlectl", against and python, profile, str(library) if library else None
+    )
     with progress_bar() as progress:
         target.artifact(progress)  # build it now, with a progress bar
     return target

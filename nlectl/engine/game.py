@@ -18,6 +18,7 @@ from nlectl.engine.reproducer import (
     TaskInfo,
     history_from_json,
     load_reproducer,
+    observations_from_json,
     settings_from_json,
     state_from_json,
     to_json,
@@ -135,7 +136,9 @@ class Game:
     ) -> AnyGame:
         """Play a reproducer, or the one in a file, to its end. A crash raises `GameCrashed`."""
         document = reproducer if isinstance(reproducer, Mapping) else load_reproducer(reproducer)
-        game = cls.from_settings(settings_from_json(document), observation_keys)
+        settings = settings_from_json(document)
+        keys = (*observations.check_keys(observation_keys), *observations_from_json(document))
+        game = cls.from_settings(settings, keys)
         game.replay_record(document)
         return game
 

@@ -16,8 +16,9 @@ from typing import Any, TypeVar
 from nlectl.artifacts.lookup import find_modified
 from nlectl.engine.checksum import checksum_field, expected_state
 from nlectl.engine.history import History, Seeds
+from nlectl.engine.observations import layouts
 from nlectl.engine.settings import Settings, check_settings
-from nlectl.errors import FormatError
+from nlectl.errors import FormatError, SettingsError
 from nlectl.files import read_limited, write_atomically
 from nlectl.loader import library
 
@@ -98,7 +99,10 @@ def _game_fields(settings: Settings, history: History | None) -> Reproducer:
 
 def library_fields() -> Reproducer:
     """How every record of the loaded library begins."""
-    source_id = library().artifact.source_id
+    return source_fields(library().artifact.source_id)
+
+
+def source_fields(source_id: str | None) -> Reproducer:
     return {"format": MODIFIED_FORMAT, "library": source_id} if source_id else {"format": FORMAT}
 
 
@@ -190,7 +194,12 @@ def _read_settings(document: Mapping[str, Any]) -> Settings:
     }
     if given.get("wizkit") and not given.get("wizard"):
         raise FormatError('the field "wizkit" needs the field "wizard" to be true')
-    return check_settings(**given)
+    try:
+        return check_settings(**given)
+    except SettingsError:
+        for name in given:  # so that the error names the field at fault
+            _field(given, name, partial(_check_alone, name))
+        raise
 
 
 def history_from_json(document: Mapping[str, Any]) -> History:
@@ -209,6 +218,19 @@ def history_from_json(document: Mapping[str, Any]) -> History:
 
     has_reseeds = document.get("reseeds") is not None
     return History(seeds, keys, _field(document, "reseeds", read_reseeds) if has_reseeds else ())
+
+
+def observations_from_json(document: Mapping[str, Any]) -> tuple[str, ...]:
+    """The observations that have to be computed for its crash to happen."""
+
+    def read_names(names: Any) -> tuple[str, ...]:
+        for name in _typed(names, list):
+            if _typed(name, str) not in layouts():
+                raise ValueError(f"there is no observation {name!r:.60}")
+        return tuple(names)
+
+    is_given = document.get("observations") is not None
+    return _field(document, "observations", read_names) if is_given else ()
 
 
 def marked_history_from_json(document: Mapping[str, Any]) -> History:
@@ -232,6 +254,7 @@ def load_reproducer(path: str | os.PathLike[str]) -> Reproducer:
         _check_format(document)
         _read_settings(document)
         history_from_json(document)
+        observations_from_json(document)
     except FormatError as error:
         raise FormatError(f"{path}: {error.message}", error.hint) from error
     return document
@@ -251,15 +274,17 @@ def _field(document: Mapping[str, Any], name: str, read: Callable[[Any], Value])
 
 
 def _setting(name: str, value: Any) -> Any:
-    """Checked alone, so that an error names the field at fault."""
     _typed(value, _JSON_TYPES[name])
     if name == "data_files":
         value = _decode_files(value)
     if name == "options" and any(str(option).strip().startswith("@") for option in value):
         raise ValueError('it names a file; put the file\'s text in the field "rc"')
+    return value
+
+
+def _check_alone(name: str, value: Any) -> None:
     alone: dict[str, Any] = {"wizard": True, name: value}
     check_settings(**alone)
-    return value
 
 
 def _typed(value: Any, kind: type[Value]) -> Value:

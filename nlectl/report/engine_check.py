@@ -39,7 +39,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     from nlectl.report.attachment import read
     from nlectl.stress import replay as replays
     from nlectl.stress.arrival import gone_astray
-    from nlectl.stress.detection import blind_spot
+    from nlectl.stress.detection import blind_spot, other_reference
     from nlectl.stress.process import Target, Worker
 
     document = read(Path(path))
@@ -67,6 +67,7 @@ def replay(path: str, python: str, any_source: str) -> dict[str, Any]:
     named = os.environ["NLECTL_LIBRARY"] if any_source else None
     asked = Target("nle") if on_nle and python else Target(library=named)
     blind = blind_spot(reproducer, Path(path), asked, worker.provenance) or astray
+    blind = blind or other_reference(reproducer, None, None)
     return {"played_on": played_on, "unchecked": blind and blind.message}
 
 

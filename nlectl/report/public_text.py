@@ -14,6 +14,7 @@ from functools import partial
 from itertools import groupby, pairwise
 
 from nlectl.report.vocabulary import TECHNICAL_WORDS, WORDS
+from nlectl.stress.drawn_options import drawn_words
 
 WITHHELD, PATH = "<...>", "<path>"
 _PLACEHOLDERS = (WITHHELD, PATH, "<user>", "<host>", "<secret>")
@@ -58,6 +59,8 @@ _SETTING_PIECE = re.compile(
     r"|[-+(]?\d{1,4}[%)]?|\\x?\w{1,3}|[!-/:-@[-`{-~]*\w?[!-/:-@[-`{-~]*",
     re.ASCII,
 )
+
+_DRAWN_WORDS = drawn_words()
 
 _SECRET_VARIABLE = re.compile(r"TOKEN|SECRET|PASS|CREDENTIAL|AUTH|KEY|_PAT$", re.IGNORECASE)
 _SHORTEST_SECRET, _SHORTEST_VALUE = 6, 8
@@ -247,6 +250,8 @@ def _is_model(piece: str) -> bool:
 
 
 def _setting_item(item: str) -> str:
+    if item in _DRAWN_WORDS:
+        return item
     if len(item) > _LONGEST_WORD or item.count(":") > 2 or "::" in item or "://" in item:
         return WITHHELD
     return "".join(

@@ -150,11 +150,14 @@ def _reproducer(text: PublicText) -> Shape:
         "character": _matching("[A-Za-z@]{0,12}([- ][A-Za-z@]{1,12}){0,3}"),
         "data_files": _Table(text.source_file, _matching("[A-Za-z0-9+/]*=*")),
         "checksum": _matching("[0-9a-f]{16}-[0-9a-f]{16}"),
-        "kind": _matching("fault|panic|hang|impossible|stack-overflow|leak|nondeterminism|missed"),
+        "kind": _matching(
+            "fault|panic|hang|impossible|stack-overflow|leak|nondeterminism|missed|divergence"
+        ),
         "level": text.argument,  # of a trial
         "arrival": number,
+        "observations": text.name,
         "message_format": lambda value: _message_format(value, text),
         "task": text.name,
         "death": text.game_message,
-        "found_with": _what_ran(text),
+        **_each("found_with compared_with", _what_ran(text)),
     }

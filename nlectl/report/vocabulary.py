@@ -66,13 +66,14 @@ txt typer typing ubsan ubuntu ufunc umath utf venv wheel xcode xpu zig ziglang
 """
 #: How nlectl describes a crash and a campaign, which a report repeats even without a library.
 _CRASHES = """
-aborted across addition allocated arithmetic ask asking behaviour bigroom blstats bounds builtin
-chars colors cursor depends descriptions detects differ division duration elsewhere ended endless
-frames full gave glyphs hang hero impossible inv its keys leak leaks left letters loop minesend
-minetn misaligned missed multiplication negation neither never nondeterminism nor oclasses overflow
-panic planes pointer positive questgoal questhome questions questlocate resets screen shard shift
-signed sort specials step stops strict strs subtraction trials turn turns v vlads whose wizlevelport
-zero
+aborted across addition allocated arithmetic ask asking behaviour beside bigroom blstats bounds
+builtin chars colors compare corpus coverage cursor depends descriptions detects differ divergence
+division duration elsewhere ended ending endless ends frames full gave glyphs goes guided hang hero
+impossible internal inv its keys leak leaks left letters loop minesend minetn misaligned misc missed
+multiplication negation neither never nondeterminism nor oclasses overflow panic planes pointer
+positive prompt questgoal questhome questions questlocate resets screen selected shard shift shows
+shrink signed sort specials step stops strict strs subtraction trials tty turn turns v vlads whose
+wizlevelport zero
 """
 #: What systems, kernels, compilers, processors and GPUs call themselves.
 _MACHINES = """

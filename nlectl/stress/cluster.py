@@ -19,7 +19,7 @@ from nlectl.stress.campaign import BatchRunner
 from nlectl.stress.plan import Batch, Plan
 from nlectl.stress.provenance import Provenance
 from nlectl.stress.replay import MAX_KILLS
-from nlectl.stress.runner import BatchResult, Runner
+from nlectl.stress.runner import BatchResult, Job, Runner
 
 
 class Node:
@@ -29,7 +29,7 @@ class Node:
         self._plan, self._wanted, self._folder = plan, wanted, folder
         self._runner: Runner | None = None
 
-    def run(self, batch: Batch) -> BatchResult | NlectlError:
+    def run(self, batch: Batch | Job) -> BatchResult | NlectlError:
         """An NlectlError is returned, since Ray would wrap a raised one in a traceback."""
         try:
             self._runner = self._runner or self._start()
@@ -77,7 +77,7 @@ class _RemoteRunner:
         node = ray.remote(**options)(Node)
         self._actor = node.remote(plan, ours.provenance(), ours.artifact().folder)
 
-    def run(self, batch: Batch) -> BatchResult:
+    def run(self, batch: Batch | Job) -> BatchResult:
         try:
             result: BatchResult | NlectlError = self._ray.get(self._actor.run.remote(batch))
         except self._ray.exceptions.RayError as error:

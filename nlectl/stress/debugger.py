@@ -16,7 +16,7 @@ from nlectl.machine import find_python
 from nlectl.stress.nle_script import nle_script
 from nlectl.stress.process import Target
 from nlectl.stress.replay import MISSED, Outcome
-from nlectl.stress.triage import UNDEFINED, Crash
+from nlectl.stress.triage import DIVERGENCE, UNDEFINED, Crash
 
 _REPLAY = "import sys, nlectl; nlectl.Game.from_reproducer(sys.argv[1])"
 
@@ -27,6 +27,8 @@ _BREAKPOINTS = {"nlectl": ("crash",), "nle": ("panic",)}
 def debug(target: Target, reproducer: Mapping[str, Any], crash: Crash) -> None:
     if crash.kind in ("leak", "nondeterminism", MISSED) or crash.signature.startswith(UNDEFINED):
         raise NlectlError(f"a debugger has nowhere to stop: the game survives {crash.signature}")
+    if crash.kind == DIVERGENCE:
+        raise NlectlError("a debugger has nowhere to stop: a divergence is not a crash")
     choices = ("lldb", "gdb") if sys.platform == "darwin" else ("gdb", "lldb")
     debugger = next(filter(shutil.which, choices), None)
     if not debugger:

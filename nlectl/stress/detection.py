@@ -13,11 +13,12 @@ from nlectl.errors import NlectlError
 from nlectl.loader import library
 from nlectl.stress.known import records
 from nlectl.stress.process import Target
-from nlectl.stress.provenance import Provenance
+from nlectl.stress.provenance import REFERENCE_FIELD, Provenance
 from nlectl.stress.replay import engine_of, profile_of
-from nlectl.stress.triage import UNDEFINED, Crash
+from nlectl.stress.triage import DIVERGENCE, UNDEFINED, Crash
 
 NAME_THE_NLE = "Name the nle to check with --against nle --python PATH."
+NAME_THE_REFERENCE = "Name the reference with --compare DIR, or with --compare nle --python PATH."
 
 #: They depend on how an engine uses memory, and not only on NetHack's source.
 _KINDS_OF_ONE_ENGINE = ("stack-overflow", "leak", "nondeterminism")
@@ -34,6 +35,30 @@ def target_for(finding: Mapping[str, Any], path: Path, asked: Target) -> Target:
     may_switch = not loaded.source_id and (needs_profile or not os.environ.get("NLECTL_LIBRARY"))
     is_loaded = profile == loaded.manifest["profile"]
     return Target(profile=profile) if may_switch and not is_loaded else asked
+
+
+def reference_for(
+    finding: Mapping[str, Any], asked: Target | None, target: Target
+) -> Target | None:
+    """What --compare names or, for a divergence from nle, this interpreter's nle."""
+    is_from_nle = Provenance.of(finding, REFERENCE_FIELD).engine == "nle"
+    if not asked and finding.get("kind") == DIVERGENCE and is_from_nle and target.engine != "nle":
+        return Target("nle", is_reference=True)
+    return asked
+
+
+def other_reference(
+    finding: Mapping[str, Any], asked: Target | None, ran: Provenance | None
+) -> NlectlError | None:
+    """Why a comparison with `ran` could not have shown a divergence, if it could not."""
+    found = Provenance.of(finding, REFERENCE_FIELD)
+    if finding.get("kind") != DIVERGENCE or asked:
+        return None
+    if not ran:
+        return NlectlError("a divergence shows only beside a reference", NAME_THE_REFERENCE)
+    if found.library_sha256 != ran.library_sha256:
+        return NlectlError("it diverged from another build of nle than this", NAME_THE_REFERENCE)
+    return None
 
 
 def blind_spot(

@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-from nlectl.errors import FormatError, NlectlError
+from nlectl.errors import FormatError, NlectlError, SettingsError
+from nlectl.files import make_folder, write_atomically
+from nlectl.outputs import Outputs
 
 
 def reproducers_in(path: Path) -> list[Path]:
@@ -30,6 +32,20 @@ def check_writable(folder: Path, what: str, flag: str) -> None:
             f"cannot save {what} in {folder}: {nearest} is not a folder that you can write to",
             f"Name another with {flag}.",
         )
+
+
+def declare_report(path: Path, outputs: Outputs, flag: str) -> None:
+    """Refuse a report that could not be written, before the work."""
+    outputs.named(path)
+    if path.is_dir():
+        raise SettingsError(f"{flag} takes a file's name, and {path} is a folder")
+    if not path.exists():
+        check_writable(path.parent, "the report", flag)
+
+
+def write_report(path: Path, content: bytes) -> None:
+    make_folder(path.parent)
+    write_atomically(path, content)
 
 
 def _refuse(error: OSError) -> None:

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from nlectl.errors import SettingsError
-from nlectl.files import make_folder, write_atomically
 from nlectl.outputs import Outputs
-from nlectl.stress.folders import check_writable
+from nlectl.stress.folders import write_report
 from nlectl.stress.results import Results, label
 from nlectl.stress.suite import Verdict
 from nlectl.stress.summary import finding_text, level_text, totals_text
@@ -28,15 +26,6 @@ class _Case:
     message: str = ""
     text: str = ""
     seconds: float = 0
-
-
-def declare(path: Path, inputs: Sequence[Path | None]) -> None:
-    """Refuse a report that could not be written, before the work."""
-    Outputs(*inputs).named(path)
-    if path.is_dir():
-        raise SettingsError(f"--junit takes a file's name, and {path} is a folder")
-    if not path.exists():
-        check_writable(path.parent, "the report", "--junit")
 
 
 def write_campaign(path: Path, results: Results) -> None:
@@ -64,7 +53,7 @@ def _campaign_cases(results: Results) -> Iterator[_Case]:
         str(results.error or ""),
         results.seconds,
     )
-    for level, stats in results.levels.items():
+    for level, stats in results.levels.items() if results.plan.has_trials else ():
         uncovered = "failure" if level in results.unreachable else "skipped"
         element = None if stats.counts["reached"] else uncovered
         name = f"reach {label(level)}" if level else "reset"
@@ -98,8 +87,7 @@ def _write(path: Path, name: str, cases: Sequence[_Case], properties: dict[str, 
         if case.element:
             _add(added, case.element, message=case.message).text = _as_text(case.text)
     ElementTree.indent(root)
-    make_folder(path.parent)
-    write_atomically(path, ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
+    write_report(path, ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
 
 
 def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:

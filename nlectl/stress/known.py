@@ -11,9 +11,9 @@ from typing import Any
 from nlectl.engine.reproducer import load_reproducer
 from nlectl.errors import SettingsError
 from nlectl.stress.folders import reproducers_in
-from nlectl.stress.messages import KINDS_WITH_A_MESSAGE, fits
+from nlectl.stress.messages import KINDS_WITH_A_MESSAGE, fits, has_string
 from nlectl.stress.replay import engine_of
-from nlectl.stress.triage import Crash
+from nlectl.stress.triage import SILENT_ABORT, Crash, can_name_signature
 
 OUR_LIST = "nethack"
 
@@ -22,6 +22,7 @@ _INSTALLED = Path(__file__).with_name("crashes")
 _OUR_FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "docs/crashes"
 #: Their signatures name no place, so one engine's says nothing of the other's.
 _KINDS_OF_ONE_ENGINE = ("leak", "nondeterminism")
+_CALLS_OF_A_HANG = 3  # on nle, its innermost frames may be in a function that the loop calls
 _NLES_OWN_LEAK = 16384  # bytes for each game, at most; a larger leak is a fork's
 
 
@@ -47,41 +48,51 @@ class _Entry:
     signature: str
     detail: str | None
     message_format: str | None  # older findings have none
+    callers: tuple[str, ...]  # of the function in the signature, innermost first
 
     @classmethod
     def of(cls, finding: Mapping[str, Any], path: Path) -> "_Entry":
         detail, message_format = finding.get("detail"), finding.get("message_format")
+        signature, backtrace = str(finding["signature"]), finding.get("backtrace")
+        lines = backtrace if isinstance(backtrace, list) else []
+        calls = [str(line).partition(" ")[0] for line in lines]
+        function = signature.partition(" in ")[2]
         return cls(
             path,
             engine_of(finding, path),
-            str(finding["signature"]),
+            signature,
             detail if isinstance(detail, str) else None,
             message_format if isinstance(message_format, str) else None,
+            tuple(calls[calls.index(function) + 1 :] if function in calls else ()),
         )
 
     def matches(self, crash: Crash, engine: str) -> bool:
         if crash.kind in _KINDS_OF_ONE_ENGINE and engine != self.engine:
             return False
-        if crash.kind not in KINDS_WITH_A_MESSAGE or self.detail is None:
-            return crash.signature == self.signature or self._is_renamed(crash, engine)
+        is_there = crash.signature == self.signature or self._is_renamed(crash, engine)
+        has_message = crash.kind in KINDS_WITH_A_MESSAGE and crash.detail != SILENT_ABORT
+        if not has_message or self.detail is None:
+            return is_there
         # Where nle gives no backtrace, it still gives the same message.
         is_anywhere = engine == "nle" and crash.is_named_by_message
-        if not (
-            self.signature.startswith(crash.kind)
-            if is_anywhere
-            else crash.signature == self.signature
-        ):
+        if not (self.signature.startswith(crash.kind) if is_anywhere else is_there):
             return False
         if self.message_format is None:
             return fits(crash.message_format, self.detail)
         return crash.message_format == self.message_format or crash.detail == self.detail
 
     def _is_renamed(self, crash: Crash, engine: str) -> bool:
-        """nle's wheels have no name for steal_it, and a sample may fall in what its loop calls."""
-        calls = {frame.function for frame in crash.backtrace}
-        return (engine, crash.kind, self.signature) == ("nle", "hang", "hang in steal_it") and (
-            crash.signature == "hang in damageum" or {"damageum", "hold_another_object"} <= calls
-        )
+        """nle's wheels do not name static functions, so there the nearest named caller counts."""
+        kind, _, function = self.signature.partition(" in ")
+        if engine != "nle" or kind != crash.kind or not crash.library:
+            return False
+        try:
+            named = (name for name in (function, *self.callers) if has_string(crash.library, name))
+            expected = next(named, None)
+        except OSError:  # the library is on another machine of a cluster
+            return False
+        calls = [frame.function for frame in crash.backtrace if can_name_signature(frame)]
+        return expected in calls[: _CALLS_OF_A_HANG if kind == "hang" else 1]
 
 
 def records(finding: Mapping[str, Any], path: Path, crash: Crash, engine: str) -> bool:

@@ -21,10 +21,9 @@ _LONGEST_MESSAGE = 256  # NetHack's BUFSZ
 def format_of(message: str, library: Path | None) -> str:
     """The library's format that accounts for most of the message. Failing that, numbers vary."""
     message = _first_line(message)
-    content, formats = _strings(library)
-    if any(f"{message}{end}\0".encode(errors="replace") in content for end in ("", "\n")):
+    if has_string(library, message) or has_string(library, f"{message}\n"):
         return message.replace("%", "%%")
-    if fitting := next((text for text in formats if fits(text, message)), None):
+    if fitting := next((text for text in _strings(library)[1] if fits(text, message)), None):
         return fitting
     return re.sub("(0x[0-9a-f]+)|-?[0-9]+", _as_conversion, message.replace("%", "%%"))
 
@@ -41,6 +40,11 @@ def fits(message_format: str, message: str) -> bool:
 
 def with_placeholders(message_format: str) -> str:
     return _CONVERSION.sub("N", message_format)
+
+
+def has_string(library: Path | None, text: str) -> bool:
+    """A linker may store it only as the end of a longer one."""
+    return f"{text}\0".encode(errors="replace") in _strings(library)[0]
 
 
 @cache

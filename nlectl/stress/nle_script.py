@@ -1,15 +1,19 @@
 """A reproducer as a short program that needs only nle."""
 
 import inspect
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from nlectl.defaults import DEFAULT_OPTIONS
+from nlectl.engine import observations
+from nlectl.engine.reproducer import observations_from_json
 from nlectl.portable.stress_worker import nle_data
 from nlectl.portable.stress_worker.nle_arguments import game_arguments, seed_arguments
 from nlectl.stress.replay import Outcome, settings_json
 
 _KEYS_PER_LINE = 20
+_OBSERVED = ("glyphs", "blstats", "message", "tty_chars")
 
 # Everything from the reproducer enters as a Python literal, so none of it can become code.
 _SCRIPT = """\
@@ -47,7 +51,7 @@ WIZKIT = {wizkit}
 
 
 faulthandler.enable()
-OBSERVED = ["glyphs", "blstats", "message", "tty_chars"]
+OBSERVED = {observed}
 game = nethack.Nethack(OBSERVED, **supported_arguments(nethack.Nethack, **SETTINGS))
 {ending}
 game.close()
@@ -107,7 +111,9 @@ def nle_script(reproducer: Mapping[str, Any], outcome: Outcome) -> str:
     lines = [keys[start : start + _KEYS_PER_LINE] for start in range(0, len(keys), _KEYS_PER_LINE)]
     files, strict = settings.get("data_files"), settings.get("strict")
     check = "    check_for_impossible()\n" if strict else ""
+    needed = [k for k in observations_from_json(reproducer) if k in observations.OBSERVATION_KEYS]
     return _SCRIPT.format(
+        observed=json.dumps(list(dict.fromkeys([*_OBSERVED, *needed]))),
         imports=_DATA_IMPORTS if files else _IMPORTS,
         data_files=_data_files_source(files) if files else "",
         expected=ascii(f"{crash.signature} ({crash.detail})" if crash else "no crash")[1:-1],

@@ -1,6 +1,7 @@
 """The stress worker's `Engine` for nlectl's own games. The worker imports it by name."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 from nlectl.diagnostics.backtrace import symbolize
@@ -10,19 +11,23 @@ from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import settings_from_json
 from nlectl.errors import GameCrashed
-from nlectl.portable.stress_worker.engine import COMPARED_KEYS, SCREEN_KEYS, Crashed, Engine
+from nlectl.portable.stress_worker.engine import COMPARED_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import Journal
 
 
 class NlectlEngine(Engine):
     def __init__(
-        self, journal: Journal, settings: dict[str, Any], hang_factor: float, with_screen: bool
+        self,
+        journal: Journal,
+        settings: dict[str, Any],
+        hang_factor: float,
+        observed: Sequence[str],
     ) -> None:
         super().__init__(journal)
         parsed = settings_from_json(settings)
         budget = min(max(1, round(parsed.hang_budget * hang_factor)), 1 << 62)
         self._settings = dataclasses.replace(parsed, hang_budget=budget)
-        self._keys = (*COMPARED_KEYS, *(SCREEN_KEYS if with_screen else ()))
+        self._keys = (*COMPARED_KEYS, *observed)
         self._spare: Game | None = None
         self._use(Game.from_settings(self._settings, self._keys))
 
@@ -41,7 +46,7 @@ class NlectlEngine(Engine):
         try:
             self._game.reset(_seeds(seed))
         except GameCrashed as crash:
-            raise _with_backtrace(crash) from crash
+            raise with_backtrace(crash) from crash
         if not self.measures_reset:
             self._game.mark_stack()
 
@@ -49,7 +54,7 @@ class NlectlEngine(Engine):
         try:
             self._game.step(key)
         except GameCrashed as crash:
-            raise _with_backtrace(crash) from crash
+            raise with_backtrace(crash) from crash
 
     def reseed(self, seed: Any) -> None:
         self._game.reseed(_seeds(seed))
@@ -81,6 +86,6 @@ def _seeds(seed: Any) -> Seeds:
     return Seeds.of(seed)
 
 
-def _with_backtrace(crash: GameCrashed) -> Crashed:
+def with_backtrace(crash: GameCrashed) -> Crashed:
     frames = [(frame.function, frame.file, frame.line) for frame in symbolize(crash.addresses)]
     return Crashed(crash.kind, crash.detail, [frames])

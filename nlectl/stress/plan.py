@@ -55,6 +55,15 @@ class Plan:
     shard: Shard = field(default_factory=Shard)
     target: Target = field(default_factory=Target)
     flags: tuple[str, ...] = ()  # those that chose the trials, for the record
+    reference: Target | None = None  # on which each game is played too
+    marks_edges: bool = False  # the target has the coverage profile, and its edges are wanted
+    has_corpus: bool = False
+    names_character: bool = False  # else a guided campaign draws one for each game
+
+    @property
+    def has_trials(self) -> bool:
+        """If not, it only plays a corpus."""
+        return self.trials != 0
 
     def game_seed(self, level: Level | None, trial: int) -> int:
         digest = hashlib.blake2b(f"{self.seed} {level} {trial}".encode(), digest_size=6).digest()
@@ -63,7 +72,7 @@ class Plan:
     def trials_of(self, level_index: int) -> range:
         """The numbers of this shard's trials. Trials are dealt round-robin across all levels."""
         first = (self.shard.index - level_index) % self.shard.count
-        return range(first, self.trials or 1 << 62, self.shard.count)
+        return range(first, 1 << 62 if self.trials is None else self.trials, self.shard.count)
 
     def size(self) -> int | None:
         return self.trials and sum(map(len, map(self.trials_of, range(len(self.levels)))))

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import nlectl
-from nlectl.artifacts.manifest import Artifact
+from nlectl.artifacts.manifest import Artifact, open_artifact
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.artifacts.targets import host_target
 from nlectl.errors import NlectlError, SettingsError, StateError
@@ -32,6 +32,7 @@ _ENGINE_CLASSES = {
     "nlectl": "nlectl.stress.nlectl_engine:NlectlEngine",
     "nle": "nlectl.portable.stress_worker.nle_engine:NleEngine",
 }
+_REFERENCE_NLE = "nlectl.portable.stress_worker.reference_nle:ReferenceNle"
 _STALL_SECONDS = 120  # with no key pressed; a hang that uses the CPU is found by the worker
 _NLE_CHATTER = re.compile(r".*NetHack asked for env variable .*")  # printed in healthy games too
 _FOLDERS = re.compile(r"(?<![\w.])/(?:[^/\n:\"']+/)+")  # of an absolute path
@@ -46,8 +47,12 @@ class Target:
     python: str | None = None
     profile: str | None = None  # of nlectl's library; None is the one that this process loads
     library: str | None = None  # as --library names it; this process has loaded it
+    #: Of --compare. Then nle is set up for parity, and `library` is not the loaded one.
+    is_reference: bool = False
 
     def artifact(self, progress: Progress = silently) -> Artifact:
+        if self.is_reference and self.library:
+            return open_artifact(Path(self.library))
         loaded = library().artifact
         if self.profile in (None, loaded.manifest["profile"]):
             return loaded
@@ -79,6 +84,8 @@ class Target:
 
     def flags(self) -> list[str]:
         """The command-line flags that select this target."""
+        if self.is_reference:
+            return flag_words(compare=self.library or self.engine, python=self.python)
         if self.engine == "nle":
             return flag_words(against="nle", python=self.python)
         loaded = library().artifact
@@ -145,6 +152,10 @@ class Worker:
         python = find_python(self.target.python) if self.target.python else sys.executable
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("ROGUEOPTS", None)
+        engine_class = _ENGINE_CLASSES[self.target.engine]
+        if self.target.is_reference and self.target.engine == "nle":
+            engine_class = _REFERENCE_NLE
+            environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"  # it bypasses M_PERTURB
         if self.target.engine == "nlectl":
             environment["NLECTL_LIBRARY"] = str(self.target.artifact().folder)
         else:
@@ -154,7 +165,7 @@ class Worker:
             environment["TMPDIR"] = self._nle_folders.enter_context(folder)
         try:
             self._process = process = subprocess.Popen(
-                [python, str(_SCRIPT), _ENGINE_CLASSES[self.target.engine], str(descriptor)],
+                [python, str(_SCRIPT), engine_class, str(descriptor)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._output,

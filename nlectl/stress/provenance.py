@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 FIELD = "found_with"
+REFERENCE_FIELD = "compared_with"  # of a divergence
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,10 @@ class Provenance:
     library_sha256: str | None = None
 
     @classmethod
-    def of(cls, reproducer: Mapping[str, Any]) -> "Provenance":
+    def of(cls, reproducer: Mapping[str, Any], field: str = FIELD) -> "Provenance":
         """What the file claims. It may lack the field, or hold anything there."""
-        stored = _stored(reproducer)
-        values = {field.name: stored.get(field.name) for field in fields(cls)}
+        stored = _stored(reproducer, field)
+        values = {each.name: stored.get(each.name) for each in fields(cls)}
         return cls(**{name: value for name, value in values.items() if isinstance(value, str)})
 
     def to_json(self, flags: Sequence[str]) -> dict[str, Any]:
@@ -42,6 +43,6 @@ def flags_of(reproducer: Mapping[str, Any]) -> list[str]:
     return [flag for flag in flags if isinstance(flag, str)] if isinstance(flags, list) else []
 
 
-def _stored(reproducer: Mapping[str, Any]) -> Mapping[str, Any]:
-    stored = reproducer.get(FIELD)
+def _stored(reproducer: Mapping[str, Any], field: str = FIELD) -> Mapping[str, Any]:
+    stored = reproducer.get(field)
     return stored if isinstance(stored, Mapping) else {}

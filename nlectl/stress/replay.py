@@ -10,9 +10,16 @@ import numpy as np
 
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.engine.observations import Observation, layouts
-from nlectl.engine.reproducer import FORMAT, Reproducer, settings_from_json, to_json
+from nlectl.engine.reproducer import (
+    FORMAT,
+    Reproducer,
+    observations_from_json,
+    settings_from_json,
+    to_json,
+)
 from nlectl.errors import FormatError, NlectlError, SettingsError
 from nlectl.portable.navigation.level_names import parse_levels
+from nlectl.portable.stress_worker.engine import SCREEN_KEYS
 from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.provenance import Provenance
@@ -91,6 +98,7 @@ def replay(
     hang_factor: float = 1,
     *,
     finish_teleport: bool = False,
+    with_screen: bool = True,
 ) -> Outcome:
     """`hang_factor` scales the limit past which a step is a hang. `finish_teleport` goes on from
     the last key to the finding's level.
@@ -99,10 +107,12 @@ def replay(
     if worker.target.engine == "nle" and "rc" in settings:
         raise SettingsError('nle cannot play a reproducer that has the field "rc"')
     game = {field: reproducer.get(field) for field in _GAME_FIELDS}
+    game["observations"] = (*SCREEN_KEYS * with_screen, *observations_from_json(reproducer))
     if reproducer.get("kind") == MISSED or game["arrival"] or finish_teleport:
         game["level"] = _level(reproducer)
     counters = worker.journal.counters
-    for _ in range(MAX_KILLS):
+    for attempt in range(MAX_KILLS):
+        counters[KEY_COUNT] = 0
         try:
             reply = worker.request(
                 "replay",
@@ -112,7 +122,9 @@ def replay(
                 hang_factor=hang_factor,
             )
         except WorkerDied as died:
-            if died.was_killed:
+            # nle can die as it frees the game before, if that one stopped inside impossible().
+            is_suspect = worker.target.engine == "nle" and not (attempt or counters[KEY_COUNT])
+            if died.was_killed or is_suspect:
                 continue
             fatal = classify_crash(**died.crash, library=worker.library_path)
             arrived = bool(counters[ARRIVED])

@@ -6,14 +6,16 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from nlectl.engine.reproducer import Reproducer, encode
 from nlectl.errors import NlectlError
 from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.portable.navigation.level_names import Level
-from nlectl.stress.folders import check_writable
+from nlectl.stress.comparison import OUTCOMES
+from nlectl.stress.coverage import Coverage
+from nlectl.stress.folders import check_writable, write_report
 from nlectl.stress.known import Known, Label
 from nlectl.stress.plan import Plan
 from nlectl.stress.provenance import FIELD, Provenance
@@ -66,13 +68,29 @@ class Finding:
         return not (self.label and self.label.passes)
 
 
+class CorpusCounts(Protocol):
+    played: int
+    is_played: bool
+
+    def to_json(self) -> dict[str, Any]: ...
+
+
 class Results:
-    def __init__(self, plan: Plan, folder: Path, known: Known | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        folder: Path,
+        known: Known | None = None,
+        corpus: CorpusCounts | None = None,
+    ) -> None:
         check_writable(folder, "findings", "--output")
         self.plan, self._folder, self._known = plan, folder, known or Known()
+        self.corpus = corpus
+        self.coverage = Coverage(plan.target.artifact()) if plan.marks_edges else None
         self.levels = {level: LevelStats() for level in plan.levels}
         self._findings: dict[tuple[str, str], Finding] = {}
         self._misses: dict[Level | None, Finding] = {}
+        self.comparisons, self.reasons, self.equal_frames = Counter[str](), Counter[str](), 0
         self.trials = self.workers_killed = 0
         self.seconds = self.cpu_seconds = 0.0
         self.provenance = plan.target.provenance()
@@ -96,7 +114,8 @@ class Results:
 
     @property
     def untried(self) -> list[Level | None]:
-        return [level for level, stats in self.levels.items() if not stats.counts["trials"]]
+        levels = self.levels.items() if self.plan.has_trials else ()
+        return [level for level, stats in levels if not stats.counts["trials"]]
 
     @property
     def unreached(self) -> list[Level | None]:
@@ -111,10 +130,15 @@ class Results:
 
     @property
     def is_empty_shard(self) -> bool:
+        if self.corpus and not self.plan.has_trials:
+            has_games = self.corpus.to_json()["games"] > 0
+            return has_games and self.corpus.is_played and not self.corpus.played
         return self.plan.size() == 0
 
     @property
     def reached_nothing(self) -> bool:
+        if self.corpus and not self.plan.has_trials:
+            return not self.corpus.played
         return not any(stats.counts["reached"] for stats in self.levels.values())
 
     @property
@@ -127,6 +151,8 @@ class Results:
             return "found"
         if self.reached_nothing and not self.is_empty_shard:
             return "reached-nothing"
+        if self.reasons and not self.equal_frames:
+            return "compared-nothing"
         return "missed" if self.unreachable else "passed"
 
     @property
@@ -138,7 +164,7 @@ class Results:
         if batch.given_up:
             raise TooManyKills.in_a_row()
         self._check_same_build(batch.provenance)
-        stats = self.levels[batch.level]
+        stats = self.levels.get(batch.level, LevelStats())  # a corpus's games count for no level
         stats.counts += batch.counts
         stats.stack_peaks.update(peak for peak, _ in batch.stack_peaks)
         stats.highest_peak = max(
@@ -146,6 +172,11 @@ class Results:
         )
         self.trials += batch.counts["trials"]
         self.cpu_seconds += batch.cpu_seconds
+        self.comparisons += batch.comparisons
+        self.reasons += batch.reasons
+        self.equal_frames += batch.equal_frames
+        if self.coverage:
+            self.coverage.edges |= batch.edges
         engine = self.plan.target.engine
         for seen in batch.occurrences:
             if (identity := seen.crash.identity) not in self._findings:
@@ -163,7 +194,17 @@ class Results:
                 kept.path = None
                 self._save(kept, kept.example)
 
+    def write_coverage(self, path: Path) -> None:
+        """A run that measured nothing, or only a part of its corpus, leaves an old report alone."""
+        if self.coverage and self.coverage.edges and (not self.corpus or self.corpus.is_played):
+            write_report(Outputs(*self.files).named(path), self.coverage.lcov())
+
     def _check_same_build(self, played: Provenance) -> None:
+        if self.coverage and played.library_sha256 != self.provenance.library_sha256:
+            raise NlectlError(
+                f"a worker plays a {played.target} library whose edges are not this one's",
+                "A campaign that measures coverage needs one kind of machine, and one build.",
+            )
         if not self._builds:
             self.provenance = played
         first = self._builds.setdefault(played.target, played)
@@ -203,12 +244,23 @@ class Results:
             "interrupted": self.interrupted,
             "workers_killed": self.workers_killed,
             "stack_size": self.stack_size,
-            "levels": [self._level_json(level) for level in self.levels],
+            "lines_reached": self.coverage and self.coverage.lines_reached,
+            "lines_total": self.coverage and self.coverage.lines_total,
+            "corpus": self.corpus and self.corpus.to_json(),
+            "comparison": self._comparison_json(),
+            "levels": [self._level_json(level) for level in self.levels if self.plan.has_trials],
             "untried_levels": list(map(label, self.untried)),
             "unreached_levels": list(map(label, self.unreached)),
             "findings": [self._finding_json(finding) for finding in self.findings],
             "missed": [_miss_json(miss) for miss in self.misses.values()],
         }
+
+    def _comparison_json(self) -> dict[str, Any] | None:
+        if not (reference := self.plan.reference):
+            return None
+        counts = {outcome: self.comparisons[outcome] for outcome in OUTCOMES}
+        apart = {"equal_frames": self.equal_frames, "reasons": dict(sorted(self.reasons.items()))}
+        return {"reference": reference.library or reference.engine, **counts, **apart}
 
     def _level_json(self, level: Level | None) -> dict[str, Any]:
         stats = self.levels[level]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,24 @@ from nlectl.files import make_folder
 from nlectl.outputs import Outputs
 from nlectl.progress import progress_bar
 from nlectl.stress.arrival import gone_astray
-from nlectl.stress.detection import NAME_THE_NLE, blind_spot, hidden_by, target_for
+from nlectl.stress.comparison import Comparer, Comparison
+from nlectl.stress.detection import (
+    NAME_THE_NLE,
+    NAME_THE_REFERENCE,
+    blind_spot,
+    hidden_by,
+    other_reference,
+    reference_for,
+    target_for,
+)
 from nlectl.stress.folders import reproducers_in
 from nlectl.stress.known import Known, Label
 from nlectl.stress.minimize import improvements
 from nlectl.stress.nle_script import nle_script
 from nlectl.stress.process import Target, Worker
-from nlectl.stress.provenance import FIELD, Provenance, flags_of
+from nlectl.stress.provenance import FIELD, REFERENCE_FIELD, Provenance, flags_of
 from nlectl.stress.replay import MISSED, Outcome, annotated, replay, settings_json
-from nlectl.stress.triage import UNDEFINED
+from nlectl.stress.triage import DIVERGENCE, UNDEFINED
 
 _NOT_PLAYED = Outcome(None, 0, False, None)
 
@@ -34,6 +44,7 @@ class Request:
     minimize: bool = False
     write_scripts: bool = False
     output: Path | None = None  # None is each file's own folder
+    reference: Target | None = None  # of --compare
 
 
 @dataclass
@@ -44,6 +55,7 @@ class Verdict:
     moved_to: str | None = None  # the engine or profile that the file chose, and not the flags
     played_with: Provenance | None = None
     outcome: Outcome = _NOT_PLAYED
+    comparison: Comparison | None = None
     label: Label | None = None
     not_checked: NlectlError | None = None
     error: NlectlError | None = None
@@ -72,6 +84,7 @@ class Verdict:
             "known": bool(self.label),
             "error": problem and str(problem),
             "interrupted": self.interrupted,
+            "comparison": self.comparison and self.comparison.outcome,
             "played_with": self.played_with and asdict(self.played_with),
         }
 
@@ -129,6 +142,7 @@ class _Replayer:
 
     def __init__(self, request: Request) -> None:
         self._request, self._workers, self._stack = request, dict[Target, Worker](), ExitStack()
+        self._comparers: dict[tuple[Target, Target], Comparer] = {}
 
     def close(self) -> None:
         self._stack.close()
@@ -136,7 +150,10 @@ class _Replayer:
     def check(self, verdict: Verdict) -> None:
         request, path = self._request, verdict.path
         stored = load_reproducer(path)
-        target = verdict.target = target_for(stored, path, request.target)
+        target = target_for(stored, path, request.target)
+        verdict.target = target = (
+            request.target if request.reference and target.engine == "nle" else target
+        )
         reproducer = verdict.reproducer = _relabelled(stored, target)
         if target != request.target:
             verdict.moved_to = f"the {target.profile} profile" if target.profile else "nle"
@@ -151,28 +168,57 @@ class _Replayer:
             cause = f"it was found on {verdict.moved_to}, but {error.message}"
             verdict.not_checked = NlectlError(cause, hint)
             return
+        comparer, uncompared = self._compare(verdict, worker)
         # A game goes on after undefined behaviour, so a known crash could hide a new one.
-        new = (c for c in outcome.crashes if not request.known.passes(c, target.engine))
-        verdict.outcome = replace(outcome, crash=next(new, outcome.crash))
+        new = next((c for c in outcome.crashes if not request.known.passes(c, target.engine)), None)
+        found = verdict.comparison
+        if found and found.crash and not (new and request.known.passes(found.crash, target.engine)):
+            verdict.outcome = outcome = found.as_outcome()
+        else:
+            verdict.outcome = replace(outcome, crash=new or outcome.crash)
         verdict.played_with = worker.provenance
         if crash := verdict.outcome.crash:
             verdict.label = request.known.label(crash, target.engine)
         elif "checksum" in reproducer and target.engine == "nlectl" and not target.profile:
             Game.from_reproducer(reproducer)  # which raises if the replay has gone astray
         if verdict.status != "crashed":
-            blind = blind_spot(stored, path, request.target, worker.provenance)
+            blind = uncompared or blind_spot(stored, path, request.target, worker.provenance)
             if not (blind or (crash and not crash.signature.startswith(UNDEFINED))):
                 blind = gone_astray(worker, reproducer, outcome)
             verdict.not_checked = (
                 hidden_by(crash, target.engine, stored, path, blind) if crash else blind
             )
         if request.minimize and crash and crash.kind != MISSED:
-            self._minimize(verdict, worker)
+            self._minimize(verdict, worker, comparer if crash.kind == DIVERGENCE else None)
         if request.write_scripts:
             script = nle_script(verdict.reproducer, verdict.outcome).encode()
             verdict.written["script"] = Outputs(path).write_unnamed(
                 self._folder(path), path.stem, ".nle.py", script
             )
+
+    def _compare(
+        self, verdict: Verdict, worker: Worker
+    ) -> tuple[Comparer | None, NlectlError | None]:
+        """Fills in the comparison, if one is due. The error says why a divergence is unchecked."""
+        asked, finding = self._request.reference, verdict.reproducer
+        reference = reference_for(finding, asked, worker.target)
+        if not reference:
+            return None, other_reference(finding, asked, None)
+        pair = worker.target, reference
+        if pair not in self._comparers:
+            self._comparers[pair] = self._stack.enter_context(closing(Comparer(worker, reference)))
+        comparer = self._comparers[pair]
+        try:
+            found = verdict.comparison = comparer.check(finding)
+        except NlectlError as error:
+            if asked:
+                raise
+            return None, NlectlError(
+                f"it diverged from nle, but {error.message}", NAME_THE_REFERENCE
+            )
+        if found.reason and (finding.get("kind") == DIVERGENCE or not found.frames):
+            return comparer, NlectlError(f"the game is {found.outcome}: {found.reason}")
+        return comparer, other_reference(finding, asked, comparer.reference.provenance)
 
     def _worker(self, target: Target) -> Worker:
         if target not in self._workers:
@@ -184,14 +230,17 @@ class _Replayer:
     def _folder(self, path: Path) -> Path:
         return make_folder(self._request.output or path.parent)
 
-    def _minimize(self, verdict: Verdict, worker: Worker) -> None:
+    def _minimize(self, verdict: Verdict, worker: Worker, comparer: Comparer | None) -> None:
         """Each improvement replaces the last on the disk, so that any ending keeps the best."""
         outputs, stem = Outputs(verdict.path), verdict.path.stem.removesuffix(".min")
-        found_with = worker.provenance.to_json(flags_of(verdict.reproducer))
+        ran = {FIELD: worker.provenance.to_json(flags_of(verdict.reproducer))}
+        if comparer:
+            ran[REFERENCE_FIELD] = asdict(comparer.reference.provenance)
+        play = comparer.replay if comparer else partial(replay, worker)
 
         def save() -> None:
             assert verdict.outcome.crash
-            finding = annotated({**verdict.reproducer, FIELD: found_with}, verdict.outcome.crash)
+            finding = annotated(verdict.reproducer | ran, verdict.outcome.crash)
             if (
                 finding.get("arrival") and not verdict.outcome.arrived
             ):  # the crash needs no teleport
@@ -202,7 +251,7 @@ class _Replayer:
 
         try:
             with progress_bar() as progress:
-                for best in improvements(worker, verdict.reproducer, verdict.outcome, progress):
+                for best in improvements(play, verdict.reproducer, verdict.outcome, progress):
                     verdict.reproducer, verdict.outcome = best
                     save()
         except KeyboardInterrupt:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from nlectl.portable.navigation.level_names import Level
 from nlectl.screen.ansi import printable
 from nlectl.screen.table import aligned
+from nlectl.stress.comparison import OUTCOMES
+from nlectl.stress.coverage import Coverage
 from nlectl.stress.results import COUNTS, HISTOGRAM_STEP, Finding, Results, label
 from nlectl.stress.triage import Crash, fold
 
@@ -18,10 +20,13 @@ _LEGEND = "Share of a level's trials: . up to 1%, : up to 10%, * up to half, # m
 
 
 def campaign_text(results: Results) -> str:
-    parts = [_table(results), _histogram(results)] if results.trials else []
+    has_table = results.trials and not (results.corpus and None in results.levels)
+    parts = [_table(results), _histogram(results)] if has_table else []
     parts += (finding_text(finding, results) for finding in results.findings)
     parts += (_miss_text(miss, results) for miss in results.misses.values())
-    return "\n\n".join(filter(None, [*parts, totals_text(results)]))
+    return "\n\n".join(
+        filter(None, [*parts, _reasons_text(results), reach_text(results), totals_text(results)])
+    )
 
 
 def crash_text(crash: Crash) -> str:
@@ -116,8 +121,50 @@ def _replay_line(kept: Finding, results: Results) -> str:
         return "  Its reproducer could not be saved. The same campaign finds it again."
     path = f"./{kept.path}" if str(kept.path).startswith("-") else str(kept.path)
     command = ["nlectl", "repro", path, *results.plan.target.flags()]
+    if results.plan.reference and kept.example.crash.kind == "divergence":
+        command += results.plan.reference.flags()
     caveat = "" if kept.example.reproduced else "  (it did not happen again when rerun)"
     return f"  Replay it: {shlex.join(command)}{caveat}"
+
+
+def _reasons_text(results: Results) -> str:
+    reasons = sorted(results.reasons.items())
+    return "\n".join(f"Not wholly compared, {plural(n, 'game')}: {why}." for why, n in reasons)
+
+
+def reach_text(results: Results) -> str:
+    """The lines that were reached, and the corpus."""
+    lines = [_lines_note(results.coverage)] if results.coverage else []
+    if corpus := results.corpus and results.corpus.to_json():
+        name = printable(f"The corpus in {corpus['folder']}") if corpus["folder"] else "The corpus"
+        changes = [
+            f"{corpus[n]:,} {n}" for n in ("played", "added", "removed", "skipped") if corpus[n]
+        ]
+        size = f"{plural(corpus['games'], 'game')} and {plural(corpus['keys'], 'key')}"
+        lines.append(f"{name} has {size}{': ' * bool(changes)}{', '.join(changes)}.")
+        if not corpus["folder"]:
+            lines[-1] += " --corpus DIR would keep it."
+        if corpus["first_skipped"]:
+            lines.append(printable(f"The first that was skipped is {corpus['first_skipped']}."))
+    return "\n".join(lines)
+
+
+def status_text(results: Results) -> str:
+    """One line for a campaign that is running."""
+    lines, corpus = results.coverage, results.corpus
+    reached = lines.lines_reached if lines else 0
+    parts = [
+        lines and f"{plural(reached, 'line')} ({reached / lines.lines_total:.1%})",
+        corpus and f"corpus of {corpus.to_json()['games']:,}",
+        plural(len(results.findings), "finding"),
+        plural(results.trials, "trial"),
+    ]
+    return ", ".join(map(str, filter(None, parts)))
+
+
+def _lines_note(coverage: Coverage) -> str:
+    reached, total = coverage.lines_reached, coverage.lines_total
+    return f"Reached {reached:,} of NetHack's {total:,} lines ({reached / total:.1%})."
 
 
 def totals_text(results: Results) -> str:
@@ -127,13 +174,25 @@ def totals_text(results: Results) -> str:
     rate = results.trials / results.cpu_seconds if results.cpu_seconds else 0
     notes = [
         {"interrupted": "Interrupted.", "error": "Stopped by an error."}.get(results.status),
-        f"{plural(results.trials, 'trial')}{engine} in {results.seconds:.1f} s",
+        f"{plural(results.corpus.played, 'game')}{engine} in {results.seconds:.1f} s."
+        if results.corpus and not results.plan.has_trials
+        else f"{plural(results.trials, 'trial')}{engine} in {results.seconds:.1f} s "
         f"({rate:,.0f} per CPU second), seed {results.plan.seed}.",
+        _comparison_note(results),
         _findings_note(results),
         _coverage_note(results),
         results.workers_killed and f"Replaced {plural(results.workers_killed, 'killed worker')}.",
     ]
     return " ".join(map(str, filter(None, notes)))
+
+
+def _comparison_note(results: Results) -> str:
+    if not (reference := results.plan.reference):
+        return ""
+    counts = results.comparisons
+    apart = [f"{counts[name]:,} {name}" for name in OUTCOMES[2:] if counts[name]]
+    parts = [f"{counts['same']:,} the same", f"{counts['divergence']:,} different", *apart]
+    return f"Compared with {printable(reference.library or reference.engine)}: {', '.join(parts)}."
 
 
 def _findings_note(results: Results) -> str:
@@ -150,6 +209,8 @@ def _findings_note(results: Results) -> str:
 def _coverage_note(results: Results) -> str:
     if results.is_empty_shard:
         return "Nothing was covered: this shard has no trials."
+    if not results.plan.has_trials:
+        return "Nothing was covered: no game was played." * results.reached_nothing
     untried, unreached = results.untried, results.unreached
     if None in results.levels:
         return "Nothing was covered: no trial began a game." if untried or unreached else ""

@@ -4,7 +4,7 @@ import re
 import signal
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from nlectl.stress.messages import KINDS_WITH_A_MESSAGE, format_of, with_placeho
 from nlectl.stress.nle_symbols import symbolize
 
 UNDEFINED = "undefined behaviour"
+DIVERGENCE = "divergence"  # the kind of a difference that --compare finds
+SILENT_ABORT = "the game aborted the process"  # the detail of a panic that left no message
 
 _LONGEST_CYCLE = 8
 _QUOTED = 60  # characters of a message, in a signature
@@ -34,6 +36,7 @@ class Crash:
     detail: str
     backtrace: tuple[Frame, ...]
     message_format: str = ""  # of a panic or an impossible
+    library: Path | None = field(default=None, compare=False)  # the one that played
 
     @property
     def is_named_by_message(self) -> bool:
@@ -72,7 +75,7 @@ def classify_crash(
     """`stacks` are a worker's backtraces, innermost first. Only nle's hangs have several."""
     samples = [tuple(Frame(*frame) for frame in stack) for stack in stacks if stack]
     backtrace = _shared_callers(samples) if samples else ()
-    candidates = [frame.function for frame in backtrace if _can_name_signature(frame)]
+    candidates = [frame.function for frame in backtrace if can_name_signature(frame)]
     if kind == "undefined":
         kind, signature = "fault", f"{UNDEFINED} in {backtrace[0].function}"
     elif kind in _FIXED_SIGNATURES:
@@ -84,7 +87,7 @@ def classify_crash(
     else:
         signature = f"{kind} in {candidates[0]}"
     message_format = format_of(detail, library) if kind in KINDS_WITH_A_MESSAGE else ""
-    return Crash(kind, signature, detail, backtrace, message_format)
+    return Crash(kind, signature, detail, backtrace, message_format, library)
 
 
 def crash_from_exit(status: int, report: Mapping[str, Any], last_output: str) -> dict[str, Any]:
@@ -100,7 +103,7 @@ def crash_from_exit(status: int, report: Mapping[str, Any], last_output: str) ->
     elif report.get("overflow"):
         kind, detail = "stack-overflow", "the game's stack is full"
     elif "panic" in calls or "abort" in calls:
-        kind, detail = "panic", last_output or "the game aborted the process"
+        kind, detail = "panic", last_output or SILENT_ABORT
     else:
         kind, detail = "fault", (signal.strsignal(-status) or f"signal {-status}").lower()
     return {"kind": kind, "detail": detail, "stacks": [list(map(astuple, s)) for s in stacks]}
@@ -140,7 +143,7 @@ def _shared_callers(samples: list[tuple[Frame, ...]]) -> tuple[Frame, ...]:
     return samples[0][-shared:] if shared else samples[0]
 
 
-def _can_name_signature(frame: Frame) -> bool:
+def can_name_signature(frame: Frame) -> bool:
     return not (
         frame.file.startswith(_SKIPPED_FILES)
         or frame.function in _SKIPPED_FUNCTIONS

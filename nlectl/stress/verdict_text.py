@@ -66,7 +66,17 @@ def _heading(verdict: Verdict) -> str:
         return f"{printable(outcome.crash.signature)}, after {keys}"
     if verdict.reproducer.get("kind") == MISSED:
         return f"No crash, and the level is no longer missed, after {keys}."
-    return f"No crash: after {keys} the game {'is over' if outcome.ended else 'goes on'}."
+    ending = "is over" if outcome.ended else "goes on"
+    return f"No crash: after {keys} the game {ending}.{_comparison(verdict)}"
+
+
+def _comparison(verdict: Verdict) -> str:
+    if not (found := verdict.comparison):
+        return ""
+    apart = f" In the others it is {found.outcome}: {found.reason}." if found.reason else ""
+    is_cut_short = 0 < found.described < found.frames
+    described = f", and its descriptions in {found.described:,} of them" * is_cut_short
+    return f" It equals the reference in {plural(found.frames, 'frame')}{described}.{apart}"
 
 
 def _written(verdict: Verdict) -> list[str]:

@@ -1,21 +1,22 @@
 """The linux-arm64 library under qemu-user, driven by an arm64 Python with this same nlectl."""
 
-import gzip
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import dividing
 import pytest
-from corpus import DATA, GAMES
+from corpus import DATA, checksums, frames, in_parts, new_game, read_games, sample, without_openings
 
 import nlectl
 from nlectl.artifacts import native
 from nlectl.builder.container import image, pins
 from nlectl.progress import silently
+from nlectl.stress.folders import reproducers_in
 
 SYSTEM = Path("/usr/aarch64-linux-gnu")
 CORPUS = os.environ.get("NLECTL_TEST_CORPUS")
@@ -25,22 +26,11 @@ PAGE_SIZES = [4096, MAC_PAGE_SIZE, 65536]
 PARITY = f"""
 import json, sys
 sys.path.insert(0, {str(DATA.parent)!r})
-from corpus import checksums, new_game
-
-def frames(case, games):
-    yield games[0].reset(seed=case["seed"])
-    for index, key in enumerate(bytes.fromhex(case["keys"])):
-        if index % int(sys.argv[1]) == 0:
-            games.reverse()
-            games[0].restore(games[1].snapshot())
-        frame = games[0].step(key)
-        if games[0].done:
-            return
-        yield frame
+from corpus import checksums, moving_frames, new_game
 
 for case in json.load(sys.stdin):
     games = [new_game(case), new_game(case)]
-    found = checksums(frames(case, games)), games[0].done
+    found = checksums(moving_frames(games, case, int(sys.argv[1]))), games[0].done
     print(case["name"], "same" if found == (case["crc"], case["ends"]) else "differs")
 """
 CRASHES = f"""
@@ -102,19 +92,29 @@ def assert_parity(arm_python, page_size, cases, keys_between_moves=100):
     assert found.splitlines() == [f"{case['name']} same" for case in cases] != []
 
 
+def as_played_here(folder):
+    """A folder's games with this machine's checksums, less any that begins another or crashes."""
+    games = {path.stem: nlectl.load_reproducer(path) for path in reproducers_in(folder)}
+    for name, case in without_openings(games).items():
+        game = new_game(case)
+        with suppress(nlectl.GameCrashed):
+            yield {**case, "name": name, "crc": checksums(frames(game, case)), "ends": game.done}
+
+
 def test_parity(arm_python, page_size):
-    share = list(GAMES.values())[PAGE_SIZES.index(page_size) :: len(PAGE_SIZES)]
+    share = in_parts(sample(70_000), len(PAGE_SIZES))[PAGE_SIZES.index(page_size)]
     assert_parity(arm_python, page_size, share)
 
 
 def test_parity_with_a_move_at_every_step(slow, arm_python):
-    assert_parity(arm_python, MAC_PAGE_SIZE, list(GAMES.values()), 1)
+    assert_parity(arm_python, MAC_PAGE_SIZE, sample(90_000), 1)
 
 
-@pytest.mark.skipif(not CORPUS, reason="`make test-arm64 CORPUS=FILE` runs it")
+@pytest.mark.skipif(not CORPUS, reason="`make test-arm64 CORPUS=PATH` runs it")
 def test_parity_on_another_corpus(arm_python):
-    with gzip.open(CORPUS) as lines:
-        assert_parity(arm_python, MAC_PAGE_SIZE, list(map(json.loads, lines)))
+    path = Path(CORPUS)
+    cases = as_played_here(path) if path.is_dir() else read_games(path).values()
+    assert_parity(arm_python, MAC_PAGE_SIZE, list(cases))
 
 
 def test_crashes_are_caught_and_traced(arm_python, page_size):

@@ -5,7 +5,7 @@ import random
 
 import gymnasium
 import pytest
-from corpus import GAMES, frozen, new_game, press
+from corpus import LONG_GAMES, frozen, new_game, press, seeds
 from rooms import SKILL, room
 from running import run
 
@@ -123,12 +123,12 @@ def test_the_checksum_sees_a_generator_that_nothing_shows_yet():
     assert one != other
 
 
-@pytest.mark.parametrize("name", list(GAMES)[::5])
-def test_the_checksum_depends_on_no_observation(name):
-    case, records = GAMES[name], []
+@pytest.mark.parametrize("case", LONG_GAMES.values(), ids=LONG_GAMES)
+def test_the_checksum_depends_on_no_observation(case):
+    records = []
     for keys in ((), (*nlectl.OBSERVATION_KEYS, *nlectl.PROMPT_KEYS)):
         game = new_game(case, keys)
-        game.reset(case["seed"])
+        game.reset(seeds(case))
         press(game, bytes.fromhex(case["keys"]))
         records.append(game.reproducer())
     assert records[0]["checksum"] == records[1]["checksum"]

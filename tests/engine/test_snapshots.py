@@ -7,7 +7,7 @@ import sys
 import zlib
 
 import pytest
-from corpus import DATA, GAMES, frozen, new_game, press
+from corpus import DATA, LONG_GAMES, LONGEST_IN_WIZARD_MODE, frozen, new_game, press, seeds
 
 import nlectl
 from nlectl import OBSERVATION_KEYS, FormatError, Game, Seeds
@@ -122,13 +122,13 @@ def test_a_snapshot_does_not_fit_other_settings():
 
 
 def test_descriptions_survive_moving_between_blocks():
-    case = GAMES["deep-3"]
+    case = LONGEST_IN_WIZARD_MODE
     still, games = (
         new_game(case, OBSERVATION_KEYS),
         [new_game(case, OBSERVATION_KEYS) for _ in "ab"],
     )
-    still.reset(case["seed"])
-    games[0].reset(case["seed"])
+    still.reset(seeds(case))
+    games[0].reset(seeds(case))
     for key in bytes.fromhex(case["keys"])[:600]:
         games[1].restore(games[0].snapshot())
         games.reverse()
@@ -231,17 +231,16 @@ def test_a_mangled_reproducer_is_played_or_refused(tmp_path):
     assert 200 < refused < 300
 
 
-@pytest.mark.parametrize("name", list(GAMES)[::3])
+@pytest.mark.parametrize("case", LONG_GAMES.values(), ids=LONG_GAMES)
 @pytest.mark.parametrize("keys", [("glyphs", "blstats", "message"), ("tty_chars", "inv_strs")])
-def test_a_game_that_observes_less_is_restored_with_no_replay(name, keys, tmp_path, monkeypatch):
-    case = GAMES[name]
+def test_a_game_that_observes_less_is_restored_with_no_replay(case, keys, tmp_path, monkeypatch):
     typed = bytes.fromhex(case["keys"])
     earlier, later = typed[: len(typed) // 3], typed[len(typed) // 3 :]
     richer = new_game(case, (*OBSERVATION_KEYS, *nlectl.PROMPT_KEYS))
     recorder = Recorder([richer], NumberedFiles(tmp_path))
     poorer, reference = new_game(case, keys), new_game(case, keys)
     for game in (richer, reference):
-        game.reset(case["seed"])
+        game.reset(seeds(case))
         press(game, earlier)
     state = richer.snapshot()
     recorder.close()

@@ -38,6 +38,12 @@ def test_repro_gets_a_backtrace_and_writes_a_script_that_crashes():
     assert script.returncode < 0
 
 
+def test_it_is_too_old_to_compare_with():
+    panic = DATA / "reproducers" / "panic.json"
+    done = run("repro", panic, "--compare", "nle", "--python", PYTHON, expect=2)
+    assert "have other shapes than nlectl's" in done.stderr
+
+
 def test_a_custom_level_is_played_although_its_nethack_is_older():
     """Its NetHack is no release, so it reports the division by zero rather than making it."""
     command = ("stress", "--des", DATA / "divide-by-zero.des", "--trials", 2, *ON_OLD_NLE)

@@ -11,7 +11,7 @@ import textwrap
 import gymnasium
 import numpy as np
 import pytest
-from corpus import DATA, GAMES, checksums, frames, new_game
+from corpus import DATA, LONG_GAMES, checksums, frames, new_game
 from ttyrecs import nle_arrays
 
 import nlectl
@@ -94,9 +94,9 @@ def test_nle_imports_and_reads_the_chosen_episodes(tmp_path):
         assert (batch[key][0, : len(array)] == array).all()
 
 
-@pytest.mark.parametrize("name", list(GAMES)[::4])
-def test_recording_changes_no_game_and_loses_no_byte(name, tmp_path):
-    case, game = GAMES[name], new_game(GAMES[name])
+@pytest.mark.parametrize("case", LONG_GAMES.values(), ids=LONG_GAMES)
+def test_recording_changes_no_game_and_loses_no_byte(case, tmp_path):
+    game = new_game(case)
     recorder = Recorder([game], NumberedFiles(tmp_path))
     recorded = checksums(frames(game, case))
     recorder.close()

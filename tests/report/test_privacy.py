@@ -12,12 +12,14 @@ import pytest
 from corpus import DATA
 
 from nlectl.defaults import DEFAULT_OPTIONS
+from nlectl.engine.settings import check_settings
 from nlectl.loader import library
 from nlectl.portable.navigation.level_names import parse_levels
 from nlectl.report.markdown import to_markdown
 from nlectl.report.public_text import PublicText
 from nlectl.report.redact import redacted
 from nlectl.report.vocabulary import WORDS, words_of_the_game
+from nlectl.stress.moves import draw_settings
 
 SAMPLE = json.loads((DATA / "formats/json-1/env-report.json").read_text())
 CRASHES = sorted((DATA.parents[1] / "docs/crashes").glob("*.json"))
@@ -268,12 +270,25 @@ def test_what_is_left_of_a_private_path_or_version():
     )
 
 
+def test_the_settings_that_a_guided_campaign_draws_are_whole():
+    text, rng = PublicText(), random.Random(1)
+    for _ in range(500):
+        drawn = draw_settings(rng, check_settings(), False, False)
+        for setting in (*drawn.options, *drawn.wizkit):
+            assert text.setting(setting) == setting
+
+
 def test_known_crashes_and_real_settings_are_whole(game_words):
     for path in CRASHES:
         reproducer = json.loads(path.read_text())
         crash = {name: reproducer.pop(name) for name in ("signature", "detail", "backtrace")}
         report = {"attachment": {**crash, "reproducer": reproducer}}
-        assert redacted(report, game_words) == report
+        shown = redacted(report, game_words)
+        kept = shown["attachment"].pop("detail").split("<...>")
+        withheld = r"(?:id=)?0x[0-9a-f]+|\w+:\d+|<\d+,\d+>"  # an address, flags or a place
+        detail = " ".join(report["attachment"].pop("detail").split())
+        assert re.fullmatch(f"(?:{withheld})".join(map(re.escape, kept)), detail)
+        assert shown == report
     text = PublicText()
     settings = [*DEFAULT_OPTIONS, "2 blessed +3 gray dragon scale mail", "SYMBOLS=S_pool:\\xf7"]
     assert list(map(text.setting, settings)) == settings

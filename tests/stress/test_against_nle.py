@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -6,10 +7,22 @@ from pathlib import Path
 
 import pytest
 from corpus import DATA
+from reference import frozen_environment, needs_the_wheel
 from running import COMMAND, path_with, run, run_json
+
+from nlectl.stress.known import Known
+from nlectl.stress.triage import classify_crash
 
 pytest.importorskip("nle")
 AGAINST = ("--against", "nle")
+CRASHES = DATA.parents[1] / "docs/crashes"
+
+
+@pytest.fixture
+def frozen_clock(monkeypatch):
+    """nle names its shopkeepers by the time of day, which changes the draws that follow."""
+    for name in ("LD_PRELOAD", "TZ"):
+        monkeypatch.setenv(name, frozen_environment()[name])
 
 
 def test_nle_reaches_the_same_levels():
@@ -25,10 +38,66 @@ def test_nle_leaks():
     assert (finding["kind"], finding["reproduced"], finding["known"]) == ("leak", True, True)
 
 
-def test_our_list_is_known_on_nle_too():
-    paths = DATA.parents[1].glob("docs/crashes/[!u]*.json")  # nle shows no undefined behaviour
+def fate_of(result):
+    """In the words of docs/known-crashes.md."""
+    if result["kind"] in ("fault", "panic"):  # only a signal gives a backtrace
+        fate = "Kills the process" if result["backtrace"] else "Ends the game"
+    else:
+        fate = {"hang": "Hangs", "impossible": "Prints it", None: "Survives"}[result["kind"]]
+    return fate if result["known"] or not result["kind"] else f"unknown: {result['signature']}"
+
+
+def repeatable_fates():
+    page = (CRASHES.parent / "known-crashes.md").read_text()
+    rows = re.findall(r"\(crashes/(\S+)\) \|.*\| (.+) \|$", page, re.MULTILINE)
+    assert sorted(CRASHES / name for name, _ in rows) == sorted(CRASHES.iterdir())
+    return {CRASHES / name: fate for name, fate in rows if "depending on the heap" not in fate}
+
+
+@needs_the_wheel
+def test_our_list_does_on_nle_what_its_page_says(frozen_clock):
+    claims = repeatable_fates()
+    results = run_json("repro", *claims, *AGAINST, expect=3)["results"]
+    assert {Path(result["file"]): fate_of(result) for result in results} == claims
+
+
+@needs_the_wheel
+def test_nle_goes_on_after_each_impossible_of_our_list(frozen_clock):
+    for path in (path for path, fate in repeatable_fates().items() if fate == "Prints it"):
+        game = json.loads(path.read_text())
+        lenient = {"strict": False, "keys": game["keys"] + "1b1b1b", "kind": None}
+        Path(path.name).write_text(json.dumps(game | lenient))
+    results = run_json("repro", ".", *AGAINST)["results"]
+    assert {result["status"] for result in results} == {"passed"}
+
+
+@needs_the_wheel
+def test_a_game_is_not_blamed_for_a_crash_in_freeing_the_one_before(frozen_clock):
+    """nle aborts if a game is closed inside this impossible(), which closing it calls again."""
+    paths = CRASHES / "impossible-in-dmonsfree.json", CRASHES / "impossible-in-eaten_stat.json"
     results = run_json("repro", *paths, *AGAINST, "--known", "nethack")["results"]
-    assert {result["status"] for result in results} == {"known"}
+    assert [result["kind"] for result in results] == ["impossible", "impossible"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "calls", "is_known"),
+    [
+        ("fault", "+0x1 +0x2 docast rhack", True),  # the static percent_success
+        ("fault", "+0x1 rhack", False),
+        ("fault", "+0x1 boomhit", False),  # nle would have named m_respond
+        ("fault", "weight docast rhack", False),
+        ("hang", "+0x1 damageum attack", True),  # the static steal_it
+        ("hang", "hold_another_object +0x1 damageum attack", True),
+        ("hang", "+0x1 attack", False),
+    ],
+)
+def test_a_static_function_is_known_by_its_nearest_named_caller(kind, calls, is_known):
+    from nle.nethack.nethack import DLPATH
+
+    stack = [(function, "libnethack", 0) for function in calls.split()]
+    crash = classify_crash(kind, "", [stack], Path(DLPATH))
+    assert bool(Known().label(crash, "nle")) == is_known
+    assert not Known().label(crash, "nlectl")
 
 
 def test_a_campaign_continues_after_nle_crashes():
@@ -69,7 +138,7 @@ def test_a_panic_is_described_in_its_own_words(case):
 
 
 def test_an_impossible_is_named_after_its_own_message_and_not_the_one_on_the_screen():
-    path = Path(__file__).parents[2] / "docs/crashes/impossible-in-mattacku.json"
+    path = CRASHES / "impossible-in-mattacku.json"
     result = run_json("repro", path, *AGAINST, "--output", "out", expect=3)
     assert result["signature"] == "impossible: hiding under nothing?"
 

@@ -18,14 +18,6 @@ from running import run, run_json
 from nlectl.loader import library
 
 PAGE = (DATA.parents[1] / "docs/ci.md").read_text("utf-8")
-NULL_WRITE = "    if (depth(&u.uz) == 3)\n        *(volatile int *) 0 = 1;\n"
-TWO_PANICS = """    if (depth(&u.uz) == 15 && rn2(2))
-        panic("%s is lost at %d", mons[rn2(300)].mname, rn2(80));
-    if (depth(&u.uz) == 15)
-        panic("%s is found at %d", mons[rn2(300)].mname, rn2(80));
-"""
-TELEPORT = "        if (Is_knox(&u.uz) && newlev > 0 && !force_dest) {\n"
-NO_TELEPORT = "        if (newlev == 20)\n            return;\n"
 
 
 def block(language):
@@ -66,8 +58,7 @@ def fork(tmp_path_factory):
     commit("broken")
     forks.edit(mklev, "not C\n", "")
     commit("mended")
-    forks.add_after(mklev, forks.NEW_LEVEL, NULL_WRITE + TWO_PANICS)
-    forks.edit(tree / "src/teleport.c", TELEPORT, NO_TELEPORT + TELEPORT)
+    forks.plant_bugs(tree)
     commit("bug", "later")
     return tree, forks.artifact_of(tree)
 

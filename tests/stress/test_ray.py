@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from running import run_json
+from running import run, run_json
 
 STRESS = "stress --levels 10-12,35 --trials 200 --keys 20 --stack-size 17000".split()
 
@@ -34,9 +34,10 @@ print(status, len(nodes), file=open("status", "w"), flush=True)
 """
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs Ray: make test-ray")
-def test_two_nodes_give_the_results_of_one_machine(relabelled):
-    stress = [*STRESS, "--library", str(relabelled)]  # which the nodes do not load by themselves
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="make test-ray has Ray")
+
+
+def on_two_nodes(stress):
     isolated = "unshare --user --map-root-user --net --pid --mount-proc --kill-child".split()
     subprocess.run(
         [*isolated, sys.executable, "-c", ON_TWO_NODES, *stress],
@@ -45,7 +46,21 @@ def test_two_nodes_give_the_results_of_one_machine(relabelled):
         check=True,
     )
     assert Path("status").read_text().split() == ["3", "2"]
-    on_ray = json.loads(Path("result.json").read_text())
+    return json.loads(Path("result.json").read_text())
+
+
+def test_two_nodes_search_with_one_corpus():
+    run("build", "--no-docker", "--profile", "coverage")  # the nodes have no network
+    search = "stress --guided --trials 150 --keys 30 --corpus c --stack-size 14000"
+    on_ray = on_two_nodes(search.split())
+    assert (on_ray["trials"], on_ray["corpus"]["games"]) == (150, len([*Path("c").iterdir()]))
+    alone = run_json("stress", "--corpus", "c", "--coverage", "lines.info")
+    assert alone["lines_reached"] == on_ray["lines_reached"] > on_ray["lines_total"] / 3
+
+
+def test_two_nodes_give_the_results_of_one_machine(relabelled):
+    stress = [*STRESS, "--library", str(relabelled)]  # which the nodes do not load by themselves
+    on_ray = on_two_nodes(stress)
     reproducer = Path(on_ray["findings"][0]["reproducer"]).read_text()
     local = run_json(*stress, expect=3)
     assert (on_ray["levels"], on_ray["findings"]) == (local["levels"], local["findings"])

@@ -11,6 +11,7 @@ from running import run, run_json
 from terminals import Program
 
 import nlectl
+from nlectl.defaults import DEFAULT_OPTIONS
 from nlectl.stress.process import Target, Worker
 from nlectl.stress.replay import replay
 
@@ -53,6 +54,20 @@ def test_minimize_keeps_the_signature_and_the_original():
     assert (smallest["keys"], smallest["signature"]) == (panic["keys"], "panic in wiz_panic")
     assert "reseeds" not in smallest
     assert Path(name).read_text() == before
+
+
+def test_minimize_keeps_only_the_settings_that_the_crash_needs():
+    """The Bell in the kit makes the wished one a second. Only the rc file binds v to the wish."""
+    needed = {"wizard": True, "strict": True, "rc": "BINDINGS=v:wizwish"}
+    spare = {"options": [*DEFAULT_OPTIONS, "fruit:kiwi"], "spawn_monsters": False}
+    game = {"format": 1, "seed": 1, "keys": b"vBell of Opening\r".hex(), **needed, **spare}
+    game |= {"wizkit": ["apple", "Bell of Opening", "pear"], "observations": ["chars"]}
+    result = run_json("repro", write(game), "--minimize", expect=3)
+    smallest = nlectl.load_reproducer(result["minimized"])
+    assert smallest["signature"] == "impossible in addinv_core1"
+    assert smallest.items() >= needed.items()
+    assert smallest["wizkit"] == ["Bell of Opening"]
+    assert not smallest.keys() & {*spare, "observations"}
 
 
 @pytest.mark.parametrize(
@@ -114,3 +129,26 @@ def test_the_known_crashes_do_what_they_record():
             else:
                 assert crash.signature == reproducer["signature"]
             assert path.name in listed
+
+
+def test_the_observations_that_a_finding_names_are_computed():
+    """nle draws random numbers to describe what a hallucinating hero sees."""
+    game = nlectl.Game(wizard=True, wizkit=["potion of hallucination"])
+    game.reset(281)
+    game.send(b"\x1b\x1bqk\x1b\x1b" + b"s\x1b" * 5)
+    plain = game.reproducer()
+    noted = {**plain, "observations": ["screen_descriptions", "prompt"]}
+    assert nlectl.Game.from_reproducer(noted).observation["screen_descriptions"].any()
+    with closing(Worker(Target("nle"))) as worker:
+        first, again, other = (
+            replay(worker, record).screen["tty_chars"].tobytes() for record in (plain, plain, noted)
+        )
+    assert first == again != other
+    run("repro", write(noted), "--against", "nle")
+    assert '"tty_chars", "screen_descriptions"]' in Path("game.nle.py").read_text()
+
+
+@pytest.mark.parametrize("value", ["glyphs", ["pixels"], [["glyphs"]]])
+def test_a_bad_list_of_observations_is_refused(value):
+    with pytest.raises(nlectl.FormatError, match='the field "observations"'):
+        nlectl.load_reproducer(write({**nlectl.load_reproducer(PANIC), "observations": value}))

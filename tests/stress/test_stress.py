@@ -218,7 +218,7 @@ def test_the_policy_uses_every_command_and_lets_time_pass(tmp_path):
     with (tmp_path / "journal").open("w+b") as file:
         file.truncate(FILE_SIZE)
         engine = NlectlEngine(
-            Journal(file.fileno()), to_json(check_settings(wizard=True), None), 1, False
+            Journal(file.fileno()), to_json(check_settings(wizard=True), None), 1, ()
         )
     policy, turns = Policy(words), 0
     choose = policy.choose_keys

@@ -246,11 +246,11 @@ def test_an_interrupted_minimisation_keeps_the_best_so_far(monkeypatch):
     saved = Path("long.min.json")
 
     def replay_until_something_is_gained(*arguments):
-        if len(nlectl.load_reproducer(saved)["keys"]) < len(keys):
+        if saved.exists() and len(nlectl.load_reproducer(saved)["keys"]) < len(keys):
             raise KeyboardInterrupt
         return replay(*arguments)
 
-    monkeypatch.setattr("nlectl.stress.minimize.replay", replay_until_something_is_gained)
+    monkeypatch.setattr("nlectl.stress.suite.replay", replay_until_something_is_gained)
     request = suite.Request(Target(), Known(), minimize=True)
     first, second = suite.decide(suite.list_files(list(map(Path, names))), request)
     assert (suite.exit_code([first, second]), second.status) == (130, "not-checked")

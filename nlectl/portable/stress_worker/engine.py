@@ -32,7 +32,7 @@ class Engine(abc.ABC):
     """Seeds are in a reproducer's JSON form. Any call that runs the game may raise Crashed.
 
     A subclass is made with a journal, the settings as JSON, a factor for the limit past which a
-    step is a hang, and whether to observe the screen.
+    step is a hang, and the observations that it needs beside COMPARED_KEYS.
     """
 
     version: str | None = None  # of nle
@@ -51,6 +51,11 @@ class Engine(abc.ABC):
     @classmethod  # noqa: B027
     def prepare_process(cls, send_reply: Callable[[Any], None]) -> None:
         """Called once, before the first game. `send_reply` writes to the parent process."""
+
+    @classmethod
+    def isolated(cls, play: Callable[[], Any], heap_fill: int) -> Any:
+        """Call `play`, which makes an engine, so that no earlier game has an effect on it."""
+        return play()
 
     def reset(self, seed: Any) -> None:
         self._counters[KEY_COUNT] = 0
@@ -118,6 +123,10 @@ class Engine(abc.ABC):
 
     def undefined_behaviour(self) -> list[dict[str, Any]]:
         """Undefined behaviour since the reset, as crashes. Only the ubsan profile reports any."""
+        return []
+
+    def hidden_state(self) -> list[int]:
+        """What describing a square changes unseen, in an engine where it does. It ends the game."""
         return []
 
     def relocate(self) -> None:  # noqa: B027

@@ -11,7 +11,7 @@ import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 import nle
 from nle import nethack
@@ -37,10 +37,16 @@ class NleEngine(Engine):
     reads_menus_on_screen = True
 
     def __init__(
-        self, journal: Journal, settings: dict[str, Any], hang_factor: float, with_screen: bool
+        self,
+        journal: Journal,
+        settings: dict[str, Any],
+        hang_factor: float,
+        observed: Sequence[str],
     ) -> None:
         super().__init__(journal)
-        keys = (*COMPARED_KEYS, *(SCREEN_KEYS if with_screen else ()), "misc")
+        wanted_keys = {*COMPARED_KEYS, *observed, "misc"}
+        keys = [key for key in nethack.OBSERVATION_DESC if key in wanted_keys]
+        with_screen = wanted_keys.issuperset(SCREEN_KEYS)
         wanted = nle_arguments.game_arguments(settings, nethack.NETHACKOPTIONS)
         arguments = _supported_arguments(nethack.Nethack, wanted)
         self._resources = ExitStack()

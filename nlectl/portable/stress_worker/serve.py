@@ -16,9 +16,10 @@ from nlectl.errors import LevelError, NlectlError
 from nlectl.portable.navigation.level_names import Level, parse_level
 from nlectl.portable.navigation.teleport import LevelAbsent, needs_menu, teleport
 from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
-from nlectl.portable.stress_worker.engine import Crashed, Engine
+from nlectl.portable.stress_worker.engine import SCREEN_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import ARRIVED, BRANCH, KEY_COUNT, LEVEL, TRIAL, Journal
 from nlectl.portable.stress_worker.policy import Policy
+from nlectl.portable.stress_worker.trace import trace
 
 _DETERMINISM_CHECK_EVERY = 32  # trials
 
@@ -34,8 +35,7 @@ def serve(engine_class: str, journal_descriptor: int) -> None:
         print(json.dumps(reply), file=replies, flush=True)
 
     try:
-        module, _, name = engine_class.partition(":")
-        engine_type = getattr(importlib.import_module(module), name)
+        engine_type = _imported(engine_class)
         engine_type.prepare_process(send_reply)
         handler = _RequestHandler(engine_type, Journal(journal_descriptor))
         path = engine_type.library_path
@@ -57,6 +57,11 @@ def serve(engine_class: str, journal_descriptor: int) -> None:
         send_reply({"error": f"{type(error).__name__}: {error}", "type": type(error).__name__})
 
 
+def _imported(path: str) -> Any:
+    module, _, name = path.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
 class _RequestHandler:
     """Each public method is a request."""
 
@@ -73,6 +78,13 @@ class _RequestHandler:
         self._cached = self._cached or (arguments, self._engine_type(self._journal, *arguments))
         return self._cached[1]
 
+    def call(self, function: str, **arguments: Any) -> Any:
+        """For what only nlectl's engine can do. `function` is "module:name"."""
+        return _imported(function)(self._journal, **arguments)
+
+    def trace(self, **request: Any) -> dict[str, Any]:
+        return trace(self._engine_type, self._journal, **request)
+
     def set_vocabulary(self, vocabulary: dict[str, list[str]]) -> dict[str, Any]:
         self._policy = Policy(vocabulary)
         return {}
@@ -84,18 +96,20 @@ class _RequestHandler:
         seeds: list[tuple[int, int]],
         key_count: int,
         for_leaks: bool,
+        with_keys: bool = False,
     ) -> dict[str, Any]:
         """For each trial: its arrival, its peak stack use, its crashes, and why it missed."""
-        goal, results = Level(**level) if level else None, []
+        goal, results, keys = Level(**level) if level else None, [], []
         with_screen = bool(goal and needs_menu(goal) and self._engine_type.reads_menus_on_screen)
-        engine, counters = self._engine(settings, 1, with_screen), self._journal.counters
+        engine = self._engine(settings, 1, SCREEN_KEYS if with_screen else ())
+        counters = self._journal.counters
         engine.measures_reset = goal in (None, parse_level("1"))  # which makes that level
-        for trial, seed in seeds:
-            counters[TRIAL], counters[ARRIVED] = trial, False
+        for index, (trial, seed) in enumerate(seeds):
+            counters[TRIAL], counters[ARRIVED] = index, False
             arrival, peak, crashes, miss = "missed", None, [], None
             try:
                 engine.reset(seed)
-                arrival, miss = _teleport_outcome(engine, goal) if goal else ("reached", None)
+                arrival, miss = teleport_outcome(engine, goal) if goal else ("reached", None)
                 if arrival == "reached":
                     counters[ARRIVED] = True
                     counters[BRANCH], counters[LEVEL] = engine.place()
@@ -112,7 +126,9 @@ class _RequestHandler:
                 crash["keys"] = self._journal.keys_pressed().hex()
                 crash["arrival"] = self._journal.arrival()
             results.append((arrival, peak, crashes, miss))
-        return {"trials": results}
+            if with_keys:
+                keys.append(self._journal.keys_pressed().hex())
+        return {"trials": results, "keys": keys}
 
     def replay(
         self, settings: dict[str, Any], game: dict[str, Any], check: str | None, hang_factor: float
@@ -120,7 +136,8 @@ class _RequestHandler:
         """The journal tells whether the hero was ever on the game's level, even after a crash."""
         counters = self._journal.counters
         counters[ARRIVED] = False
-        engine, crashes = self._engine(settings, hang_factor, True), []
+        observed = tuple(game["observations"])
+        engine, crashes = self._engine(settings, hang_factor, observed), []
 
         def watch() -> None:
             if game.get("arrival") and _has_arrived(
@@ -136,16 +153,16 @@ class _RequestHandler:
                 check_repeatable(engine, game)
             elif check == "missed":  # the keys were chosen for a game that went wrong
                 engine.reset(game["seed"])
-                _, miss = _teleport_outcome(engine, Level(**game["level"]))
+                _, miss = teleport_outcome(engine, Level(**game["level"]))
                 crashes += [miss] if miss else []
             elif check == "teleport":
-                _, miss = _teleport_outcome(engine, Level(**game["level"]))
+                _, miss = teleport_outcome(engine, Level(**game["level"]))
                 counters[ARRIVED] = not miss
         except Crashed as crashed:
             crashes.append(crashed.to_json())
         return {
             "crashes": crashes + engine.undefined_behaviour(),
-            "screen": engine.screen(),
+            "screen": engine.screen() if set(SCREEN_KEYS) <= set(observed) else None,
             "key_count": counters[KEY_COUNT],
             "ended": engine.done,
         }
@@ -157,7 +174,7 @@ def _has_arrived(engine: Engine, level: Level, arrival: list[int]) -> bool:
     return engine.depth() == level.number if is_depth else engine.place() == arrival
 
 
-def _teleport_outcome(engine: Engine, level: Level) -> tuple[str, dict[str, Any] | None]:
+def teleport_outcome(engine: Any, level: Level) -> tuple[str, dict[str, Any] | None]:
     try:
         teleport(engine, level)
     except LevelAbsent:

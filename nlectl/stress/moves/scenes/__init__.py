@@ -1,0 +1,1 @@
+"""Scenes by subject, with their weights in `SCENES`. Only two subjects need no wizard mode."""
