@@ -16,6 +16,7 @@ from nlectl.errors import (
 )
 from nlectl.import_hook import after_import
 from nlectl.migrations import serve_moved_modules
+from nlectl.version import VERSION
 
 if TYPE_CHECKING:
     from nlectl import actions, envs, glyphs, levels, recordings, tables
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
 
+__version__ = VERSION
 __all__ = [
     "DEFAULT_OPTIONS",
     "OBSERVATION_KEYS",
@@ -90,8 +92,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return import_module("importlib.metadata").version("nlectl")
     if name in _MODULES:
         return import_module(f"nlectl.{name}")
     if name not in _HOMES:

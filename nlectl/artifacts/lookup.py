@@ -3,12 +3,11 @@
 import hashlib
 import os
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
 
-from nlectl.artifacts import native, recipe
+from nlectl.artifacts import recipe
 from nlectl.artifacts.manifest import Artifact, open_artifact, read_manifest
 from nlectl.artifacts.permissions import restore_execute_bits
 from nlectl.artifacts.profiles import RELEASE, Profile
@@ -63,6 +62,5 @@ def open_entry(entry: Path) -> Artifact | None:
 
 def _entry_prefix(target: Target, profile: Profile, changes: str = "") -> str:
     """Made from every input: the tools, our C, and the build's code, which pins the source."""
-    tools = [version(name) for name in recipe.PACKAGES]
-    inputs = repr((tools, recipe.code_hash(), recipe.hash_files(native.files()), changes))
+    inputs = recipe.inputs_hash() + changes
     return f"{target.name}-{profile.name}-{hashlib.sha256(inputs.encode()).hexdigest()[:16]}"

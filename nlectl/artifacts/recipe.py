@@ -4,7 +4,10 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
-PACKAGES = ("ziglang", "tree-sitter", "tree-sitter-c")
+from nlectl.artifacts import native
+from nlectl.version import VERSION
+
+PACKAGES = {"ziglang": "0.15.2", "tree-sitter": "0.27.0", "tree-sitter-c": "0.24.2"}
 
 _ROOT = Path(__file__).parents[1]
 #: builder/plan.py and what it imports from these two packages. A test keeps the list whole.
@@ -26,6 +29,12 @@ def modules() -> dict[str, Path]:
 
 def code_hash() -> str:
     return hash_files(modules())
+
+
+def inputs_hash() -> str:
+    """Of all that decides a library, but for its target, its profile and a user's own source."""
+    inputs = repr((VERSION, PACKAGES, code_hash(), hash_files(native.files())))
+    return hashlib.sha256(inputs.encode()).hexdigest()
 
 
 def hash_files(files: Mapping[str, Path]) -> str:

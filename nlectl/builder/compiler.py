@@ -10,7 +10,6 @@ import platform
 import re
 import threading
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from nlectl.artifacts import recipe
@@ -36,8 +35,7 @@ class Compiler:
         self.toolchain = toolchain
         self.folder = toolchain.folder
         self._cache = cache
-        versions = [version(name) for name in recipe.PACKAGES]
-        self._tools = versions, platform.system(), platform.machine(), ENVIRONMENT
+        self._tools = recipe.PACKAGES, platform.system(), platform.machine(), ENVIRONMENT
         self._runtimes: set[str] = set()
         self._preparing_runtime = threading.Lock()
         self._source_names = ""

@@ -3,14 +3,13 @@
 import os
 import shutil
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from nlectl.artifacts import line_table, native
 from nlectl.artifacts.manifest import PROGRAMS, write_manifest
 from nlectl.artifacts.profiles import Profile
-from nlectl.artifacts.recipe import PACKAGES, hash_files
+from nlectl.artifacts.recipe import PACKAGES, hash_files, inputs_hash
 from nlectl.artifacts.targets import Target, host_target
 from nlectl.builder import known_game, own_source, sources
 from nlectl.builder.checks import check_artifact
@@ -21,6 +20,7 @@ from nlectl.builder.library import build_library
 from nlectl.builder.passes import edge_flags
 from nlectl.builder.toolchain import is_disk_full, zig_folder
 from nlectl.errors import BuildError
+from nlectl.version import VERSION
 
 ARTIFACT_FOLDER = "artifact"
 
@@ -101,10 +101,11 @@ def _build(
     write_manifest(
         folder,
         {
+            "nlectl": {"version": VERSION, "inputs_sha256": inputs_hash()},
             "target": target.name,
             "profile": profile.name,
             "source": source,
-            "toolchain": {name: version(name) for name in PACKAGES},
+            "toolchain": PACKAGES,
             "base_image": None,
             "flags": [*COMMON_FLAGS, *profile.flags, *profile.checks, *edges, *GAME_FLAGS],
             "header_sha256": native.header_hash(),

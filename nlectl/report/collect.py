@@ -2,7 +2,6 @@
 
 import sys
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from nlectl.report.probe import (
     probe_python,
 )
 from nlectl.report.redact import redacted
+from nlectl.version import VERSION
 
 FORMAT = 1
 
@@ -73,7 +73,7 @@ def collect(
     for section, names in _SECTIONS.items():
         found[section] = _merge(found, list(names))
 
-    report: Facts = {"format": FORMAT, "nlectl": version("nlectl")}
+    report: Facts = {"format": FORMAT, "nlectl": VERSION}
     report |= {section: found[section] for section in _ORDER}
     if reproducer:
         report["attachment"] = attachment.describe(reproducer, found["replay"])

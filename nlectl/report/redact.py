@@ -97,6 +97,7 @@ def _report(text: PublicText) -> Shape:
 
 def _manifest(text: PublicText) -> Shape:
     return {
+        "nlectl": {"version": text.version, "inputs_sha256": _SHA256},
         **_each("format target profile played_known_game", text.label),
         **_each("header_sha256 preprocessed_sha256", _SHA256),
         "source": {

@@ -30,6 +30,7 @@ _MODULES = (
     "files.py",
     "machine.py",
     "progress.py",
+    "version.py",
     "artifacts/*.py",
     "builder/**/*.py",
 )
