@@ -7,7 +7,7 @@ TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
 .PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray
-.PHONY: test-builds test-compat test-arm64 parity-games image bench clean
+.PHONY: test-builds test-compat test-arm64 parity-games dist image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -49,6 +49,10 @@ test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds recorde
 parity-games: $(VENV)/installed ## Records the parity games on nle. CORPUS chooses them from a folder
 	$(BIN)/python -m pip install --quiet nle==1.3.0
 	$(BIN)/python tests/record_parity.py $(CORPUS)
+
+dist: $(VENV)/installed ## The packages, in dist/. BASE_IMAGE replaces the bases, and FLAGS adds any
+	$(BIN)/python -m pip install --quiet 'build>=1.2'
+	$(BIN)/python -m nlectl.release $(FLAGS) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))
 
 image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE replaces its base
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))

@@ -540,6 +540,9 @@ const nlectl_view *nlectl_emulator_view(const nlectl_emulator *emulator);
 size_t nlectl_emulate(nlectl_emulator *emulator, const uint8_t *bytes, const nlectl_record *records,
                       size_t count, int64_t last_frame, bool stop_at_clear);
 
+/* Compresses a GIF's pixels, and returns the size. `output` has room for 2 * count + 4 bytes. */
+size_t nlectl_gif_codes(const uint8_t *pixels, size_t count, uint8_t *output);
+
 /* ---- A game's status, whichever observations it has ---- */
 
 /* These arrays are valid while the game lives. */

@@ -1,4 +1,4 @@
-"""Finds a built library in the cache, where each entry is named after all its inputs."""
+"""Finds a built library: installed, or in the cache, whose entries are named after their inputs."""
 
 import hashlib
 import os
@@ -10,6 +10,7 @@ import platformdirs
 from nlectl.artifacts import recipe
 from nlectl.artifacts.manifest import Artifact, open_artifact, read_manifest
 from nlectl.artifacts.permissions import restore_execute_bits
+from nlectl.artifacts.prebuilt import find_prebuilt
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target, host_target
 from nlectl.errors import BuildError
@@ -31,7 +32,9 @@ def entry_folder(
 
 
 def find_built(target: Target, profile: Profile = RELEASE) -> Artifact | None:
-    """A whole build in the cache, from any runner: they all make the same library."""
+    """A whole build, from anywhere: every runner makes the same library."""
+    if installed := find_prebuilt(target, profile):
+        return installed
     with suppress(OSError):
         for entry in sorted((cache_folder() / "builds").glob(f"{_entry_prefix(target, profile)}*")):
             if not entry.suffix and (artifact := open_entry(entry)):

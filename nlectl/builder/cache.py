@@ -12,6 +12,7 @@ from nlectl.artifacts import recipe
 from nlectl.artifacts.lookup import cache_folder, entry_folder, open_entry
 from nlectl.artifacts.manifest import Artifact, open_artifact
 from nlectl.artifacts.permissions import check_mount
+from nlectl.artifacts.prebuilt import find_prebuilt
 from nlectl.artifacts.profiles import RELEASE, Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder import own_source
@@ -54,6 +55,9 @@ def ensure_built(
     current_entry = partial(entry_folder, target, profile, runner.cache_suffix, digest)
     entry = current_entry()
     may_reuse = not force and not verify
+    is_plain = runner is LOCAL and changes is None
+    if may_reuse and is_plain and (artifact := find_prebuilt(target, profile)):
+        return artifact
     if may_reuse and (artifact := open_entry(entry)):
         return artifact
     with writing_to_cache(), _locked(entry, progress):

@@ -63,7 +63,7 @@ def build_targets(request: Request, progress: Progress, log: Log, note: Note) ->
                 note(line)
         if request.verify:
             note(f"{target.name}: two builds gave the same files, byte for byte.")
-        if not artifact.manifest["played_known_game"]:
+        if artifact.manifest.get("played_known_game") is False:
             note(f"{target.name}: inspected but not run, as it was built on another platform.")
         elif artifact.source_id:
             note(f"{target.name}: {_known_game_text(artifact.manifest['known_game'])}")

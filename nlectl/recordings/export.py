@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from PIL import GifImagePlugin, Image
 
 from nlectl.errors import RecordingError, SettingsError
 from nlectl.files import replacing
 from nlectl.progress import Progress, silently
+from nlectl.recordings.gif import write_gif
 from nlectl.recordings.timeline import END, Pace, Timeline
 from nlectl.screen.cells import Screen
 from nlectl.screen.painter import Painter, fit
@@ -83,19 +82,7 @@ def _write_asciicast(film: Film, file: IO[bytes]) -> None:
 
 
 def _write_gif(film: Film, file: IO[bytes]) -> None:
-    """A frame at a time, and only its changed part: Pillow's `save` would hold every frame."""
-    shown = None
-    for screen, delay in _with_delays(film):
-        picture = to_indexed(*screen)
-        if shown is None:
-            header, _ = GifImagePlugin.getheader(_image(picture), info={"loop": 0})
-            file.writelines(header)
-        changed = np.ones(picture.shape, bool) if shown is None else picture != shown
-        rows, columns = _span(changed.any(axis=1)), _span(changed.any(axis=0))
-        part, corner = _image(picture[rows, columns]), (columns.start, rows.start)
-        file.writelines(GifImagePlugin.getdata(part, corner, duration=10 * delay, disposal=1))
-        shown = picture
-    file.write(b";")
+    write_gif(((to_indexed(*screen), delay) for screen, delay in _with_delays(film)), PALETTE, file)
 
 
 def _with_delays(film: Film) -> Iterator[tuple[Screen, int]]:
@@ -113,17 +100,6 @@ def _with_delays(film: Film) -> Iterator[tuple[Screen, int]]:
 def _are_alike(one: Screen, other: Screen) -> bool:
     same_cells = np.array_equal(one.chars, other.chars) and np.array_equal(one.colors, other.colors)
     return same_cells and one.cursor == other.cursor
-
-
-def _image(indexed: NDArray[np.uint8]) -> Image.Image:
-    image = Image.fromarray(indexed)
-    image.putpalette(PALETTE.tobytes())
-    return image
-
-
-def _span(changed: ArrayLike) -> slice:
-    places = np.flatnonzero(changed).tolist() or [0]
-    return slice(places[0], places[-1] + 1)
 
 
 _WRITERS: dict[str, Callable[[Film, IO[bytes]], None]] = {

@@ -1,22 +1,20 @@
 """Renders a screen as an image, in Cascadia Mono."""
 
-import io
 import os
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-import pymupdf_fonts
+import png
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
+from nlectl.errors import NlectlError
 from nlectl.files import replacing
 from nlectl.screen.cells import REVERSE, Cursor, Grid, styles, symbols
 
 CELL_HEIGHT, CELL_WIDTH = 18, 9
 
-_FONT_SIZE = 15
-_BASELINE = 14
+_FONT = Path(__file__).with_name("font") / "cells"
 _SHADES = 16
 _COLORS = np.frombuffer(
     bytes.fromhex(
@@ -46,7 +44,7 @@ def to_indexed(chars: Grid, colors: Grid, cursor: Cursor = None) -> NDArray[np.u
 
 def save_png(picture: NDArray[np.uint8], path: str | os.PathLike[str]) -> None:
     with replacing(Path(path)) as file:
-        Image.fromarray(picture).save(file, "PNG")
+        png.from_array(picture.reshape(len(picture), -1), "RGB").write(file)
 
 
 def _tiles(chars: Grid, colors: Grid, cursor: Cursor) -> tuple[NDArray[np.uint8], Grid]:
@@ -65,15 +63,17 @@ def _assemble(tiles: NDArray[np.uint8], choice: Grid) -> NDArray[np.uint8]:
 
 @lru_cache(maxsize=8192)
 def _tile(code: int, style: int) -> NDArray[np.uint8]:
-    image = Image.new("L", (CELL_WIDTH, CELL_HEIGHT))
-    ImageDraw.Draw(image).text((0, _BASELINE), chr(code), 255, _font(), anchor="ls")
-    shades = np.asarray(image) // (256 // _SHADES)
+    shades = _font().get(code, _font()[0]) // (256 // _SHADES)
     if style & REVERSE:
         shades = _SHADES - 1 - shades
     return np.where(shades, style % REVERSE * _SHADES + shades, 0).astype(np.uint8)
 
 
 @cache
-def _font() -> ImageFont.FreeTypeFont:
-    source = io.BytesIO(pymupdf_fonts.myfont("cascadia"))
-    return ImageFont.truetype(source, _FONT_SIZE, layout_engine=ImageFont.Layout.BASIC)
+def _font() -> dict[int, NDArray[np.uint8]]:
+    """nlectl/release/font_hook.py draws it when nlectl is packaged or installed."""
+    record = [("code", "<u4"), ("coverage", np.uint8, (CELL_HEIGHT, CELL_WIDTH))]
+    if not _FONT.exists():
+        raise NlectlError(f"{_FONT} is missing", "Install nlectl again, which makes it.")
+    cells = np.fromfile(_FONT, record)
+    return dict(zip(cells["code"].tolist(), cells["coverage"], strict=True))

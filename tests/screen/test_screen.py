@@ -1,8 +1,10 @@
+import io
 import re
 
 import numpy as np
+import pymupdf_fonts
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from nlectl.screen.ansi import printable, to_ansi, to_text
 from nlectl.screen.picture import CELL_HEIGHT, CELL_WIDTH, PALETTE, save_png, to_indexed, to_picture
@@ -55,3 +57,14 @@ def test_a_picture_has_each_symbol_in_its_cell_and_colour(tmp_path):
     assert (PALETTE[to_indexed(chars, colors)] == picture).all()
     save_png(picture, tmp_path / "screen.png")
     assert (np.asarray(Image.open(tmp_path / "screen.png")) == picture).all()
+
+
+def test_symbols_are_drawn_as_pillow_draws_the_font():
+    source = io.BytesIO(pymupdf_fonts.myfont("cascadia"))
+    font = ImageFont.truetype(source, 15, layout_engine=ImageFont.Layout.BASIC)
+    for symbol in "@gÅ┼█·Ж☃":  # the font lacks the last
+        expected = Image.new("L", (CELL_WIDTH, CELL_HEIGHT))
+        ImageDraw.Draw(expected).text((0, 14), symbol, 255, font, anchor="ls")
+        drawn = to_picture(np.array([[ord(symbol)]]), np.array([[15]]))[..., 0]
+        assert drawn.any()
+        assert np.abs(drawn.astype(int) - expected).mean() < 8, symbol
