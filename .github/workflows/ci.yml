@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -13,13 +14,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.10"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: sudo apt-get update
-      - run: sudo apt-get install --yes gdb libbz2-dev libstdc++6-arm64-cross llvm qemu-user
+      - run: sudo apt-get install --yes gdb lcov libbz2-dev libstdc++6-arm64-cross llvm qemu-user
       - run: .ci/make-old-python "$RUNNER_TEMP/old-python"
       - run: make test
         env:
@@ -27,6 +28,18 @@ jobs:
           NLECTL_TEST_PYTHON: ${{ runner.temp }}/old-python/bin/python
       - run: make test-sanitizers test-agent test-upstream
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && make test-ray
+
+  mac:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.12"
+      - run: make stress
+      - run: make test
+      - run: make test-agent test-upstream
 
   build:
     name: Build ${{ matrix.target }} twice on its Ubuntu base, on ${{ matrix.machine }}
@@ -37,13 +50,13 @@ jobs:
     runs-on: ${{ matrix.machine }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install .
       - run: nlectl build --target ${{ matrix.target }} --verify --output dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}-from-${{ matrix.machine }}
           path: dist
@@ -62,12 +75,12 @@ jobs:
     runs-on: ${{ matrix.machine }}
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install . pytest
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: ${{ matrix.target }}-from-*
           path: dist
@@ -85,8 +98,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: make image

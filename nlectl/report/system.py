@@ -92,9 +92,9 @@ def cudnn() -> Facts:
 
 
 def docker() -> Facts:
-    scheme, _, path = (os.environ.get("DOCKER_HOST") or "unix:///var/run/docker.sock").partition(
-        "://"
-    )
+    from nlectl.builder.container.engine import address  # its dependencies may be broken
+
+    scheme, _, path = address().partition("://")
     if scheme != "unix":
         return {"docker_engine": "remote, so not asked"}
     try:

@@ -1,6 +1,7 @@
 """The Docker engine: reaching it, its base images, and what to say when it fails."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -8,8 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import docker
+from docker import auth
+from docker.context import ContextAPI
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
+from docker.utils import parse_repository_tag
 from paramiko import SSHException
 from requests import RequestException
 from urllib3.exceptions import HTTPError
@@ -21,6 +25,8 @@ from nlectl.progress import Progress
 NO_DOCKER = "Or pass --no-docker, which builds the same bytes on this machine."
 DISK_FULL = "Docker's disk is full. `docker system df` shows what fills it."
 _FAILURES = (DockerException, RequestException, HTTPError, SSHException)
+_SEE_CONTEXTS = "See what `docker context ls` says, or set DOCKER_HOST."
+_HELPER_FAILED = "Docker's credential helper failed or is gone, so no login was sent."
 _SECONDS_TO_ANSWER, _SECONDS_TO_WORK = 10, 600
 
 
@@ -31,9 +37,17 @@ class Base:
     architecture: str
 
 
+def address() -> str:
+    """Of the engine that DOCKER_HOST or else the current Docker context names."""
+    try:
+        host = os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url")
+    except Exception as error:  # the SDK has no narrower one for a damaged context
+        raise BuildError(f"cannot read the Docker context: {error}", _SEE_CONTEXTS) from error
+    return str(host or "unix:///var/run/docker.sock")
+
+
 def connect() -> docker.DockerClient:
-    """The engine that DOCKER_HOST or the current Docker context names."""
-    where = f" at {host}" if (host := os.environ.get("DOCKER_HOST")) else ""
+    where = f" at {address()}"
     try:
         client = docker.from_env(timeout=_SECONDS_TO_ANSWER, use_ssh_client=True)
     except (*_FAILURES, OSError, ValueError) as error:
@@ -49,6 +63,8 @@ def connect() -> docker.DockerClient:
             "Start Docker, or point DOCKER_HOST at an engine.",
         ) from error
     client.api.timeout = _SECONDS_TO_WORK
+    # With an image's build, the SDK would send every registry's password. Ours pull nothing.
+    vars(client.api)["_set_auth_headers"] = lambda headers: None
     return client
 
 
@@ -66,8 +82,12 @@ def pull_base(client: docker.DockerClient, name: str, progress: Progress) -> Bas
     stage, problem = f"Pulling {name.partition('@')[0]}", f"cannot pull the base image {name}"
     hint = "Check the network and `docker login`, or name a mirror with --base-image."
     progress(stage, 0, 1)
+    try:
+        credentials = _credentials_for(name)
+    except (DockerException, ValueError, LookupError):  # a public image needs none
+        credentials, hint = {}, f"{_HELPER_FAILED} {hint}"
     with failing_as(problem, hint):
-        for event in client.api.pull(name, stream=True, decode=True):
+        for event in client.api.pull(name, stream=True, decode=True, auth_config=credentials):
             raise_reported(event)
             if total := event.get("progressDetail", {}).get("total"):
                 progress(stage, event["progressDetail"].get("current", 0), total)
@@ -75,6 +95,13 @@ def pull_base(client: docker.DockerClient, name: str, progress: Progress) -> Bas
     if base := find_base(client, name):
         return base
     raise BuildError(problem, hint)
+
+
+def _credentials_for(image: str) -> dict[str, Any]:
+    registry, _ = auth.resolve_repository_name(parse_repository_tag(image)[0])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of a helper that is gone, which is then an error
+        return dict(auth.load_config().resolve_authconfig(registry) or {})
 
 
 def raise_reported(event: dict[str, Any]) -> None:
