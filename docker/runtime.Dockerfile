@@ -3,7 +3,7 @@ ARG BASE
 FROM ${BASE}
 
 COPY python /opt/python
-RUN ["/opt/python/bin/python", "-m", "compileall", "-q", "-j0", "-x", "ziglang", "/opt/python/lib"]
+RUN ["/opt/python/bin/python", "-m", "compileall", "-q", "-j0", "/opt/python/lib"]
 COPY library /opt/nlectl
 COPY --chown=1000:1000 work /work
 ENV PATH=/opt/python/bin:/usr/bin:/bin NLECTL_LIBRARY=/opt/nlectl HOME=/work LANG=C.UTF-8

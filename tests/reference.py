@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from running import path_with
 
+from nlectl.builder.toolchain import zig_folder
+
 needs_the_wheel = pytest.mark.skipif(
     (platform.system(), platform.machine()) != ("Linux", "x86_64"),
     reason="the reference is nle's x86-64 Linux wheel",
@@ -30,7 +32,7 @@ with open(sys.argv[1], "wb") as out:
 def _frozen_clock():
     folder = tempfile.TemporaryDirectory()
     Path(folder.name, "clock.c").write_text(_CLOCK)
-    zig = [sys.executable, "-m", "ziglang"]
+    zig = [zig_folder() / "zig"]
     subprocess.run([*zig, "clang", "-fPIC", "-c", "clock.c"], cwd=folder.name, check=True)
     link = [*zig, "ld.lld", "-shared", "clock.o", "-o", "clock.so"]
     subprocess.run(link, cwd=folder.name, check=True)

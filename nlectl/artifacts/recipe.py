@@ -1,6 +1,7 @@
 """The Python packages and modules that decide an artifact's bytes. None is imported here."""
 
 import hashlib
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,14 +9,20 @@ from nlectl.artifacts import native
 from nlectl.version import VERSION
 
 PACKAGES = {"ziglang": "0.15.2", "tree-sitter": "0.27.0", "tree-sitter-c": "0.24.2"}
+#: No one release of tree-sitter runs on every Python. A test shows that both give the same result.
+ON_PYTHON_310 = {"tree-sitter": "0.26.1"}
 
 _ROOT = Path(__file__).parents[1]
 #: builder/plan.py and what it imports from these two packages. A test keeps the list whole.
 _MODULES = {
     "artifacts": "line_table manifest native profiles recipe targets",
     "builder": "checks compiler debug_lines dwarf game_compiler game_data known_game library "
-    "mach_o object_cache own_source passes/* plan sources toolchain units",
+    "mach_o object_cache own_source packages passes/* plan sources toolchain units",
 }
+
+
+def packages_here() -> dict[str, str]:
+    return PACKAGES | ON_PYTHON_310 if sys.version_info < (3, 11) else PACKAGES
 
 
 def modules() -> dict[str, Path]:

@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from nlectl.artifacts import recipe
 from nlectl.artifacts.lookup import cache_folder, entry_folder, open_entry
 from nlectl.artifacts.manifest import Artifact, open_artifact
@@ -19,6 +17,7 @@ from nlectl.builder import own_source
 from nlectl.builder.compiler import CODE_HASH
 from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch_source
 from nlectl.builder.job import Job, Runner
+from nlectl.builder.locks import locked
 from nlectl.builder.object_cache import ObjectCache
 from nlectl.builder.runner import LocalRunner
 from nlectl.builder.toolchain import Log, is_disk_full
@@ -60,14 +59,12 @@ def ensure_built(
         return artifact
     if may_reuse and (artifact := open_entry(entry)):
         return artifact
-    with writing_to_cache(), _locked(entry, progress):
+    with writing_to_cache(), locked(entry, progress):
         if may_reuse and (artifact := open_entry(entry)):
             return artifact
         if runner is LOCAL:  # it runs the tools that it builds
             check_mount(cache_folder())
-        progress("Fetching the source", 0, 1)
-        archive = source.absolute() if source else fetch_source(downloads_folder())
-        progress("Fetching the source", 1, 1)
+        archive = source.absolute() if source else fetch_source(downloads_folder(), progress)
         with (
             draft_folder(entry.parent) as scratch,
             _logging(entry.with_suffix(".log"), log) as write,
@@ -120,22 +117,6 @@ def _delete_least_used(builds: Path) -> None:
         for suffix in (".log", ".lock"):
             with suppress(OSError):
                 entry.with_suffix(suffix).unlink()
-
-
-@contextmanager
-def _locked(entry: Path, progress: Progress) -> Iterator[None]:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(entry.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        progress("Waiting for another build", 0, 1)
-        lock.acquire()
-        progress("Waiting for another build", 1, 1)
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

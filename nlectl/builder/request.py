@@ -47,7 +47,7 @@ def build_targets(request: Request, progress: Progress, log: Log, note: Note) ->
         for target in targets:
             check_destination(request.output / target.name)
 
-    source = choose_source(request.source, request.patches)
+    source = choose_source(request.source, request.patches, progress)
 
     for index, (target, is_named) in enumerate(targets.items()):
 

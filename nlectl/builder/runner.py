@@ -5,10 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nlectl.artifacts.lookup import LOCAL_SUFFIX
+from nlectl.artifacts.lookup import LOCAL_SUFFIX, cache_folder
 from nlectl.builder import plan, worker
 from nlectl.builder.compiler import Compiler
 from nlectl.builder.job import DEFAULT_ENVIRONMENT, Job
+from nlectl.builder.packages import provide_tools
 from nlectl.builder.toolchain import Toolchain
 from nlectl.machine import usable_cores
 
@@ -17,6 +18,7 @@ class LocalRunner:
     cache_suffix = LOCAL_SUFFIX
 
     def run(self, job: Job) -> Path:
+        provide_tools(job.progress)
         folder = job.scratch / job.environment.folder_name
         if job.environment is DEFAULT_ENVIRONMENT:
             folder.mkdir()
@@ -29,11 +31,14 @@ class LocalRunner:
         command += worker.arguments(
             job, str(job.archive), str(worker.write_changes(job)), str(folder)
         )
-        imports = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        places = {
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+            "NLECTL_CACHE_DIR": str(cache_folder()),  # the tools are there, whatever HOME is
+        }
         with subprocess.Popen(
             command,
             cwd=job.scratch,
-            env=os.environ | job.environment.variables | imports,
+            env=os.environ | job.environment.variables | places,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         ) as process:

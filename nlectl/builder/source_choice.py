@@ -9,11 +9,13 @@ from pathlib import Path
 from nlectl.artifacts.manifest import Artifact
 from nlectl.builder import sources
 from nlectl.builder.cache import writing_to_cache
-from nlectl.builder.downloads import downloads_folder, fetch_source, hash_of
+from nlectl.builder.downloads import downloads_folder, fetch_source
 from nlectl.builder.own_source import Changes
 from nlectl.builder.patches import apply_patch
+from nlectl.builder.pins import hash_of
 from nlectl.builder.source_tree import changes_between, plain_text, read_tree
 from nlectl.errors import BuildError
+from nlectl.progress import Progress
 
 _NAMES_SHOWN = 8
 
@@ -43,7 +45,7 @@ class Source:
             raise BuildError(message, error.hint) from error
 
 
-def choose_source(given: Path | None, patches: Sequence[Path]) -> Source:
+def choose_source(given: Path | None, patches: Sequence[Path], progress: Progress) -> Source:
     package = given if given and _is_pinned_package(given) else None
     own = None if package else given
     if not own and not patches:
@@ -51,7 +53,7 @@ def choose_source(given: Path | None, patches: Sequence[Path]) -> Source:
     if own and not (downloads_folder() / sources.FILE_NAME).exists():
         read_tree(own, ())  # a source that will be refused needs no download
     with writing_to_cache():
-        archive = package or fetch_source(downloads_folder())
+        archive = package or fetch_source(downloads_folder(), progress)
     pinned = {name: plain_text(content) for name, content in sources.read(archive)}
     tree = read_tree(own, pinned) if own else dict(pinned)
     for patch in patches:

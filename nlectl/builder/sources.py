@@ -6,6 +6,8 @@ from pathlib import Path
 
 FILE_NAME = "nle-1.3.0.tar.gz"
 SHA256 = "598871072652861541a1c1e56caf51851f311b062d7830d9ebf452119e53205d"
+SIZE = 7_782_930
+BUILD_BACKEND = "scikit_build_core.build"
 
 FOLDERS = ("dat", "include", "src", "sys/share", "util", "win/share", "win/tty")
 

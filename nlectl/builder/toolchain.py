@@ -9,10 +9,10 @@ import subprocess
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from nlectl.builder.packages import tool_folder
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
@@ -38,10 +38,8 @@ def is_disk_full(message: str) -> bool:
 
 
 def zig_folder() -> Path:
-    spec = find_spec("ziglang")
-    if not spec or not spec.origin:
-        raise BuildError("the compiler, the ziglang package, is missing", "Reinstall nlectl.")
-    return Path(spec.origin).parent
+    """The pinned compiler's, which is fetched if need be."""
+    return tool_folder("ziglang")
 
 
 class Toolchain:

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -70,7 +71,7 @@ def cache_of_objects(source_package):
 
     def make(folder):
         folder.mkdir(exist_ok=True)
-        for name in ("sources", "objects"):
+        for name in ("sources", "objects", "tools"):
             (usual / name).mkdir(exist_ok=True)
             (folder / name).symlink_to(usual / name)
         return folder
@@ -102,10 +103,10 @@ def debug():
 def python():
     """Runs Python in a new process. A variable that is None is unset there."""
 
-    def run(*arguments, under=(), cwd=None, **variables):
+    def run(*arguments, under=(), cwd=None, executable=sys.executable, **variables):
         environment = os.environ | {"NLECTL_LIBRARY": None} | variables
         return subprocess.run(
-            [*under, sys.executable, *map(str, arguments)],
+            [*under, executable, *map(str, arguments)],
             env={name: str(value) for name, value in environment.items() if value is not None},
             cwd=cwd,
             capture_output=True,
@@ -128,6 +129,20 @@ def build(python):
         return done
 
     return run
+
+
+@pytest.fixture
+def plain_python(tmp_path):
+    """A Python with nlectl and its dependencies, but no pip and nothing that a build fetches."""
+    folder = tmp_path / "project/.venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    left_out = ("pip", "nlectl", "ziglang", "tree_sitter", "paramiko", "rattler", "py_rattler")
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if not path.name.startswith(left_out) and path.suffix != ".pth":
+            (packages / path.name).symlink_to(path)
+    (packages / "nlectl").symlink_to(Path(nlectl.__file__).parent)
+    return folder / "bin/python"
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from nlectl.artifacts.profiles import PROFILES
 from nlectl.builder.game_compiler import GAME_FLAGS
 from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.ir import Module
-from nlectl.builder.toolchain import Toolchain
+from nlectl.builder.toolchain import Toolchain, zig_folder
 from nlectl.errors import BuildError
 from nlectl.progress import silently
 
@@ -127,7 +127,7 @@ def test_every_processor_and_profile_gives_x86_64s_results(
     (toolchain.folder / "runner.c").write_text(RUNNER)
     toolchain.zig("clang", *flags, "-c", "defined.ll", "runner.c")
     linker = ("ld.lld", "defined.o", "runner.o", "-o", "program")
-    toolchain.run(sys.executable, "-m", "ziglang", *linker)
+    toolchain.run(str(zig_folder() / "zig"), *linker)
 
     done = subprocess.run(
         [*emulator, toolchain.folder / "program"], capture_output=True, check=True

@@ -226,12 +226,6 @@ def test_an_images_name_follows_its_inputs(runner, monkeypatch):
         image.build_image_tag(bases[2])
 
 
-def test_the_pinned_compiler_is_the_installed_one(host_artifact):
-    for architecture in pins.ARCHITECTURES:
-        versions = dict(pin.name.split("-")[:2] for pin in pins.wheels(architecture))
-        assert versions["ziglang"] == host_artifact.manifest["toolchain"]["ziglang"]
-
-
 @pytest.mark.parametrize("arguments", [("--target", "focal"), ("--docker",), ("--target", "all")])
 def test_a_named_target_needs_an_engine(build, arguments, closed_port):
     done = build(*arguments, DOCKER_HOST=f"tcp://127.0.0.1:{closed_port}")

@@ -1,95 +1,251 @@
-"""Downloads, against an index and a channel on loopback."""
+"""Downloads, against an index, a channel and a proxy on loopback."""
 
-import hashlib
 import os
-import threading
+import shutil
+import signal
+import ssl
+import subprocess
+import sys
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+from mock_index import CONDA, CONTENT, WHEEL, forget_other_indexes, serving
 
-from nlectl.builder.downloads import SOURCE_PACKAGE, Pin, from_conda_forge, from_package_index
+from nlectl.builder import packages, pins
+from nlectl.builder.container import conda
+from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch, fetch_source
 from nlectl.errors import BuildError
+from nlectl.progress import silently
 
-CONTENT = b"the published bytes"
-WHEEL = Pin("some_tool-1.0-py3-none-manylinux2014_aarch64.whl", hashlib.sha256(CONTENT).hexdigest())
-CONDA = Pin("linux-64/python-3.0-0.conda", WHEEL.sha256)
+FETCH = f"""
+from nlectl.builder.downloads import Pin, downloads_folder, fetch
+fetch({WHEEL!r}, downloads_folder())
+"""
+UV = shutil.which("uv")
+
+
+@pytest.fixture(scope="module")
+def from_the_real_index():
+    sys.path.append(str(packages.provide("ruamel.yaml", conda.HELPERS["ruamel.yaml"])))
+    yield {"pip": fetch(pins.wheel("pip"), downloads_folder())}
+    sys.path.pop()
 
 
 @pytest.fixture(autouse=True)
-def no_other_index(source_package, monkeypatch, tmp_path, closed_port):
-    for name in list(os.environ):
-        if name.startswith(("PIP_", "UV_", "CONDA")) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)  # pip then reads no file at all
-    monkeypatch.setenv("UV_INDEX_URL", f"http://127.0.0.1:{closed_port}/simple")
-    monkeypatch.setenv("CONDARC", str(tmp_path / "condarc"))
-    monkeypatch.setenv("NLECTL_CACHE_DIR", str(tmp_path / "cache"))
+def no_other_index(source_package, from_the_real_index, monkeypatch, tmp_path, closed_port):
+    forget_other_indexes(monkeypatch, tmp_path, closed_port)
 
 
 @pytest.fixture
 def server(tmp_path):
-    """A folder and its address. Its listings are what a package index gives."""
-    root = tmp_path / "served"
-    for name in (f"simple/some-tool/{WHEEL.name}", f"conda-forge/{CONDA.name}"):
-        (root / name).parent.mkdir(parents=True)
-        (root / name).write_bytes(CONTENT)
-    handler = partial(SimpleHTTPRequestHandler, directory=root)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as http:
-        threading.Thread(target=http.serve_forever, args=[0.01]).start()
-        yield root, f"http://127.0.0.1:{http.server_port}"
-        http.shutdown()
+    with serving(tmp_path / "served") as server:
+        yield server
 
 
-@pytest.mark.parametrize("variable", ["PIP_INDEX_URL", "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL"])
-def test_the_index_comes_from_the_environment(server, monkeypatch, tmp_path, variable):
-    monkeypatch.setenv(variable, f"{server[1]}/simple")
-    assert from_package_index(WHEEL, tmp_path / "got").read_bytes() == CONTENT
+@pytest.fixture
+def pip_conf(tmp_path):
+    def add(*lines, section="download"):
+        with (tmp_path / "pip.conf").open("a") as file:
+            print(f"[{section}]", *lines, sep="\n", file=file)
+
+    return add
 
 
-def test_the_index_comes_from_pips_file(server, monkeypatch, tmp_path, closed_port):
-    (tmp_path / "pip.conf").write_text(f"[download]\nindex-url = {server[1]}/simple\n")
-    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
-    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"http://127.0.0.1:{closed_port}")
-    assert from_package_index(WHEEL, tmp_path / "got").read_bytes() == CONTENT
+@pytest.fixture(params=["index", "channel"])
+def get(request, monkeypatch):
+    """Downloads a file from an address, in one of the two ways."""
+
+    def from_address(url):
+        monkeypatch.setenv("PIP_INDEX_URL", f"{url}/simple")
+        monkeypatch.setenv("CONDA_CHANNEL_ALIAS", url)
+        if request.param == "index":
+            return fetch(WHEEL, downloads_folder()).read_bytes()
+        return conda.fetch(CONDA, downloads_folder(), silently).read_bytes()
+
+    return from_address
 
 
-def test_a_folder_of_files_serves_without_an_index(server, monkeypatch, tmp_path):
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(server[0] / "simple/some-tool"))
-    assert from_package_index(WHEEL, tmp_path / "got").read_bytes() == CONTENT
+def test_settings_for_installing_do_not_disturb_a_download(server, pip_conf, tmp_path, monkeypatch):
+    (tmp_path / "pins.txt").write_text("some-tool==2\nother==1\n")
+    monkeypatch.setenv("PIP_NO_BINARY", ":all:")
+    monkeypatch.setenv("PIP_CONSTRAINT", str(tmp_path / "pins.txt"))
+    monkeypatch.setenv("PIP_USER", "1")
+    with (tmp_path / "pip.conf").open("a") as file:
+        file.write(f"quiet = 2\nuser = true\nrequire-virtualenv = true\nlog = {tmp_path}/astray\n")
+    places = (f"{name} = {tmp_path}/astray" for name in ("dest", "target", "prefix", "root"))
+    pip_conf(f"index-url = {server.url}/simple", f"requirement = {tmp_path}/pins.txt", *places)
+    reports = []
+    path = fetch(WHEEL, downloads_folder(), lambda *report: reports.append(report))
+    assert list(downloads_folder().iterdir()) == [path]
+    assert path.read_bytes() == CONTENT
+    assert not (tmp_path / "astray").exists()
+    assert reports[0] == ("Downloading some_tool", 0, len(CONTENT))
+    assert reports[-1] == ("Downloading some_tool", len(CONTENT), len(CONTENT))
+
+
+def test_an_extra_index_serves_while_the_main_one_is_down(server, monkeypatch):
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{server.url}/simple")
+    assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
+
+
+def test_uvs_index_serves_if_pip_has_none(server, monkeypatch):
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("UV_DEFAULT_INDEX", f"{server.url}/simple")
+    assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
+
+
+def test_a_folder_of_files_serves_without_an_index(server, pip_conf):
+    pip_conf("no-index = yes", f"find-links = {server.root}/simple/some-tool", section="install")
+    assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
+
+
+def test_the_source_comes_without_its_build_tools(server, source_package, monkeypatch):
+    """Its build could not even start, as this index has no scikit-build-core and no cmake."""
+    (server.root / "simple/nle").mkdir()
+    shutil.copy(source_package, server.root / "simple/nle")
+    monkeypatch.setenv("PIP_INDEX_URL", f"{server.url}/simple")
+    assert fetch_source(downloads_folder()).stat().st_size == SOURCE_PACKAGE.size
+    assert server.requests == ["/simple/nle/", f"/simple/nle/{SOURCE_PACKAGE.name}"]
+
+
+@pytest.mark.parametrize("source", ["pip", "environment"])
+def test_a_trusted_host_keeps_the_proxy(
+    get, server, pip_conf, monkeypatch, closed_port, source
+):
+    behind = f"127.0.0.1:{closed_port}"
+    if source == "pip":
+        pip_conf(f"proxy = {server.host}", f"trusted-host = {behind}")  # with no scheme
+    else:
+        monkeypatch.setenv("PIP_TRUSTED_HOST", "127.0.0.1")
+        monkeypatch.setenv("http_proxy", server.url)
+        monkeypatch.setenv("all_proxy", f"socks5://{behind}")
+    assert get(f"http://{behind}") == CONTENT
+    assert server.requests[-1].startswith(f"http://{behind}/")
+
+
+def test_a_busy_server_and_a_dropped_connection_are_tried_again(get, server, pip_conf):
+    pip_conf("retries = 1")
+    server.faults += [503, "drop"]
+    assert get(server.url) == CONTENT
+    assert not server.faults
+
+
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    """One certificate, which is its own authority and serves the client as well."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs the openssl command")
+    folder = tmp_path_factory.mktemp("tls")
+    (folder / "trusted").mkdir()
+    make = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out trusted/own.pem"
+        " -addext subjectAltName=IP:127.0.0.1 && cat key trusted/own.pem >both"
+        " && cp trusted/own.pem trusted/$(openssl x509 -hash -noout -in trusted/own.pem).0"
+    )
+    subprocess.run(make, shell=True, cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+def test_a_folder_of_certificates_and_the_clients_own(get, certificates, pip_conf, tmp_path):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, capath=certificates / "trusted")
+    tls.load_cert_chain(certificates / "both")
+    tls.verify_mode = ssl.CERT_REQUIRED
+    with serving(tmp_path / "served", tls) as server:
+        with pytest.raises(BuildError, match="certificate verify failed"):
+            get(server.url)
+        pip_conf(f"cert = {certificates}/trusted", f"client-cert = {certificates}/both")
+        assert get(server.url) == CONTENT
+
+
+def test_a_password_is_used_and_never_shown_or_kept(get, server, tmp_path):
+    server.login = "me:right/secret"
+    with pytest.raises(BuildError, match=r"cannot download .*401") as refused:
+        get(f"http://me:wrong-secret@{server.host}")
+    with pytest.raises(BuildError) as malformed:
+        get(f"http://me:a[secret@{server.host}")
+    assert "secret" not in f"{refused.value} {malformed.value}"
+    assert get(f"http://me:right%2Fsecret@{server.host}") == CONTENT
+    assert [path.read_bytes() for path in (tmp_path / "cache").glob("*/*")] == [CONTENT]
+
+
+UV_SETTINGS = {
+    "project/uv.toml": '[[index]]\nname = "our-own"\nurl = "http://{host}/simple"\ndefault = true',
+    "project/pyproject.toml": '[tool.uv.pip]\nindex-url = "http://me:secret@{host}/simple"',
+    "config/uv/uv.toml": 'no-index = true\nfind-links = ["../../served/simple/some-tool"]',
+    "project/.venv/pip.conf": "[install]\nindex-url = http://me:secret@{host}/simple",
+}
+
+
+@pytest.mark.parametrize("name", UV_SETTINGS)
+def test_a_venv_without_pip_uses_its_installers_index(python, plain_python, server, tmp_path, name):
+    server.login = "me:secret"
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text(UV_SETTINGS[name].format(host=server.host))
+    login = {"UV_INDEX_OUR_OWN_USERNAME": "me", "UV_INDEX_OUR_OWN_PASSWORD": "secret"}
+    done = python("-c", FETCH, executable=plain_python, cwd=tmp_path, **login)
+    assert done.returncode == 0, done.stderr
+    assert (downloads_folder() / WHEEL.name).read_bytes() == CONTENT
+
+
+@pytest.mark.skipif(not UV, reason="needs uv")
+def test_uv_fetches_pip_for_a_python_that_has_none(
+    python, plain_python, server, from_the_real_index, tmp_path
+):
+    (server.root / "simple/pip").mkdir()
+    shutil.copy(from_the_real_index["pip"], server.root / "simple/pip")
+    run = partial(
+        python,
+        *("-c", f"import sys; sys.modules['ensurepip'] = None{FETCH}"),  # as on Debian
+        executable=plain_python,
+        cwd=tmp_path,
+        UV_DEFAULT_INDEX=f"{server.url}/simple",
+        UV_CACHE_DIR=tmp_path / "uv",
+    )
+    assert "a download needs pip or uv" in run(PATH=tmp_path).stderr
+    done = run(PATH=Path(UV).parent)
+    assert done.returncode == 0, done.stderr
+    assert [path.read_bytes() for path in downloads_folder().iterdir()] == [CONTENT]
 
 
 @pytest.mark.parametrize(
     "condarc", ["channel_alias: {}/\n", "\ufeffcustom_channels:\r\n  conda-forge: {}\r\n"]
 )
-def test_the_channel_comes_from_condas_file(server, tmp_path, condarc):
-    (tmp_path / "condarc").write_bytes(condarc.format(server[1]).encode())
-    assert from_conda_forge(CONDA, tmp_path / "got").read_bytes() == CONTENT
-
-
-def test_an_error_from_the_channel_shows_no_password(server, monkeypatch, tmp_path):
-    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", server[1].replace("//", "//me:secret@") + "/gone")
-    with pytest.raises(BuildError, match=r"cannot download python-3\.0-0\.conda: status 404") as e:
-        from_conda_forge(CONDA, tmp_path / "got")
-    assert "secret" not in str(e.value)
+def test_the_channel_comes_from_condas_file(server, tmp_path, monkeypatch, condarc):
+    monkeypatch.delenv("CONDA_CHANNEL_ALIAS")
+    url = server.root.as_uri() if "custom" in condarc else server.url
+    (tmp_path / "condarc").write_bytes(condarc.format(url).encode())
+    assert conda.fetch(CONDA, tmp_path / "got", silently).read_bytes() == CONTENT
 
 
 def test_a_file_is_downloaded_again_only_if_it_is_damaged(server, monkeypatch, tmp_path):
     (tmp_path / WHEEL.name).write_bytes(CONTENT)
-    assert from_package_index(WHEEL, tmp_path) == tmp_path / WHEEL.name
+    assert fetch(WHEEL, tmp_path) == tmp_path / WHEEL.name
     (tmp_path / WHEEL.name).write_bytes(CONTENT[:5])
-    monkeypatch.setenv("PIP_INDEX_URL", f"{server[1]}/simple")
-    assert from_package_index(WHEEL, tmp_path).read_bytes() == CONTENT
+    monkeypatch.setenv("PIP_INDEX_URL", f"{server.url}/simple")
+    assert fetch(WHEEL, tmp_path).read_bytes() == CONTENT
 
 
-def test_a_download_with_the_wrong_hash_is_not_kept(build, server, tmp_path):
-    (server[0] / "simple/nle").mkdir()
-    (server[0] / "simple/nle" / SOURCE_PACKAGE.name).write_bytes(CONTENT)
-    done = build("--no-docker", PIP_INDEX_URL=f"{server[1]}/simple")
-    assert done.returncode == 1
-    assert f"wrong hash: its SHA-256 is {WHEEL.sha256}, not {SOURCE_PACKAGE.sha256}" in done.stderr
-    assert not list((tmp_path / "cache/sources").iterdir())
+def test_a_download_with_the_wrong_hash_is_not_kept(get, server):
+    for path in (*server.root.rglob("*.whl"), *server.root.rglob("*.conda")):
+        path.write_bytes(CONTENT[:-1] + b"!")
+    with pytest.raises(BuildError, match=f"wrong hash: its SHA-256 is .*, not {WHEEL.sha256}"):
+        get(server.url)
+    assert not list(downloads_folder().iterdir())
+
+
+def test_an_interrupted_download_leaves_nothing(server):
+    (server.root / "simple/nle").mkdir()
+    (server.root / "simple/nle" / SOURCE_PACKAGE.name).touch()
+    server.faults.append("stall")
+    command = [sys.executable, "-m", "nlectl", "build", "--no-docker"]
+    environment = os.environ | {"PIP_INDEX_URL": f"{server.url}/simple"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        assert server.stalled.wait(120)
+        process.send_signal(signal.SIGTERM)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert not list(downloads_folder().iterdir())
 
 
 def test_no_network_is_explained(build):
@@ -101,7 +257,7 @@ def test_no_network_is_explained(build):
 
 
 def test_an_index_without_the_package_is_explained(build, server):
-    done = build("--no-docker", PIP_INDEX_URL=f"{server[1]}/simple")
+    done = build("--no-docker", PIP_INDEX_URL=f"{server.url}/simple")
     assert done.returncode == 1
     assert "did not offer nle-1.3.0.tar.gz" in done.stderr
 

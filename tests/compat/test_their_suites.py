@@ -8,17 +8,20 @@ from xml.etree import ElementTree
 
 from compat.running import HERE, WHOLE, nlectl_run
 
-from nlectl.builder.downloads import SOURCE_PACKAGE, Pin, downloads_folder, from_package_index
+from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch
+from nlectl.builder.pins import Pin
 
 MINIHACK = Pin(
-    "minihack-1.0.2.tar.gz", "dd219af762f2adc859f523edf7b5a22a90015c2f561f68a9a4f8268d76afcd44"
+    "minihack-1.0.2.tar.gz",
+    "dd219af762f2adc859f523edf7b5a22a90015c2f561f68a9a4f8268d76afcd44",
+    backend="setuptools.build_meta",
 )
 
 
 def run_suite(pin, modules, chosen, folder):
     """How many tests pass, fail and are skipped; and each failure's test and message."""
     release = pin.name.removesuffix(".tar.gz")
-    with tarfile.open(from_package_index(pin, downloads_folder())) as package:
+    with tarfile.open(fetch(pin, downloads_folder())) as package:
         for module in modules:
             source = package.extractfile(f"{release}/{release.split('-')[0]}/tests/{module}.py")
             (folder / f"{module}.py").write_bytes(source.read())

@@ -14,7 +14,6 @@ from docker.context import ContextAPI
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
 from docker.utils import parse_repository_tag
-from paramiko import SSHException
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
@@ -24,7 +23,7 @@ from nlectl.progress import Progress
 
 NO_DOCKER = "Or pass --no-docker, which builds the same bytes on this machine."
 DISK_FULL = "Docker's disk is full. `docker system df` shows what fills it."
-_FAILURES = (DockerException, RequestException, HTTPError, SSHException)
+_FAILURES = (DockerException, RequestException, HTTPError)
 _SEE_CONTEXTS = "See what `docker context ls` says, or set DOCKER_HOST."
 _HELPER_FAILED = "Docker's credential helper failed or is gone, so no login was sent."
 _SECONDS_TO_ANSWER, _SECONDS_TO_WORK = 10, 600
@@ -51,7 +50,7 @@ def connect() -> docker.DockerClient:
     try:
         client = docker.from_env(timeout=_SECONDS_TO_ANSWER, use_ssh_client=True)
     except (*_FAILURES, OSError, ValueError) as error:
-        cause = _root_cause(error)
+        cause = root_cause(error)
         if isinstance(cause, PermissionError):
             raise BuildError(
                 f"no permission to use the Docker engine{where}",
@@ -117,7 +116,7 @@ def failing_as(
     try:
         yield
     except _FAILURES as error:
-        cause = error.explanation if isinstance(error, APIError) else _describe(_root_cause(error))
+        cause = error.explanation if isinstance(error, APIError) else _describe(root_cause(error))
         message = f"{problem}: {cause}"
         raise BuildError(message, DISK_FULL if is_disk_full(message) else hint) from error
 
@@ -157,7 +156,7 @@ def _uninterrupted(request: Callable[[], Any]) -> Any:
         return thread.submit(request).result()
 
 
-def _root_cause(error: BaseException) -> BaseException:
+def root_cause(error: BaseException) -> BaseException:
     while (earlier := error.__cause__ or error.__context__) and isinstance(earlier, Exception):
         error = earlier
     return error

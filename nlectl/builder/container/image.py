@@ -4,16 +4,15 @@ import hashlib
 import shutil
 import tarfile
 import tempfile
-import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 import docker
 
-from nlectl.builder import downloads
-from nlectl.builder.container import pins
+from nlectl.builder import downloads, package_cache
+from nlectl.builder.container import conda, pins
 from nlectl.builder.container.engine import Base, failing_as, raise_reported
 from nlectl.builder.job import Job
 from nlectl.builder.toolchain import Log
@@ -36,7 +35,8 @@ def ensure_build_image(client: docker.DockerClient, base: Base, job: Job) -> str
         with tempfile.TemporaryDirectory(dir=job.scratch) as scratch:
             python = Path(scratch, "python")
             packages = unpack_python(base.architecture, python, job.progress)
-            unpack_wheels(base.architecture, packages, job.progress)
+            for wheel in pins.wheels(base.architecture):
+                package_cache.unpack(wheel, packages, job.progress)
             job.progress("Making the image", 0, 1)
             make_image(client, base, _DOCKERFILE, Path(scratch), tag, job.log)
             job.progress("Making the image", 1, 1)
@@ -45,24 +45,17 @@ def ensure_build_image(client: docker.DockerClient, base: Base, job: Job) -> str
 
 def unpack_python(architecture: str, folder: Path, progress: Progress) -> Path:
     """Lay out the pinned Python, which runs from any path, and return its site-packages."""
-    from rattler.package_streaming import extract
-
     wanted = pins.python_packages(architecture)
-    for package in _fetched("Fetching Python", downloads.from_conda_forge, wanted, progress):
+    for done, pin in enumerate(wanted):
+        progress("Fetching Python", done, len(wanted))
+        package = conda.fetch(pin, downloads.downloads_folder(), progress)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            extract(package, Path(scratch))
+            conda.unpack(package, Path(scratch), progress)
             for name in _UNUSED:
                 shutil.rmtree(Path(scratch, name), ignore_errors=True)
             shutil.copytree(scratch, folder, symlinks=True, dirs_exist_ok=True)
+    progress("Fetching Python", len(wanted), len(wanted))
     return folder / f"lib/python{pins.python_version()}/site-packages"
-
-
-def unpack_wheels(architecture: str, folder: Path, progress: Progress) -> None:
-    wanted = pins.wheels(architecture)
-    for path in _fetched("Fetching the toolchain", downloads.from_package_index, wanted, progress):
-        with zipfile.ZipFile(path) as wheel:
-            wheel.extractall(folder)
-    (folder / "ziglang/zig").chmod(0o755)
 
 
 def make_image(
@@ -103,15 +96,3 @@ def tar_of(contents: Mapping[str, Path], scratch: Path) -> Iterator[IO[bytes]]:
                 archive.add(path.resolve(), name, filter=plain)
         file.seek(0)
         yield file
-
-
-def _fetched(
-    stage: str,
-    fetch: Callable[[downloads.Pin, Path], Path],
-    wanted: list[downloads.Pin],
-    progress: Progress,
-) -> Iterator[Path]:
-    for done, pin in enumerate(wanted):
-        progress(stage, done, len(wanted))
-        yield fetch(pin, downloads.downloads_folder())
-    progress(stage, len(wanted), len(wanted))

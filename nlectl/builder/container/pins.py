@@ -4,8 +4,8 @@ import json
 from functools import cache
 from typing import Any
 
-from nlectl.artifacts import native
-from nlectl.builder.downloads import Pin
+from nlectl.artifacts import native, recipe
+from nlectl.builder.pins import Pin, Python, wheel
 from nlectl.errors import BuildError
 
 FOLDER = native.FOLDER.with_name("docker")
@@ -21,11 +21,14 @@ def python_version() -> str:
 
 
 def python_packages(architecture: str) -> list[Pin]:
-    return _listed(architecture, "conda-forge")
+    _processor(architecture)
+    return [Pin(*entry) for entry in _pins()["conda-forge"][architecture].items()]
 
 
 def wheels(architecture: str) -> list[Pin]:
-    return _listed(architecture, "wheels")
+    """Of all that the build's code imports."""
+    python = Python(f"cp{python_version().replace('.', '')}", "Linux", _processor(architecture))
+    return [wheel(project, python) for project in (*recipe.PACKAGES, "pyelftools")]
 
 
 def pip_flags(architecture: str) -> list[str]:
@@ -40,10 +43,10 @@ def pip_flags(architecture: str) -> list[str]:
     ]
 
 
-def _listed(architecture: str, kind: str) -> list[Pin]:
+def _processor(architecture: str) -> str:
     if architecture not in ARCHITECTURES:
         raise BuildError(f"the base image is for {architecture}, not for amd64 or arm64")
-    return [Pin(*entry) for entry in _pins()[architecture][kind].items()]
+    return ARCHITECTURES[architecture]
 
 
 @cache

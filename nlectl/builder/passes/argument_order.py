@@ -4,15 +4,18 @@ C leaves the order open, and NetHack often passes several random draws to one ca
 order can matter, `f(a(), b())` becomes `({ t1 = b(); t0 = a(); f(t0, t1); })`.
 """
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
+from typing import TYPE_CHECKING
 
-import tree_sitter_c
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
-
+from nlectl.builder.packages import import_tool
 from nlectl.errors import BuildError
 
-_C = Language(tree_sitter_c.language())
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
 _QUERY = """
 (call_expression) @call
 [(assignment_expression) (update_expression)] @write
@@ -32,8 +35,10 @@ _LITERALS = {
 def fix_argument_order(source: bytes, name: str) -> bytes:
     """Rewrite one preprocessed C file, keeping its number of lines."""
     without_markers = _LINE_MARKER.sub(lambda marker: b" " * len(marker[0]), source)
-    tree = Parser(_C).parse(without_markers)
-    found = QueryCursor(Query(_C, _QUERY)).captures(tree.root_node)
+    parsing = import_tool("tree-sitter")
+    c = parsing.Language(import_tool("tree-sitter-c").language())
+    tree = parsing.Parser(c).parse(without_markers)
+    found = parsing.QueryCursor(parsing.Query(c, _QUERY)).captures(tree.root_node)
     calls = found.get("call", [])
     effects = sorted(node.start_byte for node in calls + found.get("write", []))
 
