@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import os
+import re
 import threading
 import zipfile
 from contextlib import contextmanager
@@ -88,12 +89,7 @@ def serving(root, tls=None):
 def forget_other_indexes(monkeypatch, folder, closed_port):
     """No setting of this machine's is left, and the last resort is a closed port on loopback."""
     for name in list(os.environ):
-        is_for_tls = name.startswith("SSL_") or name.endswith("_CA_BUNDLE")
-        if (
-            name.startswith(("PIP_", "UV", "CONDA"))
-            or name.lower().endswith("_proxy")
-            or is_for_tls
-        ):
+        if re.fullmatch("(PIP_|UV|CONDA|SSL_).*|.*_(CA_BUNDLE|PROXY|proxy)", name):
             monkeypatch.delenv(name)
     nowhere = f"http://127.0.0.1:{closed_port}"
     (folder / "pip.conf").write_text(

@@ -3,7 +3,7 @@
 Every setting has pip's name for it. Those that say what to install, or where, are left out.
 """
 
-import ast
+import configparser
 import os
 import re
 import ssl
@@ -78,23 +78,42 @@ def _installed_by_uv() -> bool:
 
 
 def _pips(pip: Path) -> Settings:
-    # Each of these would hide some of the files' settings, or all.
-    plain = dict.fromkeys(("PIP_QUIET", "PIP_USER", "PIP_SITE", "PIP_GLOBAL"), "0")
+    files = configparser.RawConfigParser(strict=False)
+    files.optionxform = _setting_name  # type: ignore[assignment, method-assign]
+    files.read(_pip_files(pip))
+    layers = [files[name] for name in ("global", "install", "download") if name in files]
+    variables = {
+        _setting_name(name.removeprefix("PIP_")): value
+        for name, value in os.environ.items()
+        if name.startswith("PIP_")
+    }
+    return {
+        name: layer[name] for layer in (*layers, variables) for name in _NAMES if layer.get(name)
+    }
+
+
+def _setting_name(name: str) -> str:
+    name = name.lower().replace("_", "-").removeprefix("--")
+    return _ALIASES.get(name, name)
+
+
+def _pip_files(pip: Path) -> list[str]:
+    """A later one overrides an earlier one, which `pip config list` does not show."""
+    if os.environ.get("PIP_CONFIG_FILE") == os.devnull:
+        return []
+    neutral = dict.fromkeys(("PIP_QUIET", "PIP_USER", "PIP_SITE", "PIP_GLOBAL"), "0")
     done = subprocess.run(
-        [sys.executable, pip, "config", "list"],
-        env=os.environ | plain | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_LOG": os.devnull},
+        [sys.executable, pip, "config", "debug"],
+        env=os.environ | neutral | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_LOG": os.devnull},
         capture_output=True,
         text=True,
         check=False,
     )
     if done.returncode:  # what pip says would quote the file's line, which may hold a password
         raise BuildError("pip cannot read its settings", "`pip config list` says why.")
-    settings = {}
-    for section in ("global", "install", "download", ":env:"):
-        for name, quoted in re.findall(rf"(?m)^{section}\.([\w-]+)=(.*)", done.stdout):
-            if (known := _ALIASES.get(name, name)) in _NAMES and (text := ast.literal_eval(quoted)):
-                settings[known] = text
-    return settings
+    listed = dict(re.findall(r"(?ms)^(\w+):$(.*?)(?=^\w+:$|\Z)", done.stdout))
+    in_order = "".join(listed.get(kind, "") for kind in ("global", "user", "site", "env"))
+    return re.findall(r"(?m)^ +(.+), exists: True$", in_order)
 
 
 def _uvs(files: Sequence[Path], pip: Path) -> Settings:

@@ -84,6 +84,15 @@ def test_settings_for_installing_do_not_disturb_a_download(server, pip_conf, tmp
     assert reports[-1] == ("Downloading some_tool", len(CONTENT), len(CONTENT))
 
 
+def test_pips_files_override_each_other_as_in_pip(server, tmp_path, closed_port):
+    (tmp_path / "pip.conf").write_text(f"[global]\nindex_url = {server.url}/simple\n")
+    (tmp_path / "system/pip").mkdir(parents=True)  # its name comes later
+    (tmp_path / "system/pip/pip.conf").write_text(
+        f"[global]\nindex-url = http://127.0.0.1:{closed_port}\nretries = 0\n"
+    )
+    assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
+
+
 def test_an_extra_index_serves_while_the_main_one_is_down(server, monkeypatch):
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{server.url}/simple")
     assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
@@ -110,9 +119,7 @@ def test_the_source_comes_without_its_build_tools(server, source_package, monkey
 
 
 @pytest.mark.parametrize("source", ["pip", "environment"])
-def test_a_trusted_host_keeps_the_proxy(
-    get, server, pip_conf, monkeypatch, closed_port, source
-):
+def test_a_trusted_host_keeps_the_proxy(get, server, pip_conf, monkeypatch, closed_port, source):
     behind = f"127.0.0.1:{closed_port}"
     if source == "pip":
         pip_conf(f"proxy = {server.host}", f"trusted-host = {behind}")  # with no scheme
