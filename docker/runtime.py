@@ -9,8 +9,8 @@ from pathlib import Path
 
 from nlectl.artifacts.targets import TARGETS
 from nlectl.builder.cache import ensure_built
-from nlectl.builder.container import image, pins
-from nlectl.builder.container.engine import NO_DOCKER
+from nlectl.builder.container import pins
+from nlectl.builder.container.hints import NO_DOCKER
 from nlectl.builder.container.runner import docker_runner
 from nlectl.errors import NlectlError
 from nlectl.progress import Progress, progress_bar
@@ -22,6 +22,8 @@ PIP = (sys.executable, "-m", "pip", "--quiet")
 
 def make_runtime_image(tag: str, base_image: str | None, progress: Progress) -> None:
     runner = docker_runner(TARGETS["focal"], base_image, progress)
+    from nlectl.builder.container import image  # it imports the SDK, which is there by now
+
     architecture = runner.base.architecture
     with tempfile.TemporaryDirectory() as wheels, tempfile.TemporaryDirectory() as scratch:
         context = Path(scratch)

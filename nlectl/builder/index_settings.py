@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,7 +81,12 @@ def _installed_by_uv() -> bool:
 def _pips(pip: Path) -> Settings:
     files = configparser.RawConfigParser(strict=False)
     files.optionxform = _setting_name  # type: ignore[assignment, method-assign]
-    files.read(_pip_files(pip))
+    try:
+        if os.environ.get("PIP_CONFIG_FILE") != os.devnull:
+            files.read(_pip_files(pip, frozenset(os.environ.items())))
+    except (configparser.Error, ValueError, subprocess.CalledProcessError):
+        # The error would quote a line, which may hold a password.
+        raise BuildError("pip cannot read its settings", "`pip config list` says why.") from None
     layers = [files[name] for name in ("global", "install", "download") if name in files]
     variables = {
         _setting_name(name.removeprefix("PIP_")): value
@@ -97,23 +103,20 @@ def _setting_name(name: str) -> str:
     return _ALIASES.get(name, name)
 
 
-def _pip_files(pip: Path) -> list[str]:
+@cache
+def _pip_files(pip: Path, environment: frozenset[tuple[str, str]]) -> list[str]:
     """A later one overrides an earlier one, which `pip config list` does not show."""
-    if os.environ.get("PIP_CONFIG_FILE") == os.devnull:
-        return []
     neutral = dict.fromkeys(("PIP_QUIET", "PIP_USER", "PIP_SITE", "PIP_GLOBAL"), "0")
     done = subprocess.run(
         [sys.executable, pip, "config", "debug"],
-        env=os.environ | neutral | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_LOG": os.devnull},
+        env=dict(environment) | neutral | {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_LOG": os.devnull},
         capture_output=True,
         text=True,
-        check=False,
+        check=True,
     )
-    if done.returncode:  # what pip says would quote the file's line, which may hold a password
-        raise BuildError("pip cannot read its settings", "`pip config list` says why.")
     listed = dict(re.findall(r"(?ms)^(\w+):$(.*?)(?=^\w+:$|\Z)", done.stdout))
     in_order = "".join(listed.get(kind, "") for kind in ("global", "user", "site", "env"))
-    return re.findall(r"(?m)^ +(.+), exists: True$", in_order)
+    return re.findall(r"(?m)^ +(.+), exists: \w+$", in_order)
 
 
 def _uvs(files: Sequence[Path], pip: Path) -> Settings:

@@ -13,6 +13,8 @@ from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
+_WORTH_A_BAR = 1000  # files
+
 
 def unpacked(
     project: str, is_whole: Callable[[metadata.Distribution], bool], progress: Progress
@@ -46,5 +48,5 @@ def unpack(pin: pins.Pin, folder: Path, progress: Progress) -> None:
             if member.external_attr >> 16 & 0o100:
                 mode = file.stat().st_mode
                 file.chmod(mode | (mode & 0o444) >> 2)
-            if done % 100 == 1 or done == len(members):
+            if len(members) > _WORTH_A_BAR and (done % 100 == 1 or done == len(members)):
                 progress(f"Unpacking {pin.project}", done, len(members))

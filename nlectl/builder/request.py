@@ -111,7 +111,7 @@ def _build(
     elif request.docker is None and source.changes is None:  # Docker would not be incremental
         if not (request.force or request.verify) and (built := find_built(target, request.profile)):
             return built
-        runner = _docker_if_ready(target, note)
+        runner = _docker_if_ready(target, progress, note)
     return ensure_built(
         target,
         request.profile,
@@ -125,11 +125,11 @@ def _build(
     )
 
 
-def _docker_if_ready(target: Target, note: Note) -> Runner:
+def _docker_if_ready(target: Target, progress: Progress, note: Note) -> Runner:
     from nlectl.builder.container.runner import ready_docker_runner
 
     try:
-        return ready_docker_runner(target)
+        return ready_docker_runner(target, progress)
     except BuildError as error:
         note(f"Building the same bytes without Docker ({error.message}).")
         return LOCAL

@@ -92,7 +92,7 @@ def cudnn() -> Facts:
 
 
 def docker() -> Facts:
-    from nlectl.builder.container.engine import address  # its dependencies may be broken
+    from nlectl.builder.container.address import address
 
     scheme, _, path = address().partition("://")
     if scheme != "unix":

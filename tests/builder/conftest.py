@@ -14,6 +14,7 @@ from nlectl.artifacts import native
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.artifacts.targets import TARGETS, host_target
 from nlectl.builder import cache, downloads
+from nlectl.builder.container import sdk
 
 
 @pytest.fixture(scope="session")
@@ -138,6 +139,7 @@ def plain_python(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     (packages,) = folder.glob("lib/*/site-packages")
     left_out = ("pip", "nlectl", "ziglang", "tree_sitter", "paramiko", "rattler", "py_rattler")
+    left_out += tuple(project.replace("-", "_") for project in sdk.PROJECTS)
     for path in Path(sysconfig.get_path("purelib")).iterdir():
         if not path.name.startswith(left_out) and path.suffix != ".pth":
             (packages / path.name).symlink_to(path)

@@ -21,7 +21,8 @@ from nlectl.artifacts.manifest import MANIFEST, open_artifact
 from nlectl.artifacts.targets import TARGETS, host_target
 from nlectl.builder import cache, request
 from nlectl.builder.container import image, pins
-from nlectl.builder.container.runner import DockerRunner, docker_runner
+from nlectl.builder.container.build import DockerRunner
+from nlectl.builder.container.runner import docker_runner
 from nlectl.builder.verify import differences
 from nlectl.errors import BuildError
 from nlectl.progress import silently
@@ -86,6 +87,24 @@ def test_two_containers_build_the_same_bytes_as_this_machine(
     assert {path.stat().st_uid for path in built.folder.rglob("*")} == {os.geteuid()}
     assert os.access(built.folder / "lev_comp", os.X_OK)
     assert "..." not in build(*arguments, DOCKER_HOST=host).stderr  # no stage: it is cached
+
+
+def test_a_plain_install_fetches_the_sdk_and_builds_over_ssh(
+    plain_python, host, runner, tmp_path, own_cache
+):
+    """This ssh runs its command here, where Docker's client reaches the real engine."""
+    ssh = tmp_path / "ssh"
+    ssh.write_text(f'#!/bin/sh\nfor last; do :; done\nDOCKER_HOST="{host}" exec $last\n')
+    ssh.chmod(0o755)
+    places = {"DOCKER_HOST": "ssh://me@localhost", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    command = [plain_python, "-m", "nlectl", "build", *ON_BASE, "--force"]
+    with subprocess.Popen(
+        command, env=os.environ | places, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert "Generating headers...\n" in process.stderr
+        process.terminate()
+        assert "Traceback" not in process.stderr.read()
+    assert list(own_cache.glob("tools/docker-*/docker"))
 
 
 def test_a_container_compiles_the_users_own_source(build, host, runner, tmp_path):

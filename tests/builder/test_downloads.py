@@ -93,6 +93,13 @@ def test_pips_files_override_each_other_as_in_pip(server, tmp_path, closed_port)
     assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
 
 
+def test_a_mistake_in_pips_file_shows_no_password(tmp_path):
+    (tmp_path / "pip.conf").write_text("index-url = http://me:secret@127.0.0.1\n")
+    with pytest.raises(BuildError, match="pip cannot read its settings") as caught:
+        fetch(WHEEL, downloads_folder())
+    assert "secret" not in str(caught.value)
+
+
 def test_an_extra_index_serves_while_the_main_one_is_down(server, monkeypatch):
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{server.url}/simple")
     assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT

@@ -96,7 +96,15 @@ def test_a_plain_install_fetches_its_tools_and_builds_the_same_bytes(
     assert done.returncode == 0, done.stderr
     assert list(differences(Path(done.stdout.strip()), host_artifact.folder)) == []
     assert list(cache.glob("tools/ziglang-*/ziglang/zig"))
-    assert "rattler" not in done.stderr
+    assert "without Docker (no Docker engine answers" in done.stderr
+
+
+def test_nothing_of_docker_is_fetched_without_an_engine(build, plain_python, tmp_path, closed_port):
+    for host in (f"unix://{tmp_path}/none", f"tcp://127.0.0.1:{closed_port}"):
+        cache = tmp_path / "cache"
+        done = build("--docker", executable=plain_python, DOCKER_HOST=host, NLECTL_CACHE_DIR=cache)
+        assert f"no Docker engine answers at {host}" in done.stderr
+        assert not cache.exists()
 
 
 def test_the_parser_is_not_the_one_that_the_program_imported(python, tmp_path):

@@ -111,4 +111,9 @@ def _helper(project: str, module: str, progress: Progress) -> Any:
     folder = str(packages.provide(project, HELPERS[project], progress))
     if folder not in sys.path:
         sys.path.insert(0, folder)
-    return import_module(module)
+    try:
+        return import_module(module)
+    except ImportError as error:  # as from a cache on a noexec mount
+        raise BuildError(
+            f"cannot load {project}: {error}", "Install nlectl with its extra `docker`."
+        ) from error

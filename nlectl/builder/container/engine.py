@@ -10,23 +10,21 @@ from typing import Any
 
 import docker
 from docker import auth
-from docker.context import ContextAPI
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
 from docker.utils import parse_repository_tag
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
+from nlectl.builder.container.address import SECONDS_TO_ANSWER, address, no_engine
+from nlectl.builder.container.hints import DISK_FULL
 from nlectl.builder.toolchain import is_disk_full
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
-NO_DOCKER = "Or pass --no-docker, which builds the same bytes on this machine."
-DISK_FULL = "Docker's disk is full. `docker system df` shows what fills it."
 _FAILURES = (DockerException, RequestException, HTTPError)
-_SEE_CONTEXTS = "See what `docker context ls` says, or set DOCKER_HOST."
 _HELPER_FAILED = "Docker's credential helper failed or is gone, so no login was sent."
-_SECONDS_TO_ANSWER, _SECONDS_TO_WORK = 10, 600
+_SECONDS_TO_WORK = 600
 
 
 @dataclass(frozen=True)
@@ -36,31 +34,17 @@ class Base:
     architecture: str
 
 
-def address() -> str:
-    """Of the engine that DOCKER_HOST or else the current Docker context names."""
-    try:
-        host = os.environ.get("DOCKER_HOST") or ContextAPI.kwargs_from_context().get("base_url")
-    except Exception as error:  # the SDK has no narrower one for a damaged context
-        raise BuildError(f"cannot read the Docker context: {error}", _SEE_CONTEXTS) from error
-    return str(host or "unix:///var/run/docker.sock")
-
-
 def connect() -> docker.DockerClient:
-    where = f" at {address()}"
+    # Only a tcp:// host has certificates, which the SDK finds in the variables or the context.
+    environment = (
+        os.environ if address().startswith(("tcp:", "http")) else {"DOCKER_HOST": address()}
+    )
     try:
-        client = docker.from_env(timeout=_SECONDS_TO_ANSWER, use_ssh_client=True)
+        client = docker.from_env(
+            environment=dict(environment), timeout=SECONDS_TO_ANSWER, use_ssh_client=True
+        )
     except (*_FAILURES, OSError, ValueError) as error:
-        cause = root_cause(error)
-        if isinstance(cause, PermissionError):
-            raise BuildError(
-                f"no permission to use the Docker engine{where}",
-                "Join the group that owns its socket, usually with `sudo usermod -aG docker $USER`,"
-                " and log in again.",
-            ) from error
-        raise BuildError(
-            f"no Docker engine answers{where}: {_describe(cause)}",
-            "Start Docker, or point DOCKER_HOST at an engine.",
-        ) from error
+        raise no_engine(root_cause(error)) from error
     client.api.timeout = _SECONDS_TO_WORK
     # With an image's build, the SDK would send every registry's password. Ours pull nothing.
     vars(client.api)["_set_auth_headers"] = lambda headers: None
