@@ -9,9 +9,10 @@ FOLDER = _PACKAGE / "native" if (_PACKAGE / "native").is_dir() else _PACKAGE.par
 
 
 def files() -> dict[str, Path]:
-    """Each by its name from FOLDER, in order. An editor's hidden files are no input."""
+    """Each by its name from FOLDER, in order. The tests' C and hidden files are no input."""
     paths = (path for path in sorted(FOLDER.rglob("[!.]*")) if path.is_file())
-    return {path.relative_to(FOLDER).as_posix(): path for path in paths}
+    named = {path.relative_to(FOLDER).as_posix(): path for path in paths}
+    return {name: path for name, path in named.items() if not name.startswith("testing/")}
 
 
 def header() -> str:

@@ -1,6 +1,7 @@
-"""What every build checks of its own output, by reading it."""
+"""What a build checks: that the compiler can run here, and its own output, by reading it."""
 
 import io
+import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ _SYSTEM_LIBRARIES = {
     "Darwin": {"/usr/lib/libSystem.B.dylib"},
 }
 _ELF_PROCESSORS = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64"}
+#: The compiler's wheel installs on macOS 12, but its program is built for this version.
+_COMPILERS_MACOS = 13
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,16 @@ class Binary:
     exports: set[str]
     is_signed: bool = False
     holds_a_time: bool = False
+
+
+def check_machine() -> None:
+    version = platform.mac_ver()[0]  # empty on other systems
+    if version and int(version.partition(".")[0]) < _COMPILERS_MACOS:
+        raise BuildError(
+            f"the compiler needs macOS {_COMPILERS_MACOS} or later, and this is macOS {version}",
+            "The library itself runs on macOS 11. Install it with `pip install 'nlectl[binary]'`, "
+            "or build it with `nlectl build --docker`.",
+        )
 
 
 def check_artifact(folder: Path, target: Target, private_paths: Sequence[Path]) -> None:

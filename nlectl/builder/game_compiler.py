@@ -8,6 +8,7 @@ from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.passes import edge_flags
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.arithmetic import define_arithmetic
+from nlectl.builder.passes.calls import define_calls
 from nlectl.builder.passes.debug_locations import locate_globals
 from nlectl.builder.passes.inlining import add_copies, copies_source
 from nlectl.builder.passes.ir import Module
@@ -91,7 +92,7 @@ class GameCompiler:
             self._emit_ir(source, ir, self._profile.checks)
             module = relink(self._read(unit.name), self._profile.takes_shortcuts)
             module = add_loop_budget(module, self._block, self._profile.takes_shortcuts)
-            module = define_arithmetic(module, self._is_pinned)
+            module = define_calls(define_arithmetic(module, self._is_pinned))
             (self._folder / ir).write_text(module.text, "utf-8")
 
         settings = self._flags, self._profile, self._block, self._is_pinned

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from nlectl.artifacts.targets import Target
 from nlectl.builder.compiler import Compiler
+from nlectl.builder.passes.calls import check_calls, define_calls
+from nlectl.builder.passes.ir import Module
 from nlectl.errors import BuildError
 
 #: The configuration that nle builds NetHack with.
@@ -20,7 +22,10 @@ CONFIGURATION = (
 )
 #: For the programs that the build makes, which do too little work to be worth optimising.
 PROGRAM_FLAGS = ("-O0", "-g0", "-s", "-fno-sanitize=undefined")
-_TOOL_FLAGS = (*PROGRAM_FLAGS, "-std=gnu11", "-fsigned-char", "-fno-strict-aliasing")
+_TOOL_FLAGS = (
+    *(*PROGRAM_FLAGS, "-std=gnu11", "-fsigned-char", "-fno-strict-aliasing"),
+    *("-fPIC", "-fstack-protector-strong"),
+)
 _TOOL_PREPROCESSOR_FLAGS = (
     *CONFIGURATION,
     *("-DDLB", "-DREPRODUCIBLE_BUILD", "-Inethack/include", "-Inethack/sys/share"),
@@ -50,29 +55,45 @@ DATA = "nethack/dat"
 
 def build_tools(compiler: Compiler, stage: str, names: Sequence[str], target: Target) -> list[Path]:
     """Build those of these tools that this build has not yet made for the target."""
-    folder, for_target = f"tools/{target.name}", ("-target", target.zig_triple)
-    flags = (*for_target, *_TOOL_FLAGS)
+    folder = f"tools/{target.name}"
+    (compiler.folder / folder).mkdir(parents=True, exist_ok=True)
     missing = [name for name in names if not (compiler.folder / folder / name).exists()]
     sources = sorted({source for name in missing for source in _TOOLS[name].split()})
 
-    def compile_source(source: str) -> str:
-        name = f"tool_{Path(source).name}"
-        text = compiler.preprocess(
-            "cc", (*flags, *_TOOL_PREPROCESSOR_FLAGS), f"nethack/{source}.c", name
-        )
-        if source == "util/lev_main":
-            path = compiler.folder / text
-            path.write_bytes(_grow_opcodes_by_doubling(path.read_bytes()))
-        return compiler.compile("cc", flags, text, f"{folder}/{name}.o")
-
     compiler.scan_sources()
-    objects = dict(
-        zip(sources, compiler.toolchain.each(stage, compile_source, sources), strict=True)
+    results = compiler.toolchain.each(
+        stage, lambda source: _compile_tool_source(compiler, source, target, folder), sources
     )
+    compiled = dict(zip(sources, results, strict=True))
     for name in missing:
-        parts = [objects[source] for source in _TOOLS[name].split()]
-        compiler.link((*for_target, *PROGRAM_FLAGS), parts, f"{folder}/{name}")
+        modules, objects = zip(*(compiled[source] for source in _TOOLS[name].split()), strict=True)
+        if target.system == "Darwin":
+            check_calls(modules)
+        compiler.link(("-target", target.zig_triple, *PROGRAM_FLAGS), objects, f"{folder}/{name}")
     return [compiler.folder / folder / name for name in names]
+
+
+def _compile_tool_source(
+    compiler: Compiler, source: str, target: Target, folder: str
+) -> tuple[Module, str]:
+    """Its IR, and its object's path."""
+    stem = Path(source).name
+    with_libc = ("-target", target.zig_triple, *_TOOL_FLAGS, *_TOOL_PREPROCESSOR_FLAGS)
+    text = compiler.preprocess("cc", with_libc, f"nethack/{source}.c", f"tool_{stem}")
+    if source == "util/lev_main":
+        path = compiler.folder / text
+        path.write_bytes(_grow_opcodes_by_doubling(path.read_bytes()))
+    flags, ir = ("-target", target.llvm_triple, *_TOOL_FLAGS), f"{folder}/tool_{stem}.ll"
+
+    def read() -> Module:
+        return Module(stem, (compiler.folder / ir).read_text("utf-8"))
+
+    def translate() -> None:
+        compiler.toolchain.zig("clang", *flags, "-w", "-S", "-emit-llvm", text, "-o", ir)
+        (compiler.folder / ir).write_text(define_calls(read()).text, "utf-8")
+
+    compiler.run_passes(translate, [text], flags, [ir])
+    return read(), compiler.compile("clang", flags, ir, f"{folder}/tool_{stem}.o")
 
 
 def _grow_opcodes_by_doubling(source: bytes) -> bytes:

@@ -9,6 +9,7 @@ from nlectl.artifacts.targets import Target
 from nlectl.builder import debug_lines, own_source
 from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.game_compiler import COMMON_FLAGS, GameCompiler
+from nlectl.builder.passes.calls import check_calls
 from nlectl.builder.passes.ir import Module
 from nlectl.builder.passes.linkage import check_self_contained, check_signatures, set_apart
 from nlectl.builder.passes.per_game import layout_source
@@ -30,6 +31,8 @@ def build_library(
     modules = each("Translating NetHack", game.translate, units)
     check_self_contained({unit.path: m for unit, m in zip(units, modules, strict=True)})
     check_signatures(modules)
+    if target.system == "Darwin":
+        check_calls(modules)
     ours = {unit.name for unit in units if unit.is_ours}
     pinned = None
     if own:

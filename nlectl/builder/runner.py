@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nlectl.artifacts.lookup import LOCAL_SUFFIX, cache_folder
 from nlectl.builder import plan, worker
+from nlectl.builder.checks import check_machine
 from nlectl.builder.compiler import Compiler
 from nlectl.builder.job import DEFAULT_ENVIRONMENT, Job
 from nlectl.builder.packages import provide_tools
@@ -18,6 +19,7 @@ class LocalRunner:
     cache_suffix = LOCAL_SUFFIX
 
     def run(self, job: Job) -> Path:
+        check_machine()
         provide_tools(job.progress)
         folder = job.scratch / job.environment.folder_name
         if job.environment is DEFAULT_ENVIRONMENT:
