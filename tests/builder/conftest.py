@@ -7,13 +7,15 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from emulation import MAC, Wrapper, new_compiler
 from filelock import FileLock
 
 import nlectl
 from nlectl.artifacts import native
-from nlectl.artifacts.profiles import PROFILES
+from nlectl.artifacts.manifest import open_artifact
+from nlectl.artifacts.profiles import PROFILES, RELEASE
 from nlectl.artifacts.targets import TARGETS, host_target
-from nlectl.builder import cache, downloads
+from nlectl.builder import cache, downloads, plan
 from nlectl.builder.container import sdk
 
 
@@ -93,6 +95,24 @@ def host_artifact():
 @pytest.fixture(scope="session")
 def arm():
     return cache.ensure_built(TARGETS["linux-arm64"])
+
+
+@pytest.fixture(scope="session")
+def mac_work(source_package, made_once):
+    """The folder with the macOS artifact and all that led to it."""
+    return made_once(
+        MAC.name, lambda folder: plan.build(source_package, MAC, RELEASE, new_compiler(folder))
+    )
+
+
+@pytest.fixture(scope="session")
+def mac(mac_work):
+    return open_artifact(mac_work / "artifact")
+
+
+@pytest.fixture(scope="session")
+def wrapper(tmp_path_factory):
+    return Wrapper(tmp_path_factory.mktemp("wrapped"))
 
 
 @pytest.fixture(scope="session")

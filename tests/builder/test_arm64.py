@@ -1,95 +1,157 @@
-"""The linux-arm64 library under qemu-user, driven by an arm64 Python with this same nlectl."""
+"""The libraries for linux-arm64 and macos-arm64 under qemu-user, in an arm64 Python."""
 
 import json
 import os
+import pickle
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import arm64_side
 import dividing
 import pytest
-from corpus import DATA, checksums, frames, in_parts, new_game, read_games, sample, without_openings
+from corpus import (
+    DATA,
+    GAMES,
+    checksums,
+    frames,
+    in_parts,
+    new_game,
+    read_games,
+    sample,
+    without_openings,
+)
+from emulation import (
+    ARM,
+    MAC,
+    MAC_PAGE_SIZE,
+    STAND_IN,
+    needs_qemu,
+    new_compiler,
+    runnable_copy,
+    write_launcher,
+)
 
 import nlectl
 from nlectl.artifacts import native
+from nlectl.artifacts.manifest import files_in
+from nlectl.builder import sources
+from nlectl.builder.compiler import WARNINGS
 from nlectl.builder.container import image, pins
+from nlectl.builder.game_data import build_game_data
+from nlectl.builder.toolchain import Toolchain
 from nlectl.progress import silently
 from nlectl.stress.folders import reproducers_in
 
-SYSTEM = Path("/usr/aarch64-linux-gnu")
-CORPUS = os.environ.get("NLECTL_TEST_CORPUS")
-MAC_PAGE_SIZE = 16384
-PAGE_SIZES = [4096, MAC_PAGE_SIZE, 65536]
-# It reads games from stdin. Its argument is how often, in keys, a game moves to another block.
-PARITY = f"""
-import json, sys
-sys.path.insert(0, {str(DATA.parent)!r})
-from corpus import checksums, moving_frames, new_game
+pytestmark = needs_qemu
 
-for case in json.load(sys.stdin):
-    games = [new_game(case), new_game(case)]
-    found = checksums(moving_frames(games, case, int(sys.argv[1]))), games[0].done
-    print(case["name"], "same" if found == (case["crc"], case["ends"]) else "differs")
+DOCS = DATA.parents[1] / "docs"
+CORPUS, WHOLE = os.environ.get("NLECTL_TEST_CORPUS"), bool(os.environ.get("NLECTL_TEST_ALL"))
+#: A target and a size of pages.
+LINUXES = [(ARM.name, size) for size in (4096, MAC_PAGE_SIZE, 65536)]
+A_MAC = (MAC.name, MAC_PAGE_SIZE)
+CALL = """
+import pickle, sys
+calls = pickle.load(sys.stdin.buffer)
+pickle.dump([function(*arguments) for function, *arguments in calls], sys.stdout.buffer)
 """
-CRASHES = f"""
-import nlectl
-from nlectl.diagnostics.backtrace import symbolize
+#: A maze on Dlvl 10 that needs half as much stack again.
+OVERFLOW = {
+    "format": 1,
+    "seed": 123960554759833,
+    "wizard": True,
+    "keys": b"\x1610\r".hex(),
+    "stack_size": 12000,
+}
+SHORT_HANGS = {"hang_budget": 500_000}  # the usual budget lasts for minutes under qemu
 
-for play in (
-    lambda: nlectl.Game.from_reproducer({str(DATA / "reproducers/panic.json")!r}),
-    lambda: nlectl.Game(stack_size=2048).reset(seed=1),
-):
-    try:
-        play()
-    except nlectl.GameCrashed as crash:
-        print(crash.kind, symbolize(crash.addresses)[-1].function)
-"""
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("qemu-aarch64") or not (SYSTEM / "lib/libstdc++.so.6").exists(),
-    reason="needs Debian's qemu-user and libstdc++6-arm64-cross",
-)
+def on(*machines):
+    names = [f"{target}-{size // 1024}k" for target, size in machines]
+    return pytest.mark.parametrize("machine", machines, ids=names, indirect=True)
+
+
+on_every_machine, on_both_systems = on(*LINUXES, A_MAC), on(LINUXES[1], A_MAC)
+
+
+@dataclass(frozen=True)
+class Machine:
+    target: str
+    page_size: int
+    python: Path
+    library: Path
+
+    def run(self, *arguments, given=b"", expect=0):
+        done = subprocess.run(
+            [self.python, *map(str, arguments)],
+            env={
+                "NLECTL_LIBRARY": self.library,
+                "OPENBLAS_NUM_THREADS": "1",
+                "PYTHONPATH": DATA.parent,
+            },
+            cwd=self.python.parent,
+            input=given,
+            capture_output=True,
+            check=False,
+        )
+        assert done.returncode == expect, done.stderr.decode()
+        return done.stdout
+
+    def call(self, calls):
+        """Each is a function of arm64_side.py and its arguments. One process makes them all."""
+        return pickle.loads(self.run("-c", CALL, given=pickle.dumps(list(calls))))
+
+    def stress(self, *flags, expect=0):
+        return json.loads(self.run("-m", "nlectl", "stress", *flags, "--json", expect=expect))
 
 
 @pytest.fixture(scope="module")
-def arm_python(arm, tmp_path_factory):
+def arm_python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm64") / "python"
     packages = image.unpack_python("arm64", folder, silently)
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", packages]
-    needed = ["cffi", "gymnasium", "numpy", "platformdirs"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-warn-conflicts",
+        "--target",
+        packages,
+    ]
+    needed = ["cffi", "gymnasium", "numpy", "platformdirs", "pyelftools", "typer"]
     subprocess.run([*pip, *pins.pip_flags("arm64"), *needed], check=True)
     (packages / "nlectl").symlink_to(Path(nlectl.__file__).parent.resolve())
     (packages / "native").symlink_to(native.FOLDER.resolve())
-
-    def run(page_size, *arguments, text=""):
-        qemu = [shutil.which("qemu-aarch64"), "-L", SYSTEM, "-p", str(page_size)]
-        done = subprocess.run(
-            [*qemu, folder / "bin/python3", *arguments],
-            env={"NLECTL_LIBRARY": arm.folder, "OPENBLAS_NUM_THREADS": "1"},
-            cwd=folder,
-            input=text,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return run
+    return folder / "bin/python3"
 
 
-@pytest.fixture(params=PAGE_SIZES)
-def page_size(request, arm_python):
-    if int(arm_python(request.param, "-c", "import mmap; print(mmap.PAGESIZE)")) != request.param:
+@pytest.fixture(scope="module")
+def libraries(arm, mac, wrapper, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("libraries")
+    return {a.target.name: runnable_copy(a, folder / a.target.name, wrapper) for a in (arm, mac)}
+
+
+@pytest.fixture
+def machine(request, arm_python, libraries):
+    target, size = request.param
+    python = write_launcher(arm_python.with_name(f"python-{size}"), arm_python, size)
+    machine = Machine(target, size, python, libraries[target])
+    if int(machine.run("-S", "-c", "import mmap; print(mmap.PAGESIZE)")) != size:
         pytest.skip("this qemu cannot change the size of pages")
-    return request.param
+    return machine
 
 
-def assert_parity(arm_python, page_size, cases, keys_between_moves=100):
-    found = arm_python(page_size, "-c", PARITY, str(keys_between_moves), text=json.dumps(cases))
-    assert found.splitlines() == [f"{case['name']} same" for case in cases] != []
+def assert_parity(machine, cases, keys_between_moves=100):
+    found = machine.call((arm64_side.parity, case, keys_between_moves) for case in cases)
+    pairs = zip(cases, found, strict=True)
+    assert [case["name"] for case, result in pairs if result != (case["crc"], case["ends"])] == []
+    assert cases
 
 
 def as_played_here(folder):
@@ -101,25 +163,132 @@ def as_played_here(folder):
             yield {**case, "name": name, "crc": checksums(frames(game, case)), "ends": game.done}
 
 
-def test_parity(arm_python, page_size):
-    share = in_parts(sample(70_000), len(PAGE_SIZES))[PAGE_SIZES.index(page_size)]
-    assert_parity(arm_python, page_size, share)
+@on(*LINUXES)
+def test_parity_on_linux(machine):
+    shares = in_parts(sample(70_000), len(LINUXES))
+    assert_parity(machine, shares[LINUXES.index((machine.target, machine.page_size))])
 
 
-def test_parity_with_a_move_at_every_step(slow, arm_python):
-    assert_parity(arm_python, MAC_PAGE_SIZE, sample(90_000), 1)
+@on(A_MAC)
+def test_parity_on_macos(machine):
+    assert_parity(machine, sample(25_000), 20)
+
+
+@on_both_systems
+def test_parity_in_every_game(slow, machine):
+    assert_parity(machine, list(GAMES.values()))
+
+
+@on_both_systems
+def test_parity_with_a_move_at_every_step(slow, machine):
+    assert_parity(machine, sample(90_000), 1)
 
 
 @pytest.mark.skipif(not CORPUS, reason="`make test-arm64 CORPUS=PATH` runs it")
-def test_parity_on_another_corpus(arm_python):
+@on_both_systems
+def test_parity_on_another_corpus(machine):
     path = Path(CORPUS)
-    cases = as_played_here(path) if path.is_dir() else read_games(path).values()
-    assert_parity(arm_python, MAC_PAGE_SIZE, list(cases))
+    assert_parity(
+        machine, list(as_played_here(path) if path.is_dir() else read_games(path).values())
+    )
 
 
-def test_crashes_are_caught_and_traced(arm_python, page_size):
-    assert arm_python(page_size, "-c", CRASHES) == "panic game_main\nstack-overflow game_main\n"
+@on_every_machine
+def test_every_kind_of_crash_has_the_backtrace_that_it_has_here(machine):
+    names = "fault-in-learn fault-in-dealloc_obj panic-in-addinv impossible-in-dospinweb"
+    paths = [DOCS / f"crashes/{name}.json" for name in (*names.split(), "hang-in-steal_it")]
+    if WHOLE:
+        paths = sorted(DOCS.glob("crashes/*.json"))
+    games = {path.stem: nlectl.load_reproducer(path) | SHORT_HANGS for path in paths}
+    games["overflow"] = OVERFLOW
+    here = {name: arm64_side.crash(game) for name, game in games.items()}
+    found = machine.call((arm64_side.crash, game) for game in games.values())
+    assert dict(zip(games, found, strict=True)) == here
+    kinds = {crash[0] for crash in here.values() if crash}
+    assert kinds == {"fault", "hang", "impossible", "panic", "stack-overflow"}
 
 
-def test_a_division_by_zero_is_the_same_fault(arm_python):
-    assert arm_python(PAGE_SIZES[0], "-c", dividing.program()) == dividing.EXPECTED
+@on_both_systems
+def test_a_division_by_zero_is_the_same_fault(machine):
+    assert machine.run("-c", dividing.program()).decode() == dividing.EXPECTED
+
+
+@on(A_MAC)
+def test_an_overflow_is_caught_with_signals_blocked_and_after_a_fork(machine):
+    ways = arm64_side.crash_on_a_thread_that_blocks_signals, arm64_side.crash_after_a_fork
+    found = machine.call((way, OVERFLOW) for way in ways)
+    assert found == [("stack-overflow", {signal.SIGSEGV, signal.SIGBUS}), 0]
+
+
+@on(A_MAC)
+def test_the_hosts_own_fault_still_kills_it(machine):
+    program = (
+        "import ctypes, nlectl; nlectl.Game().reset(1); print(flush=True); ctypes.string_at(8)"
+    )
+    assert machine.run("-c", program, expect=-signal.SIGSEGV) == b"\n"
+
+
+@on(A_MAC)
+def test_a_vector_plays_on_threads_and_records(machine):
+    (found,) = machine.call([(arm64_side.recorded_on_threads, 50)])
+    assert found == arm64_side.recorded_on_threads(50)
+    assert len(found[1]) >= 16
+
+
+@on(A_MAC)
+def test_a_custom_level_compiles_to_the_same_bytes(machine, tmp_path):
+    """The first two pass an int where the level compiler reads a long."""
+    bodies = ["WALLIFY", "NOMAP", 'MONSTER: "no such beast", random', "LOOP [3] {"]
+    paths = [tmp_path / f"{index}.des" for index in range(len(bodies))]
+    for path, body in zip(paths, bodies, strict=True):
+        path.write_text(f"MAZE: \"level\", ' '\n{body}\n")
+    paths += [DOCS / "maze.des", DOCS / "room.des"]
+    here = list(map(arm64_side.level, paths))
+    assert [type(result) for result in here] == [dict, dict, str, str, dict, dict]
+    assert machine.call((arm64_side.level, path) for path in paths) == here
+
+
+def test_the_macs_own_tools_make_the_same_data_and_headers(
+    source_package, mac_work, wrapper, tmp_path
+):
+    """As a build on a Mac would. `mac_work` has what this machine's tools made."""
+
+    class Emulating(Toolchain):
+        def run(self, program, *arguments, **places):
+            if Path(program).parent.name == MAC.name:
+                program = str(wrapper.program(Path(program)))
+            return super().run(program, *arguments, **places)
+
+    sources.unpack(source_package, tmp_path / "nethack")
+    shutil.copytree(native.FOLDER, tmp_path / "native")
+    build_game_data(new_compiler(tmp_path, Emulating), MAC)
+    made, expected = files_in(tmp_path / "nethack"), files_in(mac_work / "nethack")
+    assert made.keys() == expected.keys() >= {"dat/nhdat", "include/date.h", "src/tile.c"}
+    assert [name for name in made if made[name].read_bytes() != expected[name].read_bytes()] == []
+
+
+@on(A_MAC)
+def test_the_main_job(machine):
+    result = machine.stress("--levels", "10-12", "--trials", 10, "--jobs", 1)
+    assert ([row["reached"] for row in result["levels"]], result["findings"]) == ([10] * 3, [])
+
+
+@on(A_MAC)
+def test_the_stack_is_as_the_page_about_the_report_says(slow, machine):
+    levels = ("--levels", "10-12", "--trials", 1000)
+    rows = machine.stress(*levels)["levels"]
+    cut = machine.stress(*levels, "--stack-size", MAC_PAGE_SIZE, expect=3)
+    assert [found["signature"] for found in cut["findings"]] == ["stack-overflow in walkfrom"]
+    measured = [
+        (row["level"], f"{row['stack_median']:,}", f"{row['stack_peak']:,}", str(other["crashed"]))
+        for row, other in zip(rows, cut["levels"], strict=True)
+    ]
+    page = (DOCS / "reports.md").read_text()
+    assert re.findall(r"(?m)^\| (1[012]) \| (\S+) \| (\S+) \| (\d+) \|$", page) == measured
+
+
+def test_the_stand_in_has_the_numbers_and_layouts_of_apples_headers(tmp_path):
+    shutil.copy(STAND_IN / "apple.h", tmp_path / "apple.c")
+    new_compiler(tmp_path).preprocess(
+        "cc", ("-target", MAC.zig_triple), "apple.c", "apple", WARNINGS
+    )

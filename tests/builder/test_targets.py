@@ -1,11 +1,11 @@
 """Builds for other platforms, and the checks that each build makes of its output."""
 
+import platform
 import random
 import re
 import shutil
 import subprocess
 import zlib
-from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,37 +15,20 @@ import pytest
 from nlectl.artifacts import native
 from nlectl.artifacts.line_table import LineTable
 from nlectl.artifacts.lookup import cache_folder
-from nlectl.artifacts.manifest import open_artifact
-from nlectl.artifacts.profiles import RELEASE
+from nlectl.artifacts.manifest import files_in
 from nlectl.artifacts.targets import TARGETS, host_target
-from nlectl.builder import known_game, plan
-from nlectl.builder.checks import check_artifact, read_binary
+from nlectl.builder import cache, known_game
+from nlectl.builder.checks import check_artifact, check_machine, read_binary
 from nlectl.builder.compiler import Compiler
 from nlectl.builder.mach_o import MachO
 from nlectl.builder.object_cache import ObjectCache
 from nlectl.builder.toolchain import BUILD_DATE, Toolchain
 from nlectl.errors import BuildError
-from nlectl.machine import usable_cores
 from nlectl.progress import silently
 
 MAC, ARM = TARGETS["macos-arm64"], TARGETS["linux-arm64"]
-
-
-@pytest.fixture(scope="module")
-def mac_work(source_package, made_once):
-    """The folder with the macOS artifact and all that led to it."""
-
-    def fill(folder):
-        toolchain = Toolchain(folder, lambda line: None, usable_cores(), silently)
-        objects = ObjectCache(cache_folder() / "objects")
-        plan.build(source_package, MAC, RELEASE, Compiler(toolchain, objects))
-
-    return made_once(MAC.name, fill)
-
-
-@pytest.fixture
-def mac(mac_work):
-    return open_artifact(mac_work / "artifact")
+#: The SHA-256 of nhdat in the x86-64 wheel of nle 1.3.0.
+NLES_DATA = "3647741836ad48e3348017eb359c4403255a8ba41100700d07c5cadf9500200c"
 
 
 def test_the_preprocessed_game_is_the_same_for_every_target(host_artifact, mac, arm, debug):
@@ -55,20 +38,24 @@ def test_the_preprocessed_game_is_the_same_for_every_target(host_artifact, mac, 
     assert here == on_mac == on_arm != without_shortcuts
 
 
-def test_the_data_is_the_same_for_every_target(host_artifact, mac, arm):
-    assert len({artifact.manifest["files"]["nhdat"] for artifact in (host_artifact, mac, arm)}) == 1
+def test_the_data_is_nles_for_every_target(host_artifact, mac, arm):
+    """This machine's tools make it, so on a Mac this tests the Mac's."""
+    assert {built.manifest["files"]["nhdat"] for built in (host_artifact, mac, arm)} == {NLES_DATA}
 
 
-def test_on_macos_each_function_is_declared_as_it_is_defined(mac_work):
-    """Apple passes variadic arguments on the stack, and packs it, so a mismatch is fatal there."""
-    signature = re.compile(r'(?m)^(?:define|declare) (?!internal).*?@"?(?:\\01)?(\w+)"?\((.*)\)')
-    shapes = defaultdict(set)
-    for path in mac_work.glob("objects/*.ll"):
-        for name, parameters in signature.findall(path.read_text()):
-            types = re.findall(r"(?:^|, )(\S+?)(?= |,|$)", re.sub(r"\(.*?\)", "", parameters))
-            shapes[name].add(() if types == ["..."] else tuple(types))
-    assert shapes["pline"] == {("ptr", "...")}
-    assert {name: found for name, found in shapes.items() if len(found) > 1} == {}
+def test_no_two_files_of_a_build_differ_only_in_case(mac_work):
+    """A Mac's file system would take them for one."""
+    names = [name.casefold() for name in files_in(mac_work)]
+    assert len(set(names)) == len(names) > 1000
+
+
+def test_a_mac_that_is_too_old_for_the_compiler_is_told_so(monkeypatch, cache_of_objects, tmp_path):
+    monkeypatch.setenv("NLECTL_CACHE_DIR", str(cache_of_objects(tmp_path)))
+    monkeypatch.setattr(platform, "mac_ver", lambda: ("12.7.6", ("", "", ""), "arm64"))
+    with pytest.raises(BuildError, match=r"needs macOS 13 or later, and this is macOS 12\.7\.6"):
+        cache.ensure_built(MAC)
+    monkeypatch.setattr(platform, "mac_ver", lambda: ("13.0", ("", "", ""), "arm64"))
+    check_machine()
 
 
 @pytest.mark.skipif(not shutil.which("llvm-objdump"), reason="llvm-objdump is not installed")
