@@ -1,5 +1,6 @@
 """Has pip download one pinned file, so that a build reaches whatever pip reaches."""
 
+import errno
 import os
 import re
 import shutil
@@ -74,24 +75,28 @@ def download(
     environment = as_environment({"keyring-provider": "import", "use-pep517": "1"} | settings)
     imports = filter(None, [str(_write_backend(pin, folder)), os.environ.get("PYTHONPATH")])
     environment |= {"TMPDIR": str(folder), "PYTHONPATH": os.pathsep.join(imports)}
-    log = folder / "log"
-    with (
-        log.open("wb") as output,
-        subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        ) as process,
-    ):
+    with subprocess.Popen(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as process:
         try:
-            while process.returncode is None:
+            output = None
+            while output is None:
                 with suppress(FileNotFoundError):
                     for part in folder.glob(f"*/{pin.name}"):
                         report(part.stat().st_size)
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(_SECONDS_BETWEEN_LOOKS)
+                    output = process.communicate(timeout=_SECONDS_BETWEEN_LOOKS)[0]
         finally:
             process.kill()
     if process.returncode:
-        said = without_secrets(log.read_text("utf-8", "replace"), settings)
+        said = without_secrets(output.decode(errors="replace"), settings)
+        for number in (errno.ENOSPC, errno.EDQUOT):
+            if os.strerror(number) in said:
+                raise OSError(number, os.strerror(number))
         error = _explain(pin, said)
         if "Downloading " in said:  # pip itself repeats only the requests that got no answer
             raise ConnectionError from error
@@ -129,4 +134,5 @@ def _explain(pin: Pin, said: str) -> BuildError:
     else:
         causes = re.findall(r"(?m)^ *(?:ERROR|[\w.]+(?:Error|Exception)): (.+)", said)[-1:]
     cause = "; ".join(causes or said.strip().splitlines()[-1:])
+    cause = re.sub(r"HTTPS?ConnectionPool.*?Caused by |<pip\.[^>]*>[:,] ", "", cause)
     return BuildError(f"cannot download {pin.name}: {cause}", HINT)

@@ -249,14 +249,18 @@ def test_a_read_only_cache_still_serves_its_builds(build, warm_cache, bound_by_p
     assert build("--no-docker", under=bound_by_permissions).stdout == f"{warm_cache}\n"
 
 
-@pytest.mark.parametrize("size", ["1m", "24m"], ids=["while unpacking", "while compiling"])
-def test_a_full_cache_is_explained(build, source_package, empty_cache, size):
+@pytest.mark.parametrize(
+    ("size", "stage"), [("1m", "downloading"), ("1m", "unpacking"), ("24m", "compiling")]
+)
+def test_a_full_cache_is_explained(build, source_package, empty_cache, size, stage):
     empty_cache.mkdir()
     script = f'mount -t tmpfs -o size={size} none "$NLECTL_CACHE_DIR" && exec "$@"'
     small_disk = ("unshare", "-rm" if os.geteuid() else "-m", "sh", "-c", script, "sh")
     if not shutil.which("unshare") or subprocess.run([*small_disk, "true"], check=False).returncode:
         pytest.skip("cannot mount a small disk here")
-    done = build("--no-docker", "--source", source_package, under=small_disk)
+    source = () if stage == "downloading" else ("--source", source_package)
+    only_here = {"PIP_NO_INDEX": 1, "PIP_FIND_LINKS": source_package.parent}
+    done = build("--no-docker", *source, under=small_disk, **only_here)
     assert done.returncode == 1
     assert "No space left on device" in done.stderr
     assert "Free some space there, or set NLECTL_CACHE_DIR" in done.stderr

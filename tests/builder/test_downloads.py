@@ -15,6 +15,8 @@ from mock_index import CONDA, CONTENT, WHEEL, forget_other_indexes, serving
 from nlectl.builder import packages, pins
 from nlectl.builder.container import conda
 from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch, fetch_source
+from nlectl.builder.pip_download import find_pip
+from nlectl.builder.uv_settings import uv_settings
 from nlectl.errors import BuildError
 from nlectl.progress import silently
 
@@ -200,6 +202,14 @@ def test_a_venv_without_pip_uses_its_installers_index(python, plain_python, serv
     done = python("-c", FETCH, executable=plain_python, cwd=tmp_path, **login)
     assert done.returncode == 0, done.stderr
     assert (downloads_folder() / WHEEL.name).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("text", ["index = 3", "[[index]]", "pip = 1", "index-url = "])
+def test_a_mistake_in_uvs_file_is_named(tmp_path, monkeypatch, text):
+    (tmp_path / "uv.toml").write_text(text)
+    monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
+    with pytest.raises(BuildError, match=r"cannot read uv's settings in .*uv\.toml"):
+        uv_settings(find_pip(tmp_path))
 
 
 @pytest.mark.skipif(not UV, reason="needs uv")

@@ -18,6 +18,7 @@ from nlectl.builder import downloads, packages
 from nlectl.builder.container.engine import root_cause
 from nlectl.builder.index_settings import Settings, without_secrets
 from nlectl.builder.pins import Pin
+from nlectl.builder.toolchain import is_disk_full
 from nlectl.errors import BuildError
 from nlectl.progress import Progress
 
@@ -55,6 +56,8 @@ def _download(
             response.raise_for_status()
             file.writelines(response.iter_content(1 << 16))
     except (OSError, ValueError) as error:
+        if is_disk_full(str(error)):
+            raise
         status = getattr(getattr(error, "response", None), "status_code", 0)
         cause = f"status {status}" if status else str(root_cause(error))
         cause = without_secrets(cause, settings | {"channel": url})
