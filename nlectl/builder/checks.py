@@ -45,7 +45,7 @@ def check_machine() -> None:
     if version and int(version.partition(".")[0]) < _COMPILERS_MACOS:
         raise BuildError(
             f"the compiler needs macOS {_COMPILERS_MACOS} or later, and this is macOS {version}",
-            "The library itself runs on macOS 11. Install it with `pip install 'nlectl[binary]'`, "
+            "The library itself runs on macOS 11. Install the wheel of nlectl-binary, "
             "or build it with `nlectl build --docker`.",
         )
 
@@ -82,8 +82,13 @@ def _problems(folder: Path, target: Target, private_paths: Sequence[Path]) -> It
             if extra := binary.exports - native.functions():
                 yield f"{name} should not export {', '.join(sorted(extra))}"
     for name, path in files_in(folder).items():
-        content = path.read_bytes()
+        content = _uncompressed(path.read_bytes())
         yield from (f"{name} holds the path {p}" for p in private_paths if bytes(p) in content)
+
+
+def _uncompressed(content: bytes) -> bytes:
+    sections = ELFFile(io.BytesIO(content)).iter_sections() if content[:4] == b"\x7fELF" else ()
+    return content + b"".join(section.data() for section in sections if section.compressed)
 
 
 def _read_mach_o(content: bytes) -> Binary:

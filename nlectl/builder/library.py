@@ -17,6 +17,9 @@ from nlectl.builder.passes.placement import place_globals
 from nlectl.builder.toolchain import BUILD_DATE, zig_folder
 from nlectl.builder.units import Unit, game_units, lay_out_headers
 
+#: It is nearly half of the library, which every installation of nlectl-binary holds.
+_COMPRESS_DEBUGGING = "-Wl,--compress-debug-sections=zlib"
+
 
 def build_library(
     compiler: Compiler, target: Target, profile: Profile, own: own_source.OwnSource | None
@@ -98,6 +101,7 @@ def _link(compiler: Compiler, objects: list[str], target: Target) -> None:
     # table is made from the objects instead, and for that it must keep all their functions.
     for name in objects:
         os.utime(compiler.folder / name, (BUILD_DATE, BUILD_DATE))
-    debugging = ("-g0", "-Wl,--no-gc-sections") if target.system == "Darwin" else ("-g",)
+    is_dylib = target.system == "Darwin"
+    debugging = ("-g0", "-Wl,--no-gc-sections") if is_dylib else ("-g", _COMPRESS_DEBUGGING)
     flags = ("-target", target.zig_triple, "-O2", *debugging, "-fno-sanitize=undefined", "-shared")
     compiler.link(flags, objects, target.library_name)

@@ -189,7 +189,7 @@ def test_a_library_that_does_not_fit_is_named_and_passed_over(
 
 def test_an_installation_adds_at_most_50_mb_to_gymnasium(slow, dist, tmp_path):
     def megabytes():
-        return sum(path.lstat().st_blocks for path in tmp_path.rglob("*")) * 512 / 1e6
+        return sum(path.lstat().st_size for path in tmp_path.rglob("*") if path.is_file()) / 1e6
 
     subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
     pip("install", "gymnasium", python=tmp_path / "bin/python")
