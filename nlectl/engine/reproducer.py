@@ -203,12 +203,12 @@ def _read_settings(document: Mapping[str, Any]) -> Settings:
 
 
 def history_from_json(document: Mapping[str, Any]) -> History:
-    seeds = _field(document, "seed", _seeds_from_json)
+    seeds = _field(document, "seed", seeds_from_json)
     keys = _field(document, "keys", lambda value: bytes.fromhex(_typed(value, str)))
 
     def read_reseeds(entries: Any) -> tuple[tuple[int, Seeds], ...]:
         reseeds = tuple(
-            (_typed(_typed(entry, dict).get("at"), int), _seeds_from_json(entry.get("seed")))
+            (_typed(_typed(entry, dict).get("at"), int), seeds_from_json(entry.get("seed")))
             for entry in _typed(entries, list)
         )
         places = [0, *(at for at, _ in reseeds), len(keys)]
@@ -303,7 +303,7 @@ def _seeds_to_json(seeds: Seeds) -> int | dict[str, int | None]:
     return seeds.core if seeds == Seeds.of(seeds.core) else dataclasses.asdict(seeds)
 
 
-def _seeds_from_json(value: Any) -> Seeds:
+def seeds_from_json(value: Any) -> Seeds:
     if isinstance(value, dict):
         return Seeds(
             _typed(value.get("core"), int), _typed(value.get("disp"), int), value.get("lgen")

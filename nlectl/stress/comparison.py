@@ -17,7 +17,7 @@ from nlectl.stress.known import Known
 from nlectl.stress.minimize import improvements
 from nlectl.stress.process import Target, Worker
 from nlectl.stress.provenance import FIELD, REFERENCE_FIELD, flags_of
-from nlectl.stress.replay import Outcome, annotated, replay
+from nlectl.stress.replay import Outcome, annotated, opening, replay
 from nlectl.stress.triage import Crash
 
 __all__ = ["OUTCOMES", "Comparer", "Comparison", "choose_reference"]
@@ -98,10 +98,8 @@ class Comparer:
         if self._is_known_fault(found.crash, reproducer):
             reason = "a known bug uses memory that is not its own, which nle survives"
             return replace(found, outcome="incomparable", reason=reason, crash=None)
-        finding = {name: value for name, value in reproducer.items() if name != "checksum"}
-        finding["keys"] = bytes.fromhex(reproducer["keys"])[: found.key_count].hex()
-        if reseeds := reproducer.get("reseeds"):
-            finding["reseeds"] = [each for each in reseeds if each["at"] < found.key_count]
+        finding = opening(reproducer, found.key_count)
+        finding.pop("checksum", None)
         finding[FIELD] = self._worker.provenance.to_json(flags_of(reproducer))
         finding[REFERENCE_FIELD] = asdict(self.reference.provenance)
         return replace(found, reproducer=annotated(finding, found.crash))

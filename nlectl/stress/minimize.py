@@ -7,7 +7,7 @@ from typing import Any
 
 from nlectl.engine.reproducer import Reproducer
 from nlectl.progress import Progress, silently
-from nlectl.stress.replay import Outcome
+from nlectl.stress.replay import Outcome, opening
 
 _QUICK_HANG_FACTOR = 0.03  # a lower hang limit, tried first because each try of a hang reaches it
 _LONGEST_COMMAND = 6  # keys; runs up to this long are tried at every position
@@ -35,7 +35,7 @@ def improvements(
         played = play(tried, hang_factor)
         return played if played.crash and played.crash.identity == identity else None
 
-    best = _truncate(reproducer, outcome.key_count)
+    best = opening(reproducer, outcome.key_count)
     yield best, outcome
     for hang_factor in (_QUICK_HANG_FACTOR, 1):
         if not crash_of(best, hang_factor):
@@ -72,13 +72,13 @@ def _drop_settings(reproducer: Reproducer, crash_of: _CrashOf) -> Iterator[Repro
     for name in filter(reproducer.__contains__, _OPTIONAL_SETTINGS):
         tried = {field: value for field, value in reproducer.items() if field != name}
         if outcome := crash_of(tried):
-            yield (reproducer := _truncate(tried, outcome.key_count))
+            yield (reproducer := opening(tried, outcome.key_count))
         elif isinstance(reproducer[name], list):
             for index in reversed(range(len(reproducer[name]))):
                 entries = reproducer[name]
                 tried = {**reproducer, name: entries[:index] + entries[index + 1 :]}
                 if outcome := crash_of(tried):
-                    yield (reproducer := _truncate(tried, outcome.key_count))
+                    yield (reproducer := opening(tried, outcome.key_count))
 
 
 def _drop_steps(length: int, reproducer: Reproducer, crash_of: _CrashOf) -> Iterator[Reproducer]:
@@ -89,7 +89,7 @@ def _drop_steps(length: int, reproducer: Reproducer, crash_of: _CrashOf) -> Iter
         start = max(0, end - length)
         tried = _with_steps(reproducer, steps[:start] + steps[end:])
         if outcome := crash_of(tried):
-            yield (reproducer := _truncate(tried, outcome.key_count))
+            yield (reproducer := opening(tried, outcome.key_count))
             steps = _steps(reproducer)
             end = min(start, len(steps))
         else:
@@ -109,13 +109,6 @@ def _steps(reproducer: Mapping[str, Any]) -> list[Any]:
     for reseed in reversed(reproducer.get("reseeds") or ()):
         steps.insert(reseed["at"], reseed)
     return steps
-
-
-def _truncate(reproducer: Reproducer, key_count: int) -> Reproducer:
-    """Ends with the last of the first `key_count` keys."""
-    steps = _steps(reproducer)
-    ends = [0, *(index + 1 for index, step in enumerate(steps) if isinstance(step, int))]
-    return _with_steps(reproducer, steps[: ends[key_count]])
 
 
 def _with_steps(reproducer: Mapping[str, Any], steps: list[Any]) -> Reproducer:

@@ -8,8 +8,7 @@ from nlectl.diagnostics.backtrace import symbolize
 from nlectl.diagnostics.undefined import is_checked, undefined_behaviour
 from nlectl.engine.controls import GameControls
 from nlectl.engine.game import Game
-from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import settings_from_json
+from nlectl.engine.reproducer import seeds_from_json, settings_from_json
 from nlectl.errors import GameCrashed
 from nlectl.portable.stress_worker.engine import COMPARED_KEYS, Crashed, Engine
 from nlectl.portable.stress_worker.journal import Journal
@@ -44,9 +43,9 @@ class NlectlEngine(Engine):
         if self.measures_reset:
             self._game.mark_stack()
         try:
-            self._game.reset(_seeds(seed))
+            self._game.reset(seeds_from_json(seed))
         except GameCrashed as crash:
-            raise with_backtrace(crash) from crash
+            raise _with_backtrace(crash) from crash
         if not self.measures_reset:
             self._game.mark_stack()
 
@@ -54,10 +53,10 @@ class NlectlEngine(Engine):
         try:
             self._game.step(key)
         except GameCrashed as crash:
-            raise with_backtrace(crash) from crash
+            raise _with_backtrace(crash) from crash
 
     def reseed(self, seed: Any) -> None:
-        self._game.reseed(_seeds(seed))
+        self._game.reseed(seeds_from_json(seed))
 
     def read_menu(self) -> list[str]:
         return self._controls.read_menu()
@@ -80,12 +79,6 @@ class NlectlEngine(Engine):
         self._use(other)
 
 
-def _seeds(seed: Any) -> Seeds:
-    if isinstance(seed, dict):
-        return Seeds(seed["core"], seed["disp"], seed.get("lgen"))
-    return Seeds.of(seed)
-
-
-def with_backtrace(crash: GameCrashed) -> Crashed:
+def _with_backtrace(crash: GameCrashed) -> Crashed:
     frames = [(frame.function, frame.file, frame.line) for frame in symbolize(crash.addresses)]
     return Crashed(crash.kind, crash.detail, [frames])

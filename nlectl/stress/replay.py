@@ -92,6 +92,17 @@ def settings_json(reproducer: Mapping[str, Any]) -> Reproducer:
     return to_json(settings_from_json(reproducer), None)
 
 
+def with_keys(game: Mapping[str, Any], keys: str) -> Reproducer:
+    """`keys` begin as the game's do, but may be fewer or more. No reseed follows the last."""
+    reseeds = [each for each in game.get("reseeds") or () if 2 * each["at"] < len(keys)]
+    rest = {name: value for name, value in game.items() if name != "reseeds"}
+    return {**rest, "keys": keys, **({"reseeds": reseeds} if reseeds else {})}
+
+
+def opening(game: Mapping[str, Any], key_count: int) -> Reproducer:
+    return with_keys(game, bytes.fromhex(game["keys"])[:key_count].hex())
+
+
 def replay(
     worker: Worker,
     reproducer: Mapping[str, Any],

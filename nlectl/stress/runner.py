@@ -14,7 +14,7 @@ from nlectl.stress.comparison import Comparer
 from nlectl.stress.plan import Batch, Plan, policy_vocabulary
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.provenance import FIELD, Provenance
-from nlectl.stress.replay import MAX_KILLS, TooManyKills, replay
+from nlectl.stress.replay import MAX_KILLS, TooManyKills, replay, with_keys
 from nlectl.stress.triage import Crash, classify_crash
 
 _RERUN_HANG_FACTOR = 4  # a hang is rerun with this many times the usual limit
@@ -107,8 +107,7 @@ class Runner:
                 replies.update(zip(left, request(left), strict=True))
             except WorkerDied as death:
                 if not death.was_killed:
-                    where = {"keys": journal.keys_pressed().hex(), "arrival": journal.arrival()}
-                    replies[left[journal.counters[TRIAL]]] = died({**death.crash, **where})
+                    replies[left[journal.counters[TRIAL]]] = died(journal.report(death.crash))
                 elif self.worker.kills - kills_before >= MAX_KILLS:
                     raise TooManyKills.in_a_row() from death
         return [replies[index] for index in range(count)]
@@ -229,13 +228,6 @@ class Runner:
                 self._best[first.identity] = replace(candidate, reproducer=reproducer)
                 return self._best[first.identity]
         return None if is_hang else replace(candidate, reproducer=reproducer, reproduced=False)
-
-
-def with_keys(game: Reproducer, keys: str) -> Reproducer:
-    """`keys` begin as the game's do, but may be fewer or more."""
-    reseeds = [each for each in game.get("reseeds", ()) if 2 * each["at"] <= len(keys)]
-    rest = {name: value for name, value in game.items() if name != "reseeds"}
-    return {**rest, "keys": keys, **({"reseeds": reseeds} if reseeds else {})}
 
 
 def _ever_more(keys: Sequence[str]) -> list[list[str]]:

@@ -8,10 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from nlectl.portable.navigation.level_names import GEHENNOM, MAIN
 from nlectl.portable.navigation.teleport import DEPTH, DLEVEL, DNUM
-from nlectl.portable.stress_worker.journal import KEY_CAPACITY, KEY_COUNT, RESETS, Journal
+from nlectl.portable.stress_worker.journal import (
+    ARRIVED,
+    BRANCH,
+    KEY_CAPACITY,
+    KEY_COUNT,
+    LEVEL,
+    RESETS,
+    Journal,
+)
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
 COMPARED_KEYS = ("glyphs", "blstats", "message")
 SCREEN_KEYS = ("tty_chars", "tty_colors", "tty_cursor")
@@ -68,22 +76,30 @@ class Engine(abc.ABC):
         self._counters[KEY_COUNT] = count + 1
         self._step(key)
 
-    def replay(self, reproducer: dict[str, Any], watch: Callable[[], None] = lambda: None) -> None:
-        """`watch` is called after the reset, and after each key."""
+    def replay(self, reproducer: dict[str, Any]) -> None:
+        for _ in self.replaying(reproducer):
+            pass
+
+    def replaying(self, reproducer: dict[str, Any]) -> Iterator[None]:
+        """Pauses after the reset and after each key. Keys after the game's end are left out."""
         reseeds = list(reversed(reproducer.get("reseeds") or ()))
         self.reset(reproducer["seed"])
-        watch()
+        yield
         for count, key in enumerate(bytes.fromhex(reproducer["keys"])):
             if self.done:
                 return
             while reseeds and reseeds[-1]["at"] == count:
                 self.reseed(reseeds.pop()["seed"])
             self.press(key)
-            watch()
+            yield
 
     def place(self) -> list[int]:
         """The hero's branch, and the level's number in it."""
         return [self.blstats[DNUM], self.blstats[DLEVEL]]
+
+    def note_arrival(self) -> None:
+        self._counters[ARRIVED] = True
+        self._counters[BRANCH], self._counters[LEVEL] = self.place()
 
     def depth(self) -> int | None:
         """In the main dungeon and Gehennom."""

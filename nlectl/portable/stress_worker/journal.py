@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+from typing import Any
 
 #: Indices in `Journal.counters`. The last two are where a trial arrived.
 TRIAL, KEY_COUNT, ARRIVED, RESETS, BRANCH, LEVEL = range(6)
@@ -19,8 +20,10 @@ class Journal:
         self.counters = memory[:_HEADER_SIZE].cast("q")
         self.key_bytes = memory[_HEADER_SIZE:]
 
-    def arrival(self) -> list[int] | None:
-        return [self.counters[BRANCH], self.counters[LEVEL]] if self.counters[ARRIVED] else None
+    def report(self, crash: dict[str, Any]) -> dict[str, Any]:
+        """The crash, with the keys and the arrival that led to it."""
+        arrival = [self.counters[BRANCH], self.counters[LEVEL]] if self.counters[ARRIVED] else None
+        return {**crash, "keys": self.keys_pressed().hex(), "arrival": arrival}
 
     def keys_pressed(self) -> bytes:
         return bytes(self.key_bytes[: self.counters[KEY_COUNT]])

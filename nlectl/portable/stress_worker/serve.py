@@ -17,7 +17,7 @@ from nlectl.portable.navigation.level_names import Level, parse_level
 from nlectl.portable.navigation.teleport import LevelAbsent, needs_menu, teleport
 from nlectl.portable.stress_worker.checks import check_leak, check_repeatable
 from nlectl.portable.stress_worker.engine import SCREEN_KEYS, Crashed, Engine
-from nlectl.portable.stress_worker.journal import ARRIVED, BRANCH, KEY_COUNT, LEVEL, TRIAL, Journal
+from nlectl.portable.stress_worker.journal import ARRIVED, KEY_COUNT, TRIAL, Journal
 from nlectl.portable.stress_worker.policy import Policy
 from nlectl.portable.stress_worker.trace import trace
 
@@ -111,8 +111,7 @@ class _RequestHandler:
                 engine.reset(seed)
                 arrival, miss = teleport_outcome(engine, goal) if goal else ("reached", None)
                 if arrival == "reached":
-                    counters[ARRIVED] = True
-                    counters[BRANCH], counters[LEVEL] = engine.place()
+                    engine.note_arrival()
                     if key_count:
                         self._policy.play(engine, seed, key_count)
                 peak = engine.stack_peak()
@@ -122,10 +121,8 @@ class _RequestHandler:
             except Crashed as crashed:
                 crashes.append(crashed.to_json())
             crashes += engine.undefined_behaviour()
-            for crash in [*crashes, miss] if miss else crashes:
-                crash["keys"] = self._journal.keys_pressed().hex()
-                crash["arrival"] = self._journal.arrival()
-            results.append((arrival, peak, crashes, miss))
+            report = self._journal.report
+            results.append((arrival, peak, list(map(report, crashes)), miss and report(miss)))
             if with_keys:
                 keys.append(self._journal.keys_pressed().hex())
         return {"trials": results, "keys": keys}
@@ -138,15 +135,11 @@ class _RequestHandler:
         counters[ARRIVED] = False
         observed = tuple(game["observations"])
         engine, crashes = self._engine(settings, hang_factor, observed), []
-
-        def watch() -> None:
-            if game.get("arrival") and _has_arrived(
-                engine, Level(**game["level"]), game["arrival"]
-            ):
-                counters[ARRIVED] = True
-
+        goal = game.get("arrival") and Level(**game["level"])
         try:
-            engine.replay(game, watch)
+            for _ in engine.replaying(game):
+                if goal and _has_arrived(engine, goal, game["arrival"]):
+                    counters[ARRIVED] = True
             if check == "leak":
                 check_leak(engine, game)
             elif check == "nondeterminism":
@@ -174,7 +167,7 @@ def _has_arrived(engine: Engine, level: Level, arrival: list[int]) -> bool:
     return engine.depth() == level.number if is_depth else engine.place() == arrival
 
 
-def teleport_outcome(engine: Any, level: Level) -> tuple[str, dict[str, Any] | None]:
+def teleport_outcome(engine: Engine, level: Level) -> tuple[str, dict[str, Any] | None]:
     try:
         teleport(engine, level)
     except LevelAbsent:

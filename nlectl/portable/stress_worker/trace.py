@@ -71,7 +71,7 @@ def _play(
     keys, reply, wanted = [key for group in groups for key in group], _reply(groups), set(shown)
     summers = [_Summer() for _ in groups]
 
-    def watch() -> None:
+    def note_frame() -> None:
         observation = engine.observation
         if journal.counters[KEY_COUNT] in wanted:
             whole = zlib.compress(b"".join(observation[key] for key in keys), 1)
@@ -81,7 +81,8 @@ def _play(
 
     with closing(engine_type(journal, settings, 1, keys)) as engine:
         try:
-            engine.replay(game, watch)
+            for _ in engine.replaying(game):
+                note_frame()
         except Crashed as crashed:
             return {**reply, "crash": crashed.kind}
         if with_hidden_state and not engine.done:

@@ -10,15 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.engine.observations import layouts
-from nlectl.engine.reproducer import history_from_json, settings_from_json
-from nlectl.errors import GameCrashed, SettingsError, StateError
+from nlectl.errors import SettingsError, StateError
 from nlectl.portable.navigation.level_names import Level
+from nlectl.portable.stress_worker.engine import Crashed
 from nlectl.portable.stress_worker.journal import TRIAL, Journal
 from nlectl.portable.stress_worker.serve import teleport_outcome
 from nlectl.stress import edges
 from nlectl.stress.guided.journaled_game import JournaledGame, OutOfKeys, State
 from nlectl.stress.moves import OBSERVATIONS, Player
-from nlectl.stress.nlectl_engine import with_backtrace
 
 _LAST_MOVES = (1, 2, 4, 8)  # how many of a trial's moves are tried alone, to keep a shorter game
 _OVERRUN = 2000  # keys that a trial's last move may take
@@ -53,8 +52,8 @@ def measure(journal: Journal, games: list[dict[str, Any]], needs: list[str] | No
         journal.counters[TRIAL] = index
         try:
             _play_until(game, record, edges.decode(needs[index]) if needs else None)
-        except GameCrashed as crash:
-            replies.append({"crashes": [game.report(with_backtrace(crash).to_json())]})
+        except Crashed as crash:
+            replies.append({"crashes": [journal.report(crash.to_json())]})
         except SettingsError as error:
             replies.append({"refusal": error.message})
         else:
@@ -66,7 +65,7 @@ def _play_until(game: JournaledGame, record: dict[str, Any], needed: int | None)
     flags = edges.flags()
     missing = np.flatnonzero(edges.to_flags(needed, len(flags))) if needed else None
     flags[:] = False
-    for _ in game.replay(settings_from_json(record), history_from_json(record)):
+    for _ in game.replaying(record):
         if missing is not None and not len(missing := missing[~flags[missing]]):
             return
 
@@ -120,7 +119,7 @@ class _Round:
     def play(self, plan: dict[str, Any], key_count: int) -> None:
         try:
             start = self._arrive(plan)
-        except GameCrashed as crash:
+        except Crashed as crash:
             self._note(crash)
             return
         except (SettingsError, StateError):  # the drawn options were refused, or the game ended
@@ -131,20 +130,20 @@ class _Round:
             self.reply["trials"] += 1
             try:
                 self._trial(start, rng, plan["is_new"], key_count)
-            except GameCrashed as crash:
+            except Crashed as crash:
                 self._note(crash)
 
     def _arrive(self, plan: dict[str, Any]) -> State | None:
-        game, history = self.game, history_from_json(plan["game"])
-        steps = game.replay(settings_from_json(plan["game"]), history)
+        game = self.game
+        steps = game.replaying(plan["game"])
         next(steps)
-        if not history.reseeds and not plan["level"]:
+        if "reseeds" not in plan["game"] and not plan["level"]:
             self._origins = [game.save()]
         for _ in steps:
             pass
         goal = plan["level"] and not game.done and Level(**plan["level"])
         outcome, miss = teleport_outcome(game, goal) if goal else ("reached", None)
-        self.reply |= {"outcome": outcome, "miss": miss and game.report(miss)}
+        self.reply |= {"outcome": outcome, "miss": miss and game.journal.report(miss)}
         if outcome != "reached":
             return None
         game.note_arrival()
@@ -184,7 +183,7 @@ class _Round:
                 if len(origin.keys) + len(tail) < len(keys):
                     try:
                         self._replay(origin, tail)
-                    except GameCrashed as crash:
+                    except Crashed as crash:
                         self._note(crash)
                     if self.novelty.has_all(wanted):
                         return
@@ -202,6 +201,6 @@ class _Round:
         kept = {"keys": self.game.keys.hex(), "edges": new.tolist(), "ended": self.game.done}
         self.reply["kept"].append(kept)
 
-    def _note(self, crash: GameCrashed) -> None:
-        self.reply["crashes"].append(self.game.report(with_backtrace(crash).to_json()))
+    def _note(self, crash: Crashed) -> None:
+        self.reply["crashes"].append(self.game.journal.report(crash.to_json()))
         self.novelty.forget()

@@ -9,7 +9,8 @@ from nlectl.engine.reproducer import Reproducer
 from nlectl.portable.navigation.level_names import Level
 from nlectl.stress import edges
 from nlectl.stress.moves import OBSERVATIONS
-from nlectl.stress.runner import BatchResult, Runner, with_keys
+from nlectl.stress.replay import with_keys
+from nlectl.stress.runner import BatchResult, Runner
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from nlectl.stress.guided.corpus import Corpus, Entry
 from nlectl.stress.guided.rounds import Round, Rounds, RoundsResult
 from nlectl.stress.moves import draw_settings
 from nlectl.stress.plan import Plan
-from nlectl.stress.runner import with_keys
+from nlectl.stress.replay import opening
 
 DEFAULT_KEY_COUNT = 150  # of a trial
 
@@ -128,7 +128,7 @@ class Search:
     def _start(self, entry: Entry) -> Reproducer:
         is_cut = entry.has_ended or self._rng.random() < _CUT_SHARE
         count = entry.key_count - (self._rng.randint(1, _LONGEST_CUT) if is_cut else 0)
-        game = with_keys(entry.game, entry.game["keys"][: 2 * max(0, count)])
+        game = opening(entry.game, max(0, count))
         for name in (*_CHECKS, "observations"):
             game.pop(name, None)
         return game | self._checks

@@ -1,4 +1,4 @@
-"""What a campaign does with a corpus: it plays it, plan.has_trials on from it, and shrinks it."""
+"""What a campaign does with a corpus: it plays it, searches on from it, and shrinks it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from nlectl.stress.guided.playback import CorpusPlayback, Playback
 from nlectl.stress.guided.search import Search
 from nlectl.stress.guided.shrink import cover
 from nlectl.stress.plan import Plan, Shard
-from nlectl.stress.runner import with_keys
+from nlectl.stress.replay import opening
 
 _RESET_COST = 20  # in keys, so that a game with none is not free
 
@@ -47,6 +47,6 @@ def _shrink(corpus: Corpus, taken: dict[Entry, str]) -> Iterator[Stage[Any, Any]
     unwanted = set(costs) - set(needs)
     for entry in needs:
         if not entry.has_crashed and (count := cut.played[entry].key_count) < entry.key_count:
-            corpus.add(Entry(with_keys(entry.game, entry.game["keys"][: 2 * count]), entry.level))
+            corpus.add(Entry(opening(entry.game, count), entry.level))
             unwanted.add(entry)
     corpus.remove(unwanted)  # last, so that a kill loses nothing
