@@ -262,7 +262,7 @@ def test_a_level_that_the_teleports_miss_gets_a_reproducer(searched):
     game = to_json(settings, History(Seeds.of(1)))
     (level,) = parse_levels("3")
     with closing(Runner(Plan(settings, target=Target(profile="coverage")))) as runner:
-        result = runner.run(Rounds(level, (Round(game, True, 0, 3, False),), 0, 10, (level,)))
+        result = runner.run(Rounds(level, (Round(game, None, 0, 3, False),), 0, 10, (level,)))
     assert result.counts == {"trials": 1, "missed": 1}
     assert [miss.reproducer["level"] for miss in result.misses] == ["3"]
 

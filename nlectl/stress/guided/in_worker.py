@@ -129,7 +129,7 @@ class _Round:
         while start and self.reply["trials"] < plan["trials"]:
             self.reply["trials"] += 1
             try:
-                self._trial(start, rng, plan["is_new"], key_count)
+                self._trial(start, rng, plan["parent"] is None, key_count)
             except Crashed as crash:
                 self._note(crash)
 

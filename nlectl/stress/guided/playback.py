@@ -32,6 +32,7 @@ class GamesResult(BatchResult):
 
 @dataclass(frozen=True)
 class Games:
+    first: int  # the place of its first game in the stage
     games: tuple[Reproducer, ...]
     needs: tuple[int, ...] | None  # for each game, the edges after which it stops
     reports: bool  # whether its crashes and divergences are findings
@@ -86,23 +87,22 @@ class Playback:
     ) -> None:
         self.title, self.size, self.done = title, len(entries), 0
         self.played: dict[Entry, Played] = {}
-        self._left, self._needs, self._reports = list(reversed(entries)), needs, False
-        self._batches: dict[int, list[Entry]] = {}
+        self._entries, self._needs, self._reports = entries, needs, False
+        self._next = 0
 
     def next_batch(self) -> Games | None:
-        entries, keys = [], 0
-        while self._left and keys < _KEYS_PER_BATCH:
-            entries.append(self._left.pop())
-            keys += 100 + entries[-1].key_count
-        if not entries:
+        first, keys = self._next, 0
+        while self._next < self.size and keys < _KEYS_PER_BATCH:
+            keys += 100 + self._entries[self._next].key_count
+            self._next += 1
+        if not (entries := self._entries[first : self._next]):
             return None
         needs = None if self._needs is None else tuple(self._needs[entry] for entry in entries)
-        batch = Games(tuple(e.game for e in entries), needs, self._reports)
-        self._batches[id(batch)] = entries
-        return batch
+        return Games(first, tuple(entry.game for entry in entries), needs, self._reports)
 
     def add(self, batch: Games, result: GamesResult) -> None:
-        for entry, played in zip(self._batches.pop(id(batch)), result.played, strict=True):
+        for index, played in enumerate(result.played, batch.first):
+            entry = self._entries[index]
             entry.has_ended, entry.has_crashed = played.has_ended, bool(played.crashes)
             self.played[entry] = played
         self.done = len(self.played)

@@ -18,7 +18,7 @@ class Round:
     """Trials that go on from the end of one game."""
 
     game: Reproducer
-    is_new: bool  # it is not from the corpus
+    parent: int | None  # its index among its level's games; None if it is not from the corpus
     seed: int  # of its moves
     trials: int
     observes_all: bool
@@ -71,7 +71,7 @@ class Rounds:
         result.counts += Counter(trials=trials)
         if reply["outcome"] != "missed" or reply["miss"]:  # else it crashed on the way
             result.counts[reply["outcome"]] += trials
-        if reply["miss"] and played.is_new:
+        if reply["miss"] and played.parent is None:
             result.misses.append(runner.occurrence(reply["miss"], played.game, self.level))
         observations = tuple(layouts()) if played.observes_all else OBSERVATIONS
         for report in reply["crashes"]:

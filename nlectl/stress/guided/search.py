@@ -64,7 +64,6 @@ class Search:
         self._checks = {n: v for n, v in to_json(plan.settings, None).items() if n in _CHECKS}
         self._levels = itertools.cycle(plan.levels)
         self._pools = {level: _Pool(len(plan.trials_of(i))) for i, level in enumerate(plan.levels)}
-        self._parents: dict[int, list[int | None]] = {}  # of each batch that is being played
         # With the corpus in the seed, a campaign that resumes does not play the same trials again.
         digest = hashlib.sha256(f"{plan.seed} {plan.shard}".encode())
         by_name = {level and str(level): pool for level, pool in self._pools.items()}
@@ -77,20 +76,17 @@ class Search:
         if not any(pool.trials_left for pool in self._pools.values()):
             return None
         level = next(level for level in self._levels if self._pools[level].trials_left)
-        pool, rounds, parents, keys = self._pools[level], [], [], 0
+        pool, rounds, keys = self._pools[level], [], 0
         for parent in pool.draw(self._rng):
             rounds.append(self._round(level, pool, parent))
-            parents.append(parent)
             pool.trials_left -= rounds[-1].trials
             keys += rounds[-1].trials * (self._key_count + _KEYS_IN_A_MOVE)
             if not pool.trials_left or keys >= _KEYS_PER_BATCH:
                 break
-        batch = Rounds(level, tuple(rounds), self._coverage.edges, self._key_count, self._teleports)
-        self._parents[id(batch)] = parents
-        return batch
+        return Rounds(level, tuple(rounds), self._coverage.edges, self._key_count, self._teleports)
 
     def add(self, batch: Rounds, result: RoundsResult) -> None:
-        pool, parents = self._pools[batch.level], self._parents.pop(id(batch))
+        pool = self._pools[batch.level]
         # A round whose game never gets to its snapshot counts as one trial.
         pool.trials_left += sum(each.trials for each in batch.rounds) - result.counts["trials"]
         self.done += result.counts["trials"]
@@ -102,7 +98,7 @@ class Search:
                 self._coverage.edges |= kept.edges
                 pool.add(entry, 1 + len(pool.entries) / _GAMES_PER_WEIGHT)
         for index in dict.fromkeys(kept.round for kept in result.kept):
-            if (parent := parents[index]) is not None:
+            if (parent := batch.rounds[index].parent) is not None:
                 pool.weights[parent] *= 1.5
 
     def _round(self, level: Level | None, pool: _Pool, parent: int | None) -> Round:
@@ -113,7 +109,7 @@ class Search:
             trials = max(_LEAST_TRIALS, len(game["keys"]) // self._key_count)
             pool.weights[parent] /= 2
         seed, observes_all = self._rng.getrandbits(53), self._rng.random() < _ALL_OBSERVATIONS_SHARE
-        return Round(game, parent is None, seed, min(trials, pool.trials_left), observes_all)
+        return Round(game, parent, seed, min(trials, pool.trials_left), observes_all)
 
     @property
     def _teleports(self) -> tuple[Level, ...] | None:
