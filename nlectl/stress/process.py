@@ -21,7 +21,7 @@ from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.machine import find_python
 from nlectl.portable import stress_worker
-from nlectl.portable.stress_worker.journal import FILE_SIZE, Journal
+from nlectl.portable.stress_worker.journal import ABANDONED, FILE_SIZE, Journal
 from nlectl.progress import Progress, silently
 from nlectl.stress.provenance import Provenance, flag_words
 from nlectl.stress.temporary import check_room_for_nle, reserve, writing_temporary_files
@@ -149,6 +149,7 @@ class Worker:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         descriptor = self._journal_file.fileno()
+        self.journal.counters[ABANDONED] = False
         python = find_python(self.target.python) if self.target.python else sys.executable
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         environment.pop("ROGUEOPTS", None)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from nlectl.engine.reproducer import Reproducer, to_json
 from nlectl.portable.navigation.level_names import Level
-from nlectl.portable.stress_worker.journal import TRIAL
+from nlectl.portable.stress_worker.journal import ABANDONED, TRIAL
 from nlectl.stress import edges
 from nlectl.stress.comparison import Comparer
 from nlectl.stress.plan import Batch, Plan, policy_vocabulary
@@ -100,16 +100,19 @@ class Runner:
         If a game kills the worker, `died` makes its reply of its crash, and the others are rerun.
         """
         journal, replies = self.worker.journal, dict[int, Any]()
-        kills_before = self.worker.kills
-        while left := [index for index in range(count) if index not in replies]:
-            journal.counters[TRIAL] = 0
+        kills_before, most = self.worker.kills, count
+        while left := [index for index in range(count) if index not in replies][:most]:
+            journal.counters[TRIAL], most = 0, count
             try:
                 replies.update(zip(left, request(left), strict=True))
             except WorkerDied as death:
-                if not death.was_killed:
+                if death.was_killed:
+                    if self.worker.kills - kills_before >= MAX_KILLS:
+                        raise TooManyKills.in_a_row() from death
+                elif journal.counters[ABANDONED]:  # nle died as it freed the game before
+                    most = journal.counters[TRIAL] or count  # so that this one gets a new process
+                else:
                     replies[left[journal.counters[TRIAL]]] = died(journal.report(death.crash))
-                elif self.worker.kills - kills_before >= MAX_KILLS:
-                    raise TooManyKills.in_a_row() from death
         return [replies[index] for index in range(count)]
 
     def _run_trials(self, batch: Batch) -> BatchResult:

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,12 @@ from corpus import DATA
 from reference import frozen_environment, needs_the_wheel
 from running import COMMAND, path_with, run, run_json
 
+from nlectl.engine.settings import check_settings
+from nlectl.portable.stress_worker.journal import TRIAL
 from nlectl.stress.known import Known
+from nlectl.stress.plan import Batch, Plan
+from nlectl.stress.process import Target
+from nlectl.stress.runner import Runner
 from nlectl.stress.triage import classify_crash
 
 pytest.importorskip("nle")
@@ -77,6 +83,28 @@ def test_a_game_is_not_blamed_for_a_crash_in_freeing_the_one_before(frozen_clock
     paths = CRASHES / "impossible-in-dmonsfree.json", CRASHES / "impossible-in-eaten_stat.json"
     results = run_json("repro", *paths, *AGAINST, "--known", "nethack")["results"]
     assert [result["kind"] for result in results] == ["impossible", "impossible"]
+
+
+@needs_the_wheel
+def test_nor_is_a_trial(frozen_clock):
+    stops = json.loads((CRASHES / "impossible-in-dmonsfree.json").read_text())
+    games = [stops, stops, stops | {"keys": ""}, stops]
+
+    def request(indices):
+        """As a batch of trials goes: a death loses the replies of the games before."""
+        for place, index in enumerate(indices):
+            runner.worker.journal.counters[TRIAL] = place
+            game = games[index] | {"observations": []}
+            reply = runner.worker.request(
+                "replay", settings=game, game=game, check=None, hang_factor=1
+            )
+            yield [crash["kind"] for crash in reply["crashes"]]
+
+    with closing(Runner(Plan(check_settings(), target=Target("nle")))) as runner:
+        kinds = runner.play_each(4, lambda indices: list(request(indices)), lambda _: "died")
+        assert kinds == [["impossible"], ["impossible"], [], ["impossible"]]
+        result = runner.run(Batch(None, range(2)))
+    assert (result.counts, result.occurrences) == ({"trials": 2, "reached": 2}, [])
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ from __future__ import annotations
 import mmap
 from typing import Any
 
-#: Indices in `Journal.counters`. The last two are where a trial arrived.
-TRIAL, KEY_COUNT, ARRIVED, RESETS, BRANCH, LEVEL = range(6)
+#: Indices in `Journal.counters`. BRANCH and LEVEL are where a trial arrived. ABANDONED is set from
+#: when a game of nle is stopped in the middle of an error until the next game has begun.
+TRIAL, KEY_COUNT, ARRIVED, RESETS, BRANCH, LEVEL, ABANDONED = range(7)
 KEY_CAPACITY = 1 << 21  # longer replays wrap around: their keys are known already
 
-_HEADER_SIZE = 48
+_HEADER_SIZE = 56
 FILE_SIZE = _HEADER_SIZE + KEY_CAPACITY
 
 

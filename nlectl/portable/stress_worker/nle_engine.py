@@ -20,7 +20,7 @@ from nlectl.errors import NlectlError, SettingsError
 from nlectl.portable.navigation.teleport import MENU_PAGE, MENU_TITLE
 from nlectl.portable.stress_worker import crash_handler, nle_arguments, nle_data
 from nlectl.portable.stress_worker.engine import COMPARED_KEYS, SCREEN_KEYS, Crashed, Engine
-from nlectl.portable.stress_worker.journal import KEY_COUNT, Journal
+from nlectl.portable.stress_worker.journal import ABANDONED, KEY_COUNT, Journal
 from nlectl.portable.stress_worker.panic_log import PanicLog
 
 _HANG_SECONDS = 2.0  # of CPU time, for each _KEYS_PER_TIMER keys
@@ -98,7 +98,7 @@ class NleEngine(Engine):
         except RuntimeError as error:  # nle's way to say that the game is over already
             self._check_panic_log()
             raise Crashed("panic", str(error)) from error
-        self._done = False
+        self._done = self._counters[ABANDONED] = False
         if not self.observation:  # nle rewrites the same arrays from here on
             self.observation = dict(zip(self._keys, arrays))
             self.misc = memoryview(self.observation["misc"])
@@ -117,6 +117,7 @@ class NleEngine(Engine):
         """Outside wizard mode, a panic only ends the game."""
         for kind, text in self._panic_log.take():
             if kind == "panic" or self._strict:
+                self._counters[ABANDONED] = True
                 raise Crashed(kind, text)
 
     def reseed(self, seed: Any) -> None:
