@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -25,6 +25,9 @@ from nlectl.cli.targets import (
     followed_by_report,
 )
 from nlectl.errors import EXIT_FINDING, EXIT_INTERRUPTED, NlectlError, SettingsError
+
+if TYPE_CHECKING:
+    from nlectl.stress.results import Results
 
 _DEFAULT_TRIALS = 1000
 
@@ -122,7 +125,7 @@ def command(
     from nlectl.stress.live import live_progress
     from nlectl.stress.plan import Plan, Shard, parse_duration
     from nlectl.stress.provenance import flag_words
-    from nlectl.stress.results import Results, label
+    from nlectl.stress.results import Results
     from nlectl.stress.summary import campaign_text
 
     only_plays = bool(corpus and not guided)
@@ -139,16 +142,10 @@ def command(
         )
     if guided and keys == 0:
         raise SettingsError("--guided searches by pressing keys, so --keys cannot be 0")
-    measuring = "--guided" if guided else "--shrink" if shrink else coverage and "--coverage"
-    if measuring and (against or profile not in (None, "coverage")):
-        raise SettingsError(
-            f"{measuring} plays on the coverage profile, so it cannot go with "
-            f"{'--against' if against else f'--profile {profile}'}",
-            "Keep its games with --corpus DIR, and then play that corpus without --guided.",
-        )
+    measures = _needs_coverage_profile(guided, shrink, coverage, against, profile)
     part = Shard.parse(shard)
     seconds = None if duration is None else parse_duration(duration)
-    target = choose_target(against, python, "coverage" if measuring else profile, library, compare)
+    target = choose_target(against, python, "coverage" if measures else profile, library, compare)
     reference = None if compare is None else choose_reference(compare, python)
     if against and stack_size is not None:
         raise SettingsError(
@@ -175,10 +172,16 @@ def command(
         profile=profile,
     )
     plan = Plan(
-        *(settings, chosen_levels, per_level, keys or 0, seed, part, target),
+        settings=settings,
+        levels=chosen_levels,
+        trials=per_level,
+        key_count=keys or 0,
+        seed=seed,
+        shard=part,
+        target=target,
         flags=(*["--guided"] * guided, *flags),
         reference=reference,
-        marks_edges=bool(measuring),
+        marks_edges=measures,
         has_corpus=bool(guided or corpus),
         names_character=character is not None,
     )
@@ -211,12 +214,32 @@ def command(
             print_json(results.to_json())
         else:
             print(campaign_text(results))
+    _exit_unless_passed(results)
+
+
+def _needs_coverage_profile(
+    guided: bool, shrink: bool, coverage: Path | None, against: str | None, profile: str | None
+) -> bool:
+    flag = "--guided" if guided else "--shrink" if shrink else coverage and "--coverage"
+    if flag and (against or profile not in (None, "coverage")):
+        raise SettingsError(
+            f"{flag} plays on the coverage profile, so it cannot go with "
+            f"{'--against' if against else f'--profile {profile}'}",
+            "Keep its games with --corpus DIR, and then play that corpus without --guided.",
+        )
+    return bool(flag)
+
+
+def _exit_unless_passed(results: "Results") -> None:
+    from nlectl.stress.results import label
+
     if results.interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)
     if results.error:
         raise results.error
     if results.status == "reached-nothing":
-        cause = "the corpus has no game to play" if only_plays else "no trial reached its level"
+        has_trials = results.plan.has_trials
+        cause = "no trial reached its level" if has_trials else "the corpus has no game to play"
         raise NlectlError(f"{cause}, so the campaign has tested nothing")
     if results.status == "compared-nothing":
         raise NlectlError("not one frame could be compared with the reference")

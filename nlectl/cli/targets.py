@@ -82,15 +82,15 @@ def choose_target(
 
 
 @contextmanager
-def followed_by_report(junit: Path | None, write: Callable[[Path], None]) -> Iterator[None]:
+def followed_by_report(path: Path | None, write: Callable[[Path], None]) -> Iterator[None]:
     """Writes the report after the block's output, even if that fails, as it does after `| head`."""
     try:
         yield
     except OSError as error:
-        if junit:
-            write(junit)
-        if not (junit and error.errno in CLOSED):
+        if path:
+            write(path)
+        if not (path and error.errno in CLOSED):
             raise
     else:
-        if junit:
-            write(junit)
+        if path:
+            write(path)
