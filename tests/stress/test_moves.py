@@ -64,6 +64,17 @@ def test_moves_depend_only_on_the_game_and_the_rng():
     assert played[0] == played[2] != played[1]
 
 
+@pytest.mark.parametrize("paranoia", ["none", "quit"])
+def test_the_menu_of_extended_commands_does_not_lead_to_a_panic(paranoia):
+    """It has no "pay", so those letters would choose "panic" and agree to it."""
+    game = LoggedGame(replace(WIZARD, options=("extmenu", f"paranoid_confirmation:{paranoia}")))
+    hero = hero_in(game)
+    hero.send(b"#pay\r", agree=True)
+    assert any(b"call panic" in message for message in game.messages)
+    hero.send(b"#chat\r", direction=ord("."))
+    assert hero.saw(b"Talking to yourself")
+
+
 def test_moves_press_keys_and_nearly_always_end_at_the_command_prompt():
     results = []
     for seed in range(20):

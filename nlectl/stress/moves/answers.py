@@ -24,6 +24,8 @@ _CURSOR_KEYS = b'mMoOdDxXaAzZ@?#!"*$<>_{^+hjklHJKLyubn'
 _SYMBOLS = b'yn)[="(%!?+/$*`0_.^@auxBUCXIdD]'
 #: Agreeing to these ends the game.
 _FATAL = re.compile(rb"Die\?|Really quit|Still climb|Go to Nowhere")
+#: Agreeing to these is a panic, and would be a finding.
+_ABORTS = re.compile(rb"Dump core|call panic")
 _LINES: dict[bytes, Callable[[Random], str]] = {
     b"you wish": wishes.anything,
     b"class of monsters": wishes.any_of(wishes.monster_class, wishes.monster_class, wishes.word),
@@ -79,6 +81,17 @@ class Answerer:
         for key in keys:
             self._press(key)
 
+    def command(self, keys: bytes) -> None:
+        """With the option extmenu, the start of a name chooses it, and the rest is not typed."""
+        if not keys.startswith(b"#"):
+            self.type(keys)
+            return
+        self._press(keys[0])
+        asking = self._view.prompt[0]
+        for key in keys[1:]:
+            if self._view.prompt[0] == asking:
+                self._press(key)
+
     def finish(self, plan: Plan) -> None:
         prompt, message = self._view.prompt, self._view.message
         self.messages = []
@@ -116,7 +129,7 @@ class Answerer:
         elif b"direction" in question:
             self._press(plan.direction or self._any_direction())
             plan.direction = 0
-        elif b"Dump core" in question:  # which is a panic
+        elif _ABORTS.search(question):
             self._press(ord("n"))
         elif _FATAL.search(question):
             self._press(b"ny"[self._accepts_end(plan)])
@@ -152,7 +165,9 @@ class Answerer:
 
     def _line(self, plan: Plan) -> None:
         question, line = self._view.question(), plan.line
-        if _FATAL.search(question):
+        if _ABORTS.search(question):
+            line = "no"
+        elif _FATAL.search(question):
             line = "yes" if self._accepts_end(plan) else "no"
         elif b"[yes" in question:
             agrees = self.rng.random() < 0.7 if plan.agree is None else plan.agree

@@ -53,7 +53,7 @@ class Hero:
     def send(self, keys: bytes, **plan: Any) -> None:
         """Type a command, and answer its questions. The keywords are those of `Plan`."""
         self.commands += 1
-        self._answerer.type(keys)
+        self._answerer.command(keys)
         self._answerer.finish(Plan(**plan))
 
     def do(self, command: str, items: bytes = b"", **plan: Any) -> None:
