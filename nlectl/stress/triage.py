@@ -18,6 +18,7 @@ SILENT_ABORT = "the game aborted the process"  # the detail of a panic that left
 
 _LONGEST_CYCLE = 8
 _QUOTED = 60  # characters of a message, in a signature
+_NUMBER = re.compile(r"0x[0-9a-f]+|\b[0-9a-f]{12}\b|[0-9]+")  # nle's addresses have no 0x
 
 #: Frames that a signature skips: they report the crash, or are library code that the bug called.
 _SKIPPED_FILES = ("native/game/yield.c", "native/game/libc/", "musl/", "include/")
@@ -81,7 +82,7 @@ def classify_crash(
     elif kind in _FIXED_SIGNATURES:
         signature = _FIXED_SIGNATURES[kind]
     elif not candidates:
-        signature = f"{kind}: {re.sub(r'0x[0-9a-f]+|[0-9]+', 'N', detail)[:_QUOTED]}"
+        signature = f"{kind}: {_NUMBER.sub('N', detail)[:_QUOTED]}"
     elif kind == "stack-overflow":
         signature = f"{kind} in {Counter(candidates).most_common(1)[0][0]}"
     else:

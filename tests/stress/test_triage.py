@@ -34,6 +34,7 @@ def test_signatures():
     in_libc = [("free", "native/game/libc/heap.c", 1), *stack("fm")]
     assert classify_crash("fault", "", [in_libc]).signature == "fault in f"
     assert classify_crash("panic", "bad 12 at 0x1f", []).signature == "panic: bad N at N"
+    assert classify_crash("panic", "dead (55aa644e27f0)", []).signature == "panic: dead (N)"
 
 
 def test_shards_and_durations():
