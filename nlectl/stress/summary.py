@@ -157,7 +157,9 @@ def status_text(results: Results) -> str:
         lines and f"{plural(reached, 'line')} ({reached / lines.lines_total:.1%})",
         corpus and f"corpus of {corpus.to_json()['games']:,}",
         plural(len(results.findings), "finding"),
-        plural(results.trials, "trial"),
+        f"{corpus.played:,} played"
+        if corpus and not corpus.is_played
+        else plural(results.trials, "trial"),
     ]
     return ", ".join(map(str, filter(None, parts)))
 

@@ -217,7 +217,9 @@ def test_a_killed_worker_and_a_killed_campaign_lose_nothing(searched):
 
 def test_a_terminal_shows_lines_corpus_and_findings_and_ctrl_c_reports(searched):
     with Program("stress", "--guided", "--jobs", 1, "--duration", "5m") as program:
-        status = re.compile(r"[\d,]+ lines \(.*%\), corpus of [1-9][\d,]*, \d+ findings?, ")
+        status = re.compile(
+            r"[\d,]+ lines \(.*%\), corpus of [1-9][\d,]*, \d+ findings?, \S+ trial"
+        )
         program.wait_until(lambda: any(map(status.search, program.lines)))
         program.process.send_signal(signal.SIGINT)
         assert program.finish() == 130
