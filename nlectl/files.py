@@ -114,14 +114,21 @@ def descriptor_link(path: Path) -> Path | None:
     return None
 
 
-def _open_stream(path: Path) -> IO[bytes] | None:
+def own_descriptor(path: Path) -> int | None:
+    """The descriptor of this process that `path` leads to."""
     link = descriptor_link(path)
-    if link and link.exists() and str(link.parent) == os.path.realpath("/dev/fd"):
+    is_own = link and link.exists() and str(link.parent) == os.path.realpath("/dev/fd")
+    return int(link.name) if link and is_own else None
+
+
+def _open_stream(path: Path) -> IO[bytes] | None:
+    if (descriptor := own_descriptor(path)) is not None:
         if sys.stdout:
             sys.stdout.flush()
         # Opened by name, it would have a position of its own, and later output would overwrite it.
-        return open(int(link.name), "wb", closefd=False)
-    return path.open("ab") if link or (path.exists() and not path.is_file()) else None
+        return open(descriptor, "wb", closefd=False)
+    is_stream = descriptor_link(path) or (path.exists() and not path.is_file())
+    return path.open("ab") if is_stream else None
 
 
 @contextmanager

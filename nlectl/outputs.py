@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nlectl.errors import NlectlError, SettingsError
-from nlectl.files import create_atomically, descriptor_link, write_atomically
+from nlectl.files import create_atomically, descriptor_link, own_descriptor, write_atomically
 
 _STANDARD_STREAMS = {"stdout": "/dev/fd/1", "stderr": "/dev/fd/2"}
 
@@ -89,11 +89,18 @@ def foreign_entries(folder: Path, own_files: Collection[str]) -> list[str]:
 def is_same_file(first: Path, second: Path) -> bool:
     """Under any link or spelling, even before it exists. Terminals and pipes can be shared."""
     with suppress(OSError):
-        return first.samefile(second) and first.is_file()
+        status = _status(first)
+        return os.path.samestat(status, _status(second)) and stat.S_ISREG(status.st_mode)
     first, second = (Path(os.path.realpath(path)) for path in (first, second))
     with suppress(OSError):
         return first.name == second.name and first.parent.samefile(second.parent)
     return first == second
+
+
+def _status(path: Path) -> os.stat_result:
+    """By its name, macOS gives a descriptor's file the device of /dev/fd."""
+    descriptor = own_descriptor(path)
+    return path.stat() if descriptor is None else os.fstat(descriptor)
 
 
 def _holds(path: Path, content: bytes) -> bool:

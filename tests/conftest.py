@@ -1,6 +1,7 @@
-"""Marks the tests by where they lie, and runs the long ones first."""
+"""Marks the tests by where they lie, skips Linux's own elsewhere, and runs the long ones first."""
 
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,6 +41,44 @@ SLOW = (
     "engine/test_descriptions.py",
     "test_formats.py::test_json_keeps_every_field",
 )
+#: For each reason, how the ids of the tests begin that are skipped on another system. A test that
+#: needs a program, such as qemu or unshare, or nle's x86-64 wheel, looks for that itself.
+ONLY_ON_LINUX = {
+    "nle plays other games elsewhere, and only its ELF library gives names to backtraces": (
+        "bench/test_bench.py::test_both_engines_play_the_same_episodes",
+        "cli/test_commands.py::test_under_nlectl_run_the_real_nle_is_still_the_one_compared",
+        "portable/test_nle_data.py",
+        "portable/test_planted_bugs.py",
+        "report/test_attachment.py::test_a_finding_of_nles_is_played_on_that_nle",
+        "stress/test_against_nle.py",
+        "stress/test_repro.py::test_the_observations_that_a_finding_names_are_computed",
+        "stress/test_suite.py::test_a_finding_is_played_on_nle_if_nle_found_it",
+        "test_docs.py::test_a_pages_commands_run_in_order[comparing.md]",
+        "test_docs.py::test_a_pages_transcripts_are_true",
+    ),
+    "it drives gdb": (
+        "builder/test_profiles.py::test_a_debugger_shows_the_source",
+        "stress/test_repro.py::test_the_debugger_stops_at_the_crash",
+    ),
+    "it takes the Mac for another platform": (
+        "report/test_attachment.py::test_an_overflow_on_another_processor_is_not_cleared_here",
+        "stress/test_comparison.py::test_an_artifact_that_cannot_be_loaded_is_refused[change0",
+    ),
+    "it needs Linux's system calls, /proc, /dev/full or limits on memory": (
+        "builder/test_arithmetic.py::test_every_processor_and_profile",
+        "cli/test_commands.py::test_output_that_cannot_be_written_is_an_error",
+        "engine/test_containment.py::test_a_limit_on_the_address_space_is_named",
+        "engine/test_containment.py::test_a_process_holds_as_many_games_as_a_vector",
+        "engine/test_descriptions.py::test_a_description_that_faults_is_left_out",
+        "stress/test_stress.py::test_injected_faults_in_the_worker[leak",
+    ),
+    "macOS loads no library that was edited after it was signed": (
+        "builder/test_artifact.py::test_a_damaged_artifact_is_refused[_as_from_another_header",
+    ),
+    "macOS allows only UTF-8 in a file's name": (
+        "stress/test_suite.py::test_junit_is_valid_whatever_a_file_holds",
+    ),
+}
 
 
 def _id(item):
@@ -59,4 +98,7 @@ def pytest_collection_modifyitems(items):
         if markers or _id(item).startswith(SLOW):
             for name in (*markers, "slow"):
                 item.add_marker(name)
+        for reason, ids in ONLY_ON_LINUX.items():
+            if sys.platform != "linux" and _id(item).startswith(ids):
+                item.add_marker(pytest.mark.skip(f"only on Linux: {reason}"))
     items.sort(key=_file_rank)

@@ -22,7 +22,7 @@ class Program:
         self._stream = pyte.ByteStream(self.screen)
         self.output = b""
         self.resize(rows, columns)
-        self._modes = termios.tcgetattr(self.slave)
+        self._modes = self._read_modes()
         self.process = subprocess.Popen(
             [*COMMAND, *map(str, arguments)],
             stdin=self.slave if stdin is None else stdin,
@@ -40,6 +40,11 @@ class Program:
         self.process.wait()
         os.close(self.slave)
         self.hang_up()
+
+    def _read_modes(self):
+        modes = termios.tcgetattr(self.slave)
+        modes[3] &= ~termios.PENDIN  # macOS sets it when a terminal returns to reading lines
+        return modes
 
     def hang_up(self):
         if self.master is not None:
@@ -85,7 +90,7 @@ class Program:
         while self._read(0):
             pass
         assert b"Traceback" not in self.output, self.output[-2000:].decode()
-        assert termios.tcgetattr(self.slave) == self._modes
+        assert self._read_modes() == self._modes
         assert self.output.count(b"\033[?1049h") == self.output.count(b"\033[?1049l")
         assert not self.screen.cursor.hidden
         return self.process.returncode

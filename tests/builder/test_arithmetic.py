@@ -4,7 +4,6 @@ import platform
 import shutil
 import struct
 import subprocess
-import sys
 
 import pytest
 
@@ -109,7 +108,6 @@ def program(qualifier):
     return f"{''.join(functions)}long (*const cases[])(void) = {{{names}0}};\n"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the program makes Linux's system calls")
 @pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
 @pytest.mark.parametrize(
     ("profile", "qualifier"),  # `volatile` leaves the work to the processor, not the optimiser

@@ -68,6 +68,7 @@ OVERFLOW = {
     "keys": b"\x1610\r".hex(),
     "stack_size": 12000,
 }
+OLD_STACK = 16384  # what nle 0.8.1 leaves a game on such a Mac
 SHORT_HANGS = {"hang_budget": 500_000}  # the usual budget lasts for minutes under qemu
 
 
@@ -106,8 +107,8 @@ class Machine:
         """Each is a function of arm64_side.py and its arguments. One process makes them all."""
         return pickle.loads(self.run("-c", CALL, given=pickle.dumps(list(calls))))
 
-    def stress(self, *flags, expect=0):
-        return json.loads(self.run("-m", "nlectl", "stress", *flags, "--json", expect=expect))
+    def stress(self, *flags):
+        return json.loads(self.run("-m", "nlectl", "stress", *flags, "--json"))
 
 
 @pytest.fixture(scope="module")
@@ -275,14 +276,16 @@ def test_the_main_job(machine):
 
 @on(A_MAC)
 def test_the_stack_is_as_the_page_about_the_report_says(slow, machine):
-    levels = ("--levels", "10-12", "--trials", 1000)
-    rows = machine.stress(*levels)["levels"]
-    cut = machine.stress(*levels, "--stack-size", MAC_PAGE_SIZE, expect=3)
-    assert [found["signature"] for found in cut["findings"]] == ["stack-overflow in walkfrom"]
-    measured = [
-        (row["level"], f"{row['stack_median']:,}", f"{row['stack_peak']:,}", str(other["crashed"]))
-        for row, other in zip(rows, cut["levels"], strict=True)
-    ]
+    rows = machine.stress("--levels", "10-12", "--trials", 1000)["levels"]
+    measured = []
+    for row in rows:
+        too_deep = sum(n for low, n in row["stack_histogram"].items() if int(low) >= OLD_STACK)
+        measured.append(
+            (row["level"], f"{row['stack_median']:,}", f"{row['stack_peak']:,}", str(too_deep))
+        )
+    deepest = OVERFLOW | {"seed": rows[0]["stack_peak_seed"], "stack_size": OLD_STACK}
+    ((kind, _, functions),) = machine.call([(arm64_side.crash, deepest)])
+    assert (kind, functions[0]) == ("stack-overflow", "walkfrom"), measured
     page = (DOCS / "reports.md").read_text()
     assert re.findall(r"(?m)^\| (1[012]) \| (\S+) \| (\S+) \| (\d+) \|$", page) == measured
 

@@ -1,7 +1,6 @@
 """The debug and ubsan profiles, and backtraces."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import dividing
@@ -107,7 +106,7 @@ def test_debug_plays_nles_games(python, debug):
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gdb"), reason="needs gdb")
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
 def test_a_debugger_shows_the_source_and_the_running_games_globals(python, debug):
     commands = ("set breakpoint pending on", "break wiz_panic", "run", "print plname", "list")
     gdb = ("gdb", "-nx", "-batch", f"--directory={debug.folder}/source")

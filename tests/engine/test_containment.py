@@ -194,7 +194,6 @@ def test_a_process_holds_as_many_games_as_a_vector_and_then_names_the_limit():
         assert "at most 65,536" in error
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce this limit")
 def test_a_limit_on_the_address_space_is_named():
     limit = "here.psutil.Process().memory_info().vms + (1 << 30)"
     setting = f"import resource; resource.setrlimit(resource.RLIMIT_AS, [{limit}] * 2)"

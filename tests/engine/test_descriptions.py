@@ -1,11 +1,9 @@
 """screen_descriptions are nle's, but they never change or crash the game."""
 
 import ctypes
-import sys
 from contextlib import closing
 
 import psutil
-import pytest
 from blocks import words_of
 from corpus import KEYS, frozen, sample
 from reference import needs_the_wheel
@@ -52,7 +50,6 @@ def test_a_hallucinated_scroll_that_has_no_name_is_described():
     assert played(games[0], b"s\x1b" * 20) == played(games[1], b"s\x1b" * 20)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="psutil lists mappings only on Linux")
 def test_a_description_that_faults_is_left_out_and_the_game_goes_on():
     game, plain = with_and_without(character="val-hum-law-fem")
     for each in (game, plain):
