@@ -131,7 +131,7 @@ def test_passes_rerun_for_other_input_settings_code_or_tools(new_compiler, monke
     assert [runs("a", 1), runs("a", 1), runs("b", 1), runs("a", 2)] == [True, False, True, True]
     monkeypatch.setattr(compiler_module, "CODE_HASH", "edited")
     assert runs("a", 1)
-    monkeypatch.setattr(compiler_module, "version", lambda name: "another")
+    monkeypatch.setattr(compiler_module.recipe, "PACKAGES", {"ziglang": "another"})
     assert runs("a", 1)
 
 
