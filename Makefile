@@ -43,7 +43,7 @@ test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in D
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
 	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream -- -rP $(CURDIR)/tests/compat
 
-test-arm64: $(VENV)/installed-tox ## Parity under qemu-user. CORPUS adds recorded games, or a folder
+test-arm64: $(VENV)/installed-tox ## Linux's and the Mac's code under qemu-user. CORPUS adds games
 	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(TOX) -e tests -- $(CURDIR)/tests/builder/test_arm64.py
 
 parity-games: $(VENV)/installed ## Records the parity games on nle. CORPUS chooses them from a folder
@@ -79,5 +79,5 @@ $(VENV)/installed: $(VENV)/created pyproject.toml
 	@touch $@
 
 $(VENV)/installed-tox: $(VENV)/created
-	$(BIN)/python -m pip install --quiet 'tox>=4.71'
+	$(BIN)/python -m pip install --quiet 'tox>=4.65'
 	@touch $@

@@ -150,6 +150,13 @@ def only_writer(path: Path, otherwise: str) -> Iterator[None]:
         lock.release()
 
 
+def copy_contents(files: dict[str, Path], folder: Path) -> None:
+    """Each to its name in `folder`, without modes, as an installed package may be read-only."""
+    for name, path in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+
+
 def make_folder(folder: Path) -> Path:
     try:
         missing = [path for path in (folder, *folder.parents) if not path.exists()]

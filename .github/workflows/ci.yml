@@ -32,12 +32,15 @@ jobs:
   mac:
     runs-on: macos-15
     timeout-minutes: 60
+    env:
+      TMPDIR: /tmp # the usual one is too long for a socket's path
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: make stress
+      - run: brew install cmake lcov # nle has no wheel for a Mac
       - run: make test
       - run: make test-agent test-upstream
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 
 from nlectl.bench.engines import THREE_KEYS, Engine
 from nlectl.bench.speed import WALKING_KEYS, Size
+from nlectl.portable.stress_worker.checks import memory_in_use
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Footprint:
 
 
 def _resident() -> int:
-    return int(psutil.Process().memory_info().rss)
+    return memory_in_use()[0]
 
 
 def _per_game(engine: Engine, size: Size) -> float:

@@ -1,14 +1,14 @@
 """Copies an artifact out of the cache, for `nlectl build --output`."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nlectl.artifacts.manifest import MANIFEST, Artifact, open_artifact, read_manifest
+from nlectl.artifacts.manifest import MANIFEST, Artifact, files_in, open_artifact, read_manifest
+from nlectl.artifacts.permissions import restore_execute_bits
 from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
-from nlectl.files import make_folder, replace_folder
+from nlectl.files import copy_contents, make_folder, replace_folder
 from nlectl.outputs import foreign_entries
 
 
@@ -28,7 +28,9 @@ def check_destination(folder: Path) -> None:
 def export(artifact: Artifact, folder: Path) -> Artifact:
     check_destination(folder)
     with _writing(folder), draft_folder(folder.parent) as draft:
-        replace_folder(shutil.copytree(artifact.folder, draft / "new"), folder)
+        copy_contents(files_in(artifact.folder), draft / "new")
+        restore_execute_bits(draft / "new")
+        replace_folder(draft / "new", folder)
     return open_artifact(folder)
 
 

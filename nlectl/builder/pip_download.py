@@ -93,11 +93,11 @@ def download(
         finally:
             process.kill()
     if process.returncode:
-        said = without_secrets(output.decode(errors="replace"), settings)
+        said = output.decode(errors="replace")
         for number in (errno.ENOSPC, errno.EDQUOT):
             if os.strerror(number) in said:
                 raise OSError(number, os.strerror(number))
-        error = _explain(pin, said)
+        error = _explain(pin, said, settings)
         if "Downloading " in said:  # pip itself repeats only the requests that got no answer
             raise ConnectionError from error
         raise error
@@ -123,7 +123,7 @@ def _write_backend(pin: Pin, folder: Path) -> Path:
     return folder / "backend"
 
 
-def _explain(pin: Pin, said: str) -> BuildError:
+def _explain(pin: Pin, said: str, settings: Settings) -> BuildError:
     if found := re.search(r"Got +([0-9a-f]{64})", said):
         return pin.wrong_hash(f"the downloaded {pin.name}", found[1])
     if "No matching distribution" in said:
@@ -135,4 +135,4 @@ def _explain(pin: Pin, said: str) -> BuildError:
         causes = re.findall(r"(?m)^ *(?:ERROR|[\w.]+(?:Error|Exception)): (.+)", said)[-1:]
     cause = "; ".join(causes or said.strip().splitlines()[-1:])
     cause = re.sub(r"HTTPS?ConnectionPool.*?Caused by |<pip\.[^>]*>[:,] ", "", cause)
-    return BuildError(f"cannot download {pin.name}: {cause}", HINT)
+    return BuildError(f"cannot download {pin.name}: {without_secrets(cause, settings)}", HINT)

@@ -20,6 +20,7 @@ from nlectl.builder.library import build_library
 from nlectl.builder.passes import edge_flags
 from nlectl.builder.toolchain import is_disk_full, zig_folder
 from nlectl.errors import BuildError
+from nlectl.files import copy_contents
 from nlectl.version import VERSION
 
 ARTIFACT_FOLDER = "artifact"
@@ -40,7 +41,7 @@ def build(
     """Work in the compiler's empty folder, and return the artifact's folder inside it."""
     work = compiler.folder
     sources.unpack(archive, work / "nethack")
-    _copy({f"native/{name}": path for name, path in native.files().items()}, work)
+    copy_contents({f"native/{name}": path for name, path in native.files().items()}, work)
     if changes is None:
         return _build(target, profile, compiler, None)
     # A shortcut is safe only for the code that it was written against. They stay off for an
@@ -86,7 +87,7 @@ def _build(
         paths = (path for pattern in _SOURCES for path in work.glob(pattern))
         contents |= {f"source/{path.relative_to(work)}": path for path in paths}
     folder = work / ARTIFACT_FOLDER
-    _copy(contents, folder)
+    copy_contents(contents, folder)
     for program in programs:
         shutil.copymode(program, folder / program.name)
 
@@ -120,10 +121,3 @@ def _build(
 def _preprocessed_hash(work: Path) -> str:
     """Of all the game's code as the compiler saw it, which no target may change."""
     return hash_files({path.name: path for path in sorted(work.glob("objects/*.i"))})
-
-
-def _copy(files: dict[str, Path], folder: Path) -> None:
-    """Contents only, as an installed package may be read-only."""
-    for name, path in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / name)

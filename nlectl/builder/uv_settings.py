@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from nlectl.errors import BuildError
 
@@ -139,5 +139,4 @@ def _with_login(url: str, index_name: str) -> str:
     if not any(login):
         return url
     user, password = (quote(part, safe="") for part in login)
-    parts = urlsplit(url)
-    return parts._replace(netloc=f"{user}:{password}@{parts.netloc.rpartition('@')[2]}").geturl()
+    return re.sub(r"://([^/]*@)?", f"://{user}:{password}@", url, count=1)

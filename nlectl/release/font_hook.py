@@ -5,6 +5,8 @@ nlectl/screen/picture.py reads the result.
 """
 
 import io
+import os
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +26,18 @@ class FontHook(BuildHookInterface[Any]):
         # Code 0 stands for every character that the font lacks.
         glyphs = {code: index for code, index in face.get_chars() if index} | {0: 0}
         cells = (code.to_bytes(4, "little") + _draw(face, glyphs[code]) for code in sorted(glyphs))
-        folder = Path(self.root, _FOLDER)  # in the checkout, so that an editable install has it
+        # Python imports the checkout itself in an editable install, or if it starts there.
+        self._scratch = tempfile.TemporaryDirectory()
+        folder = Path(self.root, _FOLDER)
+        if not os.access(folder if folder.exists() else folder.parent, os.W_OK):
+            folder = Path(self._scratch.name)
         folder.mkdir(exist_ok=True)
         (folder / "cells").write_bytes(b"".join(cells))
         (folder / "LICENSE").write_text(_licence(face), "utf-8")
-        build_data["artifacts"].append(f"/{_FOLDER}/")
+        build_data["force_include"][str(folder)] = _FOLDER
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
 
 
 def _draw(face: Any, index: int) -> bytes:

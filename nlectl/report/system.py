@@ -1,6 +1,5 @@
 """Probes of the machine: its system, limits, compilers, GPUs and Docker engine."""
 
-import http.client
 import json
 import mmap
 import os
@@ -9,11 +8,11 @@ import pwd
 import re
 import resource
 import shutil
-import socket
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
+from nlectl.builder.container.address import ask_local_engine
 from nlectl.machine import usable_cores
 from nlectl.report.probe import COMMAND_SECONDS, Facts, ProbeFailed, describe, run
 
@@ -92,21 +91,13 @@ def cudnn() -> Facts:
 
 
 def docker() -> Facts:
-    from nlectl.builder.container.address import address
-
-    scheme, _, path = address().partition("://")
-    if scheme != "unix":
-        return {"docker_engine": "remote, so not asked"}
     try:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(COMMAND_SECONDS / 2)
-            connection.connect(path)
-            connection.sendall(b"GET /version HTTP/1.0\r\nHost: docker\r\n\r\n")
-            with closing(http.client.HTTPResponse(connection)) as response:
-                response.begin()
-                about = json.loads(response.read(1 << 16))
+        answer = ask_local_engine("/version", COMMAND_SECONDS / 2)
     except FileNotFoundError:
         return {"docker_engine": None}
+    if not answer:
+        return {"docker_engine": "remote, so not asked"}
+    about = json.loads(answer[1])
     return {"docker_engine": "{Version} (API {ApiVersion}, {Os}/{Arch})".format_map(about)}
 
 

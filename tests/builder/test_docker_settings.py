@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from nlectl.builder.container import engine, image, pins
+from nlectl.artifacts.targets import TARGETS
+from nlectl.builder.container import engine, image, pins, runner
 from nlectl.errors import BuildError
 from nlectl.progress import silently
 from nlectl.report import system
@@ -21,6 +22,9 @@ BASE = engine.Base("one.example/base", "sha256:0", "amd64")
 
 class Engine(BaseHTTPRequestHandler):
     def do_GET(self):
+        if "ubuntu" in self.path:
+            self.answer(404, {"message": "no such image"})
+            return
         self.answer(200, VERSION | {"Id": BASE.id, "Architecture": BASE.architecture})
 
     def do_POST(self):
@@ -79,6 +83,12 @@ def test_a_broken_credential_helper_stops_only_a_private_pull(server, tmp_path, 
     assert engine.pull_base(engine.connect(), BASE.name, silently) == BASE
     with pytest.raises(BuildError, match=r"(?s)denied.*credential helper"):
         engine.pull_base(engine.connect(), "one.example/private", silently)
+
+
+def test_the_sdk_is_not_fetched_to_learn_that_the_base_is_missing(server, monkeypatch):
+    monkeypatch.setattr(runner, "provide_sdk", pytest.fail)
+    with pytest.raises(BuildError, match="has not pulled the pinned ubuntu"):
+        runner.ready_docker_runner(TARGETS["focal"], silently)
 
 
 @pytest.mark.parametrize("by_variable", [False, True])

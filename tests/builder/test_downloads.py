@@ -204,6 +204,18 @@ def test_a_venv_without_pip_uses_its_installers_index(python, plain_python, serv
     assert (downloads_folder() / WHEEL.name).read_bytes() == CONTENT
 
 
+def test_a_password_that_is_one_of_pips_words_changes_nothing(server, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", f"{server.url.replace('//', '//me:load@')}/simple")
+    server.faults += ["drop"]
+    assert fetch(WHEEL, downloads_folder()).read_bytes() == CONTENT
+
+
+def test_a_malformed_address_in_uvs_variables_is_left_for_pip_to_refuse(tmp_path, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "n=http://[host/simple")
+    monkeypatch.setenv("UV_INDEX_N_PASSWORD", "a/b")
+    assert uv_settings(find_pip(tmp_path))["index-url"] == "http://:a%2Fb@[host/simple"
+
+
 @pytest.mark.parametrize("text", ["index = 3", "[[index]]", "pip = 1", "index-url = "])
 def test_a_mistake_in_uvs_file_is_named(tmp_path, monkeypatch, text):
     (tmp_path / "uv.toml").write_text(text)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,24 @@ def test_an_installed_library_needs_no_build_download_or_cache(installed, python
     assert report["library"]["manifest"]["nlectl"]["version"] == VERSION
     assert report["library"]["state"] == "built"
     assert not list(home.rglob("nlectl"))
+
+
+def test_a_read_only_checkout_installs_and_a_read_only_library_is_copied(
+    dist, installed, python, bound_by_permissions, tmp_path
+):
+    shutil.unpack_archive(dist / f"nlectl-{VERSION}.tar.gz", tmp_path / "locked")
+    shutil.copytree(installed / "nlectl_binary", tmp_path / "locked/nlectl_binary")
+    subprocess.run(["chmod", "-R", "a-w", tmp_path / "locked"], check=True)
+    run = partial(python, under=bound_by_permissions, cwd=tmp_path)
+    source, site = tmp_path / f"locked/nlectl-{VERSION}", tmp_path / "site"
+    done = run("-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, source)
+    assert done.returncode == 0, done.stderr
+    assert hashes(site / "nlectl/screen/font") == hashes(installed / "nlectl/screen/font")
+    done = run("-m", "nlectl", "build", "--output", "out", PYTHONPATH=f"{site}:{source.parent}")
+    assert done.returncode == 0, done.stderr
+    copy = tmp_path / "out" / host_target().name
+    assert hashes(copy) == hashes(installed / "nlectl_binary/artifact")
+    assert os.access(copy / "lev_comp", os.X_OK)
 
 
 def of_another_commit(folder):

@@ -1,10 +1,11 @@
 """Where the Docker engine is. This needs no SDK, which is fetched only if an engine is there."""
 
 import hashlib
+import http.client
 import json
 import os
 import socket
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -34,6 +35,27 @@ def address() -> str:
             f"cannot read the Docker context: {error}",
             "See what `docker context ls` says, or set DOCKER_HOST.",
         ) from error
+
+
+def ask_local_engine(path: str, seconds: float = SECONDS_TO_ANSWER) -> tuple[int, bytes] | None:
+    """The status and body that answer a GET, or None if the engine has no local socket."""
+    scheme, _, name = address().partition("://")
+    if scheme != "unix":
+        return None
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(seconds)
+        connection.connect(name)
+        connection.sendall(f"GET {path} HTTP/1.0\r\nHost: docker\r\n\r\n".encode())
+        with closing(http.client.HTTPResponse(connection)) as response:
+            response.begin()
+            return response.status, response.read(1 << 16)
+
+
+def surely_lacks(image: str) -> bool:
+    with suppress(OSError, http.client.HTTPException):  # the SDK says what is wrong
+        answer = ask_local_engine(f"/images/{image}/json")
+        return answer is not None and answer[0] == http.HTTPStatus.NOT_FOUND
+    return False
 
 
 def check_listening() -> None:

@@ -26,10 +26,10 @@ def check_leak(engine: Engine, reproducer: dict[str, Any]) -> None:
         engine.replay(reproducer)
     gains = []
     for _ in range(_ROUNDS):
-        before = _memory_in_use()
+        before = memory_in_use()
         for _ in range(_GAMES_PER_ROUND):
             engine.replay(reproducer)
-        gains.append(max(new - old for new, old in zip(_memory_in_use(), before)))
+        gains.append(max(new - old for new, old in zip(memory_in_use(), before)))
         if gains[-1] < _LEAK_BYTES * _GAMES_PER_ROUND:
             return
     raise Crashed("leak", f"each game leaks about {min(gains) // _GAMES_PER_ROUND:,} bytes")
@@ -51,7 +51,7 @@ def check_repeatable(engine: Engine, reproducer: dict[str, Any]) -> None:
         )
 
 
-def _memory_in_use() -> tuple[int, int]:
+def memory_in_use() -> tuple[int, int]:
     """Resident memory, and glibc's count of bytes in use, which sees leaks into freed memory."""
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, 0
