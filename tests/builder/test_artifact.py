@@ -53,6 +53,7 @@ def test_no_file_holds_todays_date(host_artifact):
     dates = (f"{today:%Y-%m-%d}", f"{today:%b} {today.day:2} {today.year}", today.ctime()[:11])
     for name, path in files_in(host_artifact.folder).items():
         content = path.read_bytes().replace(b"Tue Nov 14 ", b"")  # the fixed build date
+        content = content.replace((native.FOLDER / "NOTICE").read_bytes(), b"")  # dated by hand
         assert not [date for date in dates if date.encode() in content], name
 
 

@@ -73,7 +73,7 @@ def test_after_any_fault_a_cache_entry_is_the_old_one_or_the_new_one(tmp_path, m
     entry = lookup.entry_folder(host_target())
     monkeypatch.setattr(cache, "entry_folder", lambda *inputs: entry)  # hashing them is slow
     monkeypatch.setattr(cache.recipe, "code_hash", lambda: cache.CODE_HASH)
-    monkeypatch.setattr(cache, "fetch_source", lambda folder: folder)
+    monkeypatch.setattr(cache, "fetch_source", lambda folder, progress: folder)
     for fault in every_fault(fail=fail):
         shutil.rmtree(entry, ignore_errors=True)
         small_artifact(entry, "old")
