@@ -10,6 +10,7 @@ from pathlib import Path
 from nlectl.artifacts import prebuilt
 from nlectl.artifacts.manifest import MANIFEST, PROGRAMS, Artifact, files_in
 from nlectl.artifacts.targets import Target
+from nlectl.builder.pins import hash_of
 from nlectl.version import VERSION
 
 #: They tell of the machine that built an artifact, and would give each machine its own wheel.
@@ -55,8 +56,7 @@ def write_binary_wheel(artifact: Artifact, source: Path, our_licence: Path, fold
     files = {name: path.read_bytes() for name, path in files_in(artifact.folder).items()}
     files[MANIFEST] = json.dumps(facts, indent=1).encode()
 
-    sha256 = hashlib.sha256(source.read_bytes()).hexdigest()
-    where = _SOURCE.format(name=source.name, sha256=sha256, version=VERSION)
+    where = _SOURCE.format(name=source.name, sha256=hash_of(source), version=VERSION)
     licences = {name: files[name] for name in ("LICENSE", "LICENSE.musl", "NOTICE")}
     licences |= {"LICENSE.nlectl": our_licence.read_bytes(), "SOURCE": where.encode()}
     metadata = _METADATA.format(
