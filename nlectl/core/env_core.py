@@ -80,6 +80,8 @@ class EnvCore:
         #: The shells hold it around a reset or a step, with the reading of its results.
         self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release
         self._step = Step(batch)
+        #: Entries for `info` that change only at a reset or a restore, with a row for each game.
+        self.labels: Mapping[str, NDArray[np.int64]] = {}
         # The library copies a step's observation itself, unless Python has to make part of it.
         is_copied = arguments["copy"] and not self.observer.derived
         shown = {key: batch.arrays[key] for key in self.observer.native_keys}
@@ -176,7 +178,8 @@ class EnvCore:
             if ended and not autoreset:
                 hint = 'Reset them with options={"reset_mask": mask}.'
                 raise StateError(f"the episodes {ended} are over", hint)
-            self._choose(ended, commands)
+            if ended:
+                self._choose(ended, commands)
         outputs = self._outputs.native
         if self.task.has_hooks:
             self._step.actions[:] = actions
@@ -205,13 +208,14 @@ class EnvCore:
     def _choose(
         self, indices: Iterable[int], commands: Commands, wizkit: tuple[str, ...] | None = None
     ) -> None:
-        batch = self.batch
+        batch, seeds, chosen = self.batch, {}, {}
         for index in indices:
-            seeds, self._streams[index] = self._streams[index].draw(self._pool)
-            settings = self.task.choose_settings(index, seeds, batch.games[index].settings)
-            if wizkit is not None:
-                settings = dataclasses.replace(settings, wizkit=wizkit)
-            batch.prepare_reset(index, seeds, settings)
+            seeds[index], self._streams[index] = self._streams[index].draw(self._pool)
+            chosen[index] = batch.games[index].settings
+        self.task.choose_settings(seeds, chosen)
+        for index, settings in chosen.items():
+            kept = settings if wizkit is None else dataclasses.replace(settings, wizkit=wizkit)
+            batch.prepare_reset(index, seeds[index], kept)
             commands[index] = batch.RESET
 
     def _play(
@@ -236,6 +240,8 @@ class EnvCore:
         self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
         for index in resets:
             self.task.begin(index, batch.games[index])
+        if resets:
+            self._read_labels()
         return crashes
 
     def _play_one(self, key: int, outputs: Any) -> Crashes:
@@ -256,6 +262,9 @@ class EnvCore:
             self.batch.settle()
         task.pay(step)
         return crashes
+
+    def _read_labels(self) -> None:
+        self.labels = self.task.labels()
 
     def _check_recorder(self) -> None:
         """Call it once the statuses are final, as a recording says how its episode ended."""
@@ -326,4 +335,5 @@ class EnvCore:
             # Seeds belong to their slot, or all that share a snapshot would play the same games.
             if not self.is_vector or snapshot.index == index:
                 self._streams[index] = snapshot.seed_stream
+        self._read_labels()
         self._check_recorder()

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nlectl.batch.game_batch import GameBatch
 from nlectl.engine.game import Game
@@ -62,6 +63,10 @@ class Task:
     def __init__(self, goal: Goal) -> None:
         self._goal = goal
 
+    def labels(self) -> Mapping[str, NDArray[np.int64]]:
+        """Entries for `info` that say what each game's episode is, such as its level."""
+        return {}
+
     def goal(self, row: int) -> Goal:
         return self._goal
 
@@ -69,9 +74,11 @@ class Task:
         """These games play this level from their next reset on."""
         raise SettingsError("only a task that plays a custom level can be given another")
 
-    def choose_settings(self, row: int, seeds: Seeds, settings: Settings) -> Settings:
-        """Those of the episode that is about to begin, given those of the last."""
-        return settings
+    def choose_settings(self, seeds: Mapping[int, Seeds], settings: dict[int, Settings]) -> None:
+        """Change any of the `settings` of the rows that are about to begin an episode.
+
+        No game has been touched yet, so this may raise.
+        """
 
     def begin(self, row: int, game: Game) -> None:
         """The game has been reset."""

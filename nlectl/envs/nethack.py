@@ -216,6 +216,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "turns": turns,
             "messages": self.nlectl_core.batch.messages(0, size) if size else [],
         }
+        if labels := self.nlectl_core.labels:
+            info |= {name: values.item(0) for name, values in labels.items()}
         if began:
             info["seed"] = seed
         if ended and (death := self.game.death) is not None:

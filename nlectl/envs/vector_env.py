@@ -190,6 +190,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             shown = np.where(mask, outcomes, np.zeros_like(outcomes))
         for name, mask_name in _WITH_MASKS:
             info[name], info[mask_name] = shown[name].copy(), mask.copy()
+        for name, values in self.nlectl_core.labels.items():
+            info[name], info[f"_{name}"] = values * mask, mask.copy()
         if _has_any(shown["began"]):
             began = shown["began"].copy()
             info["seed"], info["_seed"] = outcomes["seed"].astype(np.int64) * began, began

@@ -121,7 +121,8 @@ class MiniHack(GameView):
 
     def _join_task(self, arguments: Arguments) -> None:
         files = read_data_files(arguments.get("data_files", {}))  # a pickle's are in its snapshot
-        self._level_task.games.append(LevelGame(weakref.ref(self), files))
+        self._level_task.files.append(files)
+        self._level_task.games.append(LevelGame(weakref.ref(self)))
 
     def _pickled_arguments(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _OF_EACH_GAME}

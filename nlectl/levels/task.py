@@ -1,16 +1,14 @@
 """The task of every custom level: each game has its own level, and its own rewards."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from nlectl.core.task import Step, Task, Verdict
+from nlectl.core.task import Step, Verdict
 from nlectl.engine.game import Game
-from nlectl.engine.history import Seeds
-from nlectl.engine.settings import Files, Settings
 from nlectl.errors import SettingsError
-from nlectl.levels.compiler import level_files
+from nlectl.levels.choice import LevelChoice
 from nlectl.levels.game_view import REWARD_KEYS, Frame, frame_of
 from nlectl.levels.rewards import AbstractRewardManager, check_manager
 from nlectl.tasks import Goal
@@ -20,16 +18,13 @@ from nlectl.tasks import Goal
 class LevelGame:
     #: Gives what reward functions get as `env`. It is weak, so that the games are freed with that.
     env: Callable[[], Any]
-    #: The data files of the next episode, with its level.
-    files: Files
     manager: AbstractRewardManager | None = None
     reward_win: float = 0.0
     reward_lose: float = 0.0
 
 
-class LevelTask(Task):
+class LevelTask(LevelChoice):
     reads_messages = reads_place = reads_events = True
-    chosen_settings = ("data_files",)
 
     def __init__(self, goal: Goal, reward_keys: tuple[str, ...]) -> None:
         super().__init__(goal)
@@ -45,19 +40,6 @@ class LevelTask(Task):
         game = self.games[row]
         win, lose = (game.reward_win, game.reward_lose) if game.manager is None else (0, 0)
         return dataclasses.replace(super().goal(row), success_reward=win, failure_reward=lose)
-
-    def use_level(self, des_file: Any, rows: Iterable[int]) -> None:
-        level = level_files(des_file)
-        for row in rows:
-            self.games[row].files = tuple(sorted({**dict(self.games[row].files), **level}.items()))
-
-    def choose_settings(self, row: int, seeds: Seeds, settings: Settings) -> Settings:
-        files = self.games[row].files
-        return (
-            settings
-            if settings.data_files == files
-            else dataclasses.replace(settings, data_files=files)
-        )
 
     def begin(self, row: int, game: Game) -> None:
         if (manager := self.games[row].manager) is not None:
@@ -92,8 +74,7 @@ class LevelTask(Task):
             step.rewards[row] += reward
 
     def get_state(self, row: int) -> Any:
-        game = self.games[row]
-        return {"reward_manager": _copy_of(game.manager), "next_files": game.files}
+        return {"reward_manager": _copy_of(self.games[row].manager), **super().get_state(row)}
 
     def check_state(self, row: int, state: Any) -> None:
         if (state["reward_manager"] is None) != (self.games[row].manager is None):
@@ -101,7 +82,7 @@ class LevelTask(Task):
 
     def set_state(self, row: int, state: Any) -> None:
         self.set_manager(row, state["reward_manager"])
-        self.games[row].files = state["next_files"]
+        super().set_state(row, state)
 
 
 def _copy_of(manager: Any) -> AbstractRewardManager | None:

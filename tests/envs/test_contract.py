@@ -32,9 +32,10 @@ class Hooks(Task):
         super().__init__(goal)
         self.starts = {}
 
-    def choose_settings(self, row, seeds, settings):
-        character = ("val-hum-law-fem", "sam-hum-law-mal")[seeds.core % 2]
-        return dataclasses.replace(settings, character=character)
+    def choose_settings(self, seeds, settings):
+        for row in settings:
+            character = ("val-hum-law-fem", "sam-hum-law-mal")[seeds[row].core % 2]
+            settings[row] = dataclasses.replace(settings[row], character=character)
 
     def begin(self, row, game):
         self.starts[row] = game.observation["blstats"].item(X)
