@@ -63,6 +63,10 @@ class StateError(NlectlError, RuntimeError):
     """The game cannot do that now: it is over, not begun, closed or running on another thread."""
 
 
+class HookError(NlectlError):
+    """A task's method, an event or a reward function raised, or returned what it should not."""
+
+
 class FormatError(NlectlError, ValueError):
     """A stored reproducer or game is damaged, foreign or from a newer nlectl."""
 
