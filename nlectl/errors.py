@@ -51,6 +51,8 @@ class LevelError(NlectlError, ValueError):
     file: str | None = None
     line: int | None = None
     cause: str | None = None
+    #: For a level that a function made: the environments whose levels were bad.
+    envs: tuple[int, ...] = ()
 
 
 class ActionError(NlectlError, ValueError):

@@ -23,7 +23,7 @@ from nlectl.engine.block import check_accepted
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import Reproducer
 from nlectl.engine.settings import Settings, check_number, check_settings, check_snapshot_fits
-from nlectl.errors import GameCrashed, SettingsError, StateError
+from nlectl.errors import GameCrashed, LevelError, SettingsError, StateError
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, make_savedir
 from nlectl.recordings.recorder import Recorder
 
@@ -212,7 +212,12 @@ class EnvCore:
         for index in indices:
             seeds[index], self._streams[index] = self._streams[index].draw(self._pool)
             chosen[index] = batch.games[index].settings
-        self.task.choose_settings(seeds, chosen)
+        try:
+            self.task.choose_settings(seeds, chosen)
+        except LevelError as error:
+            for index in seeds.keys() - (error.envs or seeds):  # only a bad seed is used up
+                self._streams[index] = self._streams[index]._replace(next_seeds=seeds[index])
+            raise
         for index, settings in chosen.items():
             kept = settings if wizkit is None else dataclasses.replace(settings, wizkit=wizkit)
             batch.prepare_reset(index, seeds[index], kept)

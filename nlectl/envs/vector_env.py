@@ -155,7 +155,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             return core.observe()
 
     def update(self, des_file: Any, envs: Chosen = None) -> None:
-        """With custom levels: the chosen environments play this one from their next reset."""
+        """With custom levels: from their next reset, the chosen play this, or a list's one each."""
         self.nlectl_core.use_level(des_file, self._indices(envs))
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:

@@ -1,14 +1,29 @@
 """Which level each episode of a custom-level task plays."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nlectl.core.task import Task
 from nlectl.engine.history import Seeds
 from nlectl.engine.settings import Files, Settings
-from nlectl.levels.compiler import level_files
+from nlectl.errors import LevelError
+from nlectl.levels.compiler import compile_levels, with_level
+from nlectl.levels.source import Des, Source, read_source
 from nlectl.tasks import Goal
+
+MakesLevel = Callable[[np.random.Generator], Des]
+#: What `des_file` takes.
+Levels = Des | Sequence[Des] | MakesLevel
+#: Where each reset gets a level: compiled ones to draw from, or a function.
+Stream = tuple[bytes, ...] | MakesLevel
+
+_NOT_LISTED = -1
 
 
 class LevelChoice(Task):
@@ -16,21 +31,143 @@ class LevelChoice(Task):
 
     def __init__(self, goal: Goal) -> None:
         super().__init__(goal)
-        #: The data files of each game's next episode, with its level.
+        #: The data files of each game's next episode. If it has a stream, that replaces the level.
         self.files: list[Files] = []
+        self.streams: list[Stream | None] = []
+        #: Where each episode's level stands in the list that it was drawn from.
+        self._places: list[int] = []
+        self._has_list = False
+        self._joined_with: tuple[list[Any], Stream | None] = [], None
+        #: What functions have made for a reset that another game's bad level then stopped.
+        self._made: dict[int, tuple[Seeds, bytes]] = {}
+
+    def add_game(self, files: Files, levels: Any = None) -> None:
+        """A vector's games join one by one, and share the list that they are all given."""
+        row = len(self.files)
+        self.files.append(files)
+        self.streams.append(None)
+        self._places.append(_NOT_LISTED)
+        if is_list(levels) and self._joined_with[1] and list(levels) == self._joined_with[0]:
+            self.use_stream(row, self._joined_with[1])
+        elif levels is not None:
+            self.use_level([levels], [row])
+            if is_list(levels):
+                self._joined_with = list(levels), self.streams[row]
+
+    def use_stream(self, row: int, stream: Stream | None) -> None:
+        self.streams[row] = stream
+        self._has_list |= isinstance(stream, tuple)
+        self._made.pop(row, None)
 
     def use_level(self, des_file: Any, rows: Iterable[int]) -> None:
-        level = level_files(des_file)
-        for row in rows:
-            self.files[row] = tuple(sorted({**dict(self.files[row]), **level}.items()))
+        """A list has an entry for each row. If one level is bad, nothing changes."""
+        rows = list(rows)
+        entries = list(des_file) if is_list(des_file) else [des_file] * len(rows)
+        if len(entries) != len(rows):
+            raise LevelError(
+                f"there are {len(entries)} levels for {len(rows)} environments",
+                "To have each environment draw from a list, give [levels] * envs.num_envs.",
+            )
+        distinct = {id(entry): entry for entry in entries}
+        single = {key: each for key, each in distinct.items() if is_one_level(each)}
+        levels = dict(zip(single, _compile_all(list(single.values())), strict=True))
+        streams = {key: _stream(each) for key, each in distinct.items() if key not in single}
+        for row, key in zip(rows, map(id, entries), strict=True):
+            self.use_stream(row, streams.get(key))
+            if key in levels:
+                self.files[row] = with_level(self.files[row], levels[key])
 
     def choose_settings(self, seeds: Mapping[int, Seeds], settings: dict[int, Settings]) -> None:
+        made = self._make_levels(seeds)
         for row, last in settings.items():
+            self._places[row] = _NOT_LISTED
+            if isinstance(stream := self.streams[row], tuple):
+                self._places[row] = place = _draw(seeds[row], len(stream))
+                made[row] = stream[place]
+            if row in made:
+                self.files[row] = with_level(self.files[row], made[row])
             if last.data_files != (files := self.files[row]):
                 settings[row] = dataclasses.replace(last, data_files=files)
 
+    def _make_levels(self, seeds: Mapping[int, Seeds]) -> dict[int, bytes]:
+        """For the rows that have a function."""
+        sources: dict[int, Source] = {}
+        errors: dict[int, LevelError] = {}
+        for row, seed in seeds.items():
+            if callable(make := self.streams[row]) and self._made.get(row, [None])[0] != seed:
+                try:
+                    sources[row] = _call(make, seed)
+                except LevelError as error:
+                    errors[row] = error
+        for row, level in zip(sources, compile_levels(list(sources.values())), strict=True):
+            if isinstance(level, LevelError):
+                errors[row] = level
+            else:
+                self._made[row] = seeds[row], level
+        if errors:
+            first = errors[min(errors)]
+            first.envs = tuple(sorted(errors))
+            first.add_hint(f"The function was making a level for seed {seeds[min(errors)].core}.")
+            raise first
+        return {row: self._made.pop(row)[1] for row in seeds if row in self._made}
+
+    def labels(self) -> Mapping[str, NDArray[np.int64]]:
+        labels = super().labels()
+        return {**labels, "level": np.array(self._places, np.int64)} if self._has_list else labels
+
     def get_state(self, row: int) -> Any:
-        return {"next_files": self.files[row]}
+        """A stream is the environment's, as `seeds` are, so no snapshot holds one."""
+        return {"next_files": self.files[row], "level": self._places[row]}
 
     def set_state(self, row: int, state: Any) -> None:
-        self.files[row] = state["next_files"]
+        self.files[row], self._places[row] = state["next_files"], state.get("level", _NOT_LISTED)
+        self._has_list |= self._places[row] != _NOT_LISTED
+
+
+def is_list(levels: Any) -> bool:
+    if isinstance(levels, np.ndarray):
+        return levels.ndim > 0
+    return isinstance(levels, Sequence) and not isinstance(levels, str | bytes | bytearray)
+
+
+def is_one_level(levels: Any) -> bool:
+    return hasattr(levels, "get_des") or not (is_list(levels) or callable(levels))
+
+
+def _stream(levels: Any) -> Stream:
+    if not is_list(levels):
+        function: MakesLevel = levels
+        return function
+    if not len(levels):
+        raise LevelError("the list of levels is empty")
+    return tuple(_compile_all(levels))
+
+
+def _compile_all(levels: Sequence[Any]) -> list[bytes]:
+    compiled: list[bytes] = []
+    for level in compile_levels([read_source(each) for each in levels]):
+        if isinstance(level, LevelError):
+            raise level
+        compiled.append(level)
+    return compiled
+
+
+def _draw(seeds: Seeds, count: int) -> int:
+    """Unrelated to whatever else the seed chooses, such as the start."""
+    digest = hashlib.blake2b(seeds.core.to_bytes(8, "little"), digest_size=8, person=b"level")
+    return int.from_bytes(digest.digest(), "little") % count
+
+
+def _call(make: MakesLevel, seeds: Seeds) -> Source:
+    name = f"the level function {getattr(make, '__name__', type(make).__name__)}"
+    try:
+        des = make(np.random.default_rng(seeds.core))
+        if isinstance(des, str | os.PathLike) or hasattr(des, "get_des"):
+            return read_source(des)
+    except LevelError:
+        raise
+    except Exception as error:
+        raise LevelError(f"{name} raised {error!r:.200}") from error
+    raise LevelError(
+        f"{name} returned {des!r:.60}", "Return a file's path, its text or a LevelGenerator."
+    )

@@ -5,10 +5,12 @@ import signal
 import struct
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from nlectl.errors import BuildError, NlectlError
+from nlectl.engine.settings import Files
+from nlectl.errors import BuildError, LevelError, NlectlError
 from nlectl.levels.dungeon import dungeon_with_first_level
 from nlectl.levels.source import Des, Source, read_source
 from nlectl.levels.validation import LEVEL_NAME, validate
@@ -31,8 +33,22 @@ _WORDINGS = {
 
 def level_files(des: Des) -> dict[str, bytes]:
     """The `data_files` of a game that begins on this level."""
-    level = compile_level(read_source(des))
-    return {"dungeon": dungeon_with_first_level(LEVEL_NAME), LEVEL_FILE: level}
+    return dict(with_level((), compile_level(read_source(des))))
+
+
+def with_level(files: Files, level: bytes) -> Files:
+    own = {"dungeon": dungeon_with_first_level(LEVEL_NAME), LEVEL_FILE: level}
+    return tuple(sorted((dict(files) | own).items()))
+
+
+def compile_levels(sources: Sequence[Source]) -> list[bytes | LevelError]:
+    results: list[bytes | LevelError] = []
+    for source in sources:
+        try:
+            results.append(compile_level(source))
+        except LevelError as error:
+            results.append(error)
+    return results
 
 
 @lru_cache(maxsize=REMEMBERED_LEVELS)

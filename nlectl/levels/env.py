@@ -16,6 +16,7 @@ from nlectl.engine.settings import DataFiles, Settings, read_data_files
 from nlectl.envs.construction import TASK_DEFAULT, checks_call, with_defaults
 from nlectl.envs.nethack import Info
 from nlectl.errors import LevelError
+from nlectl.levels.choice import Levels, is_one_level
 from nlectl.levels.compiler import LEVEL_FILE, level_files
 from nlectl.levels.game_view import REWARD_KEYS, GameView, refuse_wiki
 from nlectl.levels.rewards import AbstractRewardManager
@@ -57,7 +58,7 @@ class MiniHack(GameView):
         render_mode: str | None = None,
         fix_moon_phase: bool = True,
         *,
-        des_file: Des | None = None,
+        des_file: Levels | None = None,
         reward_manager: AbstractRewardManager | None = None,
         reward_win: float = 1.0,
         reward_lose: float = 0.0,
@@ -86,9 +87,11 @@ class MiniHack(GameView):
         given = with_defaults(self.task_spec, locals())
         if given.pop("use_wiki"):
             refuse_wiki()
-        level = {} if des_file is None else level_files(des_file)
+        is_single = des_file is not None and is_one_level(des_file)
+        level = level_files(cast(Des, des_file)) if is_single else {}
         given["data_files"] = dict(read_data_files(data_files or {})) | level
-        if LEVEL_FILE not in given["data_files"]:  # a saved game brings its level already compiled
+        given["des_file"] = None if is_single else des_file
+        if des_file is None and LEVEL_FILE not in given["data_files"]:  # as a saved game's is
             raise LevelError(
                 "no level was given", "Pass des_file: a path, text or a LevelGenerator."
             )
@@ -108,24 +111,29 @@ class MiniHack(GameView):
                 "reward_win and reward_lose are not paid while there is a reward manager",
                 stacklevel=3,
             )
-        del given["des_file"], given["autopickup"], given["pet"], given["include_see_actions"]
+        del given["autopickup"], given["pet"], given["include_see_actions"]
         self._open(given)
 
     def _make_task(self, arguments: Arguments) -> Task:
         return LevelTask(self.task_spec.goal, check_keys(arguments["reward_keys"]))
 
     def _open(self, arguments: Arguments, settings: Settings | None = None) -> None:
-        super()._open({k: v for k, v in arguments.items() if k not in _OF_EACH_GAME}, settings)
+        own = (*_OF_EACH_GAME, "des_file", "level_stream")
+        super()._open({k: v for k, v in arguments.items() if k not in own}, settings)
+        files = read_data_files(arguments.get("data_files", {}))  # a pickle's are in its snapshot
+        self._level_task.add_game(files, arguments.get("des_file"))
+        if "level_stream" in arguments:
+            self._level_task.use_stream(self.nlectl_slot, arguments["level_stream"])
         for name in _OF_EACH_GAME:
             setattr(self, name, arguments[name])
 
     def _join_task(self, arguments: Arguments) -> None:
-        files = read_data_files(arguments.get("data_files", {}))  # a pickle's are in its snapshot
-        self._level_task.files.append(files)
         self._level_task.games.append(LevelGame(weakref.ref(self)))
 
     def _pickled_arguments(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _OF_EACH_GAME}
+        if (stream := self._level_task.streams[self.nlectl_slot]) is not None:
+            own["level_stream"] = stream
         return super()._pickled_arguments() | own | {"reward_keys": self._level_task.reward_keys}
 
     @property
@@ -164,9 +172,9 @@ class MiniHack(GameView):
         self._level_game.reward_lose = check_finite("reward_lose", reward)
         self._update_goal()
 
-    def update(self, des_file: Des) -> None:
-        """Play this level from the next reset on."""
-        self.nlectl_core.use_level(des_file, [self.nlectl_slot])
+    def update(self, des_file: Levels) -> None:
+        """From the next reset on, play this level, or draw from this list or function."""
+        self.nlectl_core.use_level([des_file], [self.nlectl_slot])
 
     def reset(
         self,
