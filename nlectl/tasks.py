@@ -11,6 +11,7 @@ from typing import Any
 from nlectl.actions import ACTIONS, TASK_ACTIONS, USEFUL_ACTIONS, CompassDirection, MiscDirection
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_ENV_KEYS, DEFAULT_OPTIONS
 from nlectl.errors import SettingsError
+from nlectl.minihack_tasks import NAMED, Named
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,22 @@ LEVEL_TASKS = (
     ),
 )
 
+
+def _named_task(named: Named) -> TaskSpec:
+    base = next(spec for spec in LEVEL_TASKS if named.kind in spec.id)
+    entry_point = f"nlectl.catalogue:{named.id.rpartition('-')[0].replace('-', '')}"
+    defaults = {**base.defaults, **named.defaults}
+    return TaskSpec(named.id, entry_point, named.max_episode_steps, base.goal, defaults)
+
+
+#: These play a level of MiniHack's.
+NAMED_TASKS = tuple(map(_named_task, NAMED.values()))
+
 #: The bases of users' tasks, which are not registered.
 CUSTOM_BASE = TaskSpec("CustomTask", "nlectl.envs:CustomTask", defaults={"actions": TASK_ACTIONS})
 LEVEL_BASE = TaskSpec("MiniHack", "nlectl.levels:MiniHack", None, _STAIRS, _LEVEL_DEFAULTS)
 
-BUILT_IN = {spec.id: spec for spec in (*NLE_TASKS, *LEVEL_TASKS)}
+BUILT_IN = {spec.id: spec for spec in (*NLE_TASKS, *LEVEL_TASKS, *NAMED_TASKS)}
 #: By id. `nlectl.envs.register` adds the user's.
 TASKS = dict(BUILT_IN)
 

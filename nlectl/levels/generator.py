@@ -115,6 +115,13 @@ class LevelGenerator:
         traits = "".join(f",{escaping.monster_trait(trait)}" for trait in escaping.several(args))
         self.add_line(f"MONSTER:{what},{escaping.place(place)}{traits}")
 
+    def scatter(self, monsters: int = 0, traps: int = 0) -> None:
+        """Add random monsters, and then teleport traps, on random squares."""
+        for _ in range(monsters):
+            self.add_monster()
+        for _ in range(traps):
+            self.add_trap()
+
     def add_terrain(self, coord: Coord, flag: str, in_footer: bool = False) -> None:
         """Change a square of the map or, with `in_footer`, change it after all added so far."""
         (x, y), symbol = escaping.coord(coord), escaping.terrain(flag)

@@ -1,0 +1,62 @@
+"""The class of each named task: a custom-level environment with its level and rule chosen."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from nlectl.catalogue.recipes import level_of
+from nlectl.catalogue.rules import make_task
+from nlectl.core.arguments import Arguments, check_finite
+from nlectl.core.task import Task
+from nlectl.envs.construction import checks_call
+from nlectl.levels.compiler import LEVEL_FILE
+from nlectl.levels.env import MiniHack
+from nlectl.minihack_tasks import NAMED, Named
+from nlectl.pickling import pickled_from
+from nlectl.tasks import BUILT_IN
+
+
+class NamedTask(MiniHack):
+    """The base of them all. docs/minihack.md describes each family's own arguments."""
+
+    named: ClassVar[Named]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        level = _take(kwargs, self.named.level_arguments)
+        rule = _take(kwargs, self.named.rule_arguments)
+        self.rule_arguments = {name: check_finite(name, value) for name, value in rule.items()}
+        files = kwargs.get("data_files")  # a saved game brings its level
+        if kwargs.get("des_file") is None and not (
+            isinstance(files, Mapping) and LEVEL_FILE in files
+        ):
+            kwargs["des_file"] = level_of(self.named, level)
+        super().__init__(*args, **kwargs)
+
+    def _make_task(self, arguments: Arguments) -> Task:
+        return make_task(self.named.rule, self.task_spec.goal, {**arguments, **self.rule_arguments})
+
+
+def _take(given: dict[str, Any], defaults: Arguments) -> dict[str, Any]:
+    return {name: given.pop(name, default) for name, default in defaults.items()}
+
+
+def class_of(task_id: str, name: str) -> type[NamedTask]:
+    named = NAMED[task_id]
+
+    def init(self: NamedTask, *args: Any, **kwargs: Any) -> None:
+        NamedTask.__init__(self, *args, **kwargs)
+
+    usual = inspect.signature(MiniHack.__init__)
+    own = {
+        key: inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for key, default in {**named.level_arguments, **named.rule_arguments}.items()
+    }
+    vars(init)["__signature__"] = usual.replace(parameters=[*{**usual.parameters, **own}.values()])
+    members = {
+        "__module__": "nlectl.catalogue",
+        "__doc__": f"{named.summary}.",
+        "__init__": checks_call(init),
+        "named": named,
+        "task_spec": BUILT_IN[task_id],
+    }
+    return pickled_from("nlectl.catalogue")(type(name, (NamedTask,), members))
