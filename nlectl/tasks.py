@@ -12,6 +12,7 @@ from nlectl.actions import ACTIONS, TASK_ACTIONS, USEFUL_ACTIONS, CompassDirecti
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_ENV_KEYS, DEFAULT_OPTIONS
 from nlectl.errors import SettingsError
 from nlectl.minihack_tasks import NAMED, Named
+from nlectl.spec_arguments import SpecArguments
 
 
 @dataclass(frozen=True)
@@ -178,7 +179,7 @@ def register_task(gymnasium: ModuleType, spec: TaskSpec, kwargs: Mapping[str, An
         # The environments check their own use, so these wrappers would only cost time.
         order_enforce=False,
         disable_env_checker=True,
-        kwargs=dict(kwargs),
+        kwargs=SpecArguments(kwargs),
     )
     TASKS[spec.id] = spec
 

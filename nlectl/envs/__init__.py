@@ -10,6 +10,7 @@ import gymnasium
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.envs.custom import CustomTask
+from nlectl.envs.members import check_task_class
 from nlectl.envs.nethack import NetHack
 from nlectl.envs.nle_tasks import (
     NetHackChallenge,
@@ -22,7 +23,7 @@ from nlectl.envs.nle_tasks import (
     NetHackStaircasePet,
 )
 from nlectl.envs.text_space import TextSpace
-from nlectl.envs.vector_env import NetHackVectorEnv, check_task_class, make_vec
+from nlectl.envs.vector_env import NetHackVectorEnv, make_vec
 from nlectl.envs.wrappers import restore, snapshot
 from nlectl.errors import SettingsError
 from nlectl.tasks import BUILT_IN, TASKS, VECTOR_ENTRY_POINT, register_task

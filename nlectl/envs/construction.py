@@ -18,6 +18,11 @@ from nlectl.tasks import TaskSpec
 
 Parameters = ParamSpec("Parameters")
 
+_HINTS = {
+    "frame_stack": "The native vector environment takes it. Wrap any other environment in "
+    "gymnasium.wrappers.FrameStackObservation."
+}
+
 
 class _TaskDefault:
     def __repr__(self) -> str:
@@ -41,9 +46,9 @@ def checks_call(init: Callable[Parameters, None]) -> Callable[Parameters, None]:
             )
         for name in kwargs:
             if name not in names:
-                raise ArgumentError(
-                    f"unknown argument {name!r}", f"Choose from: {', '.join(names)}."
-                )
+                # In Python's own words, which TorchRL looks for after it has tried `frameskip`.
+                hint = _HINTS.get(name, f"Choose from: {', '.join(names)}.")
+                raise ArgumentError(f"unexpected keyword argument {name!r}", hint)
             if name in positional[: len(args) - 1]:
                 raise ArgumentError(f"the argument {name!r} was given twice")
         init(*args, **kwargs)

@@ -23,6 +23,7 @@ from nlectl.engine.lock import busy
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
+from nlectl.envs.messages import Messages
 from nlectl.envs.step_limit import enclosing_step_limit
 from nlectl.errors import SettingsError, StateError
 from nlectl.migrations import env_fields
@@ -214,7 +215,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "score": score,
             "depth": depth,
             "turns": turns,
-            "messages": self.nlectl_core.batch.messages(0, size) if size else [],
+            "messages": Messages(self.nlectl_core.batch.messages(0, size)) if size else Messages(),
         }
         if labels := self.nlectl_core.labels:
             info |= {name: values.item(0) for name, values in labels.items()}

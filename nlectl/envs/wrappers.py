@@ -13,6 +13,7 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 from gymnasium.wrappers.utils import create_zero_array
 
 from nlectl.core.snapshot import EnvSnapshot
+from nlectl.envs.frame_stack import STACKING_WRAPPER, is_stack_of
 from nlectl.errors import SettingsError
 
 
@@ -32,6 +33,10 @@ def _new_stack(wrapper: Any, observation: Any, steps: int) -> dict[str, Any]:
     frames = wrapper.obs_queue.copy()
     frames.extend([padding] * (wrapper.stack_size - 1) + [observation])
     return {"obs_queue": frames, "padding_value": padding}
+
+
+def _fits_stack(wrapper: Any, state: dict[str, Any], observation: Any) -> bool:
+    return is_stack_of(state["obs_queue"], observation, wrapper.stack_size)
 
 
 def _new_delay(wrapper: Any, observation: Any, steps: int) -> dict[str, Any]:
@@ -63,6 +68,8 @@ class _Kind:
     start: Callable[[Any, Any, int], dict[str, Any]] = lambda *_: {}
     #: Its observation, with no change to its state.
     show: Callable[[Any, Any, int], Any] = _show
+    #: Whether it can take a saved state, given its inner observation. If not, it starts afresh.
+    fits: Callable[[Any, dict[str, Any], Any], bool] = lambda *_: True
 
 
 _KINDS = {
@@ -74,7 +81,7 @@ _KINDS = {
     ),
     "RenderCollection": _Kind("frame_list", lambda *_: {"frame_list": []}),
     "TimeAwareObservation": _Kind("timesteps", lambda _, __, steps: {"timesteps": steps}),
-    "FrameStackObservation": _Kind("obs_queue padding_value", _new_stack, _show_stack),
+    STACKING_WRAPPER: _Kind("obs_queue padding_value", _new_stack, _show_stack, _fits_stack),
     "DelayObservation": _Kind("observation_queue", _new_delay, _show_delayed),
     "MaxAndSkipObservation": _Kind("_obs_buffer", show=_show_maximum),
     "NormalizeObservation": _Kind("obs_rms", show=_show_normalised),
@@ -107,7 +114,9 @@ def restore(env: Any, state: EnvSnapshot) -> Any:
         own = next(iter(states.get(name, ())[seen[name] :]), None)
         seen[name] += 1
         if kind:
-            for attribute, value in (own or kind.start(wrapper, observation, steps)).items():
+            if not own or not kind.fits(wrapper, own, observation):
+                own = kind.start(wrapper, observation, steps)
+            for attribute, value in own.items():
                 setattr(wrapper, attribute, value)
             observation = kind.show(wrapper, observation, steps)
         elif hasattr(wrapper, "restore_state"):

@@ -195,7 +195,7 @@ def test_recordings_carry_their_levels_through_updates_and_helpers(tmp_path):
     ("arguments", "complaint"),
     [
         ({"use_wiki": True}, "wiki"),
-        ({"reward_wins": 1}, "unknown argument 'reward_wins'"),
+        ({"reward_wins": 1}, "unexpected keyword argument 'reward_wins'"),
         ({"reward_win": None}, "finite number"),
         ({"reward_keys": ["glyph"]}, "unknown observation"),
     ],
