@@ -45,6 +45,7 @@ enum {
     MISC_SIZE = 3,
     PROMPT_ROWS = 60,
     LISTED_CHANGES = 128,
+    LISTED_FOUNTAINS = 32,
     LINE = 64, /* of the cache */
     PREFETCH_LINES = 446,
 };
@@ -118,6 +119,10 @@ struct frame {
     uint8_t inv_oclasses[INVENTORY_SLOTS];
     nlectl_ending ending;
     nlectl_place place;
+    uint8_t fountain_count; /* of the first level, as it began */
+    struct {
+        uint8_t row, column;
+    } fountains[LISTED_FOUNTAINS];
     /* A game that wants none of the rest never touches it, so it takes up no memory. */
     uint8_t chars[MAP_ROWS][MAP_COLUMNS];
     uint8_t colors[MAP_ROWS][MAP_COLUMNS];

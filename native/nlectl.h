@@ -171,7 +171,14 @@ typedef enum {
     NLECTL_REWARD_SCORE,
     NLECTL_REWARD_GOLD,
     NLECTL_REWARD_NUTRITION,
-    NLECTL_REWARD_EXPLORATION
+    NLECTL_REWARD_EXPLORATION,
+    /*
+     * Puzzles, which read the chars. Success needs no trap to be shown, or the boulders to be on
+     * the fountains. The penalty is penalty_time at each step, and the last step has neither it nor
+     * a gain.
+     */
+    NLECTL_REWARD_PITS,
+    NLECTL_REWARD_BOULDERS
 } nlectl_reward;
 
 typedef enum {
@@ -184,10 +191,15 @@ typedef enum {
 
 typedef struct {
     nlectl_reward reward;
+    double reward_scale;
     /* Success needs the hero on stairs down, or a glyph of this range beside it, or both. */
     bool on_stairs_down;
     int first_glyph_beside, end_glyph_beside;
     double success_reward, failure_reward; /* failure is every other end of an episode */
+    /* From this step on, the one that meets the step limit can neither succeed nor earn. 0: never. */
+    int64_t first_void_step;
+    /* With a key among the inv_strs, "apply" first unlocks and opens a door of these glyphs. */
+    int first_door_glyph, end_door_glyph;
     nlectl_penalty_mode penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
@@ -217,11 +229,13 @@ typedef struct {
 
 #define NLECTL_LEVELS_IN_BRANCH 33
 #define NLECTL_LEVEL_COUNT 528
+#define NLECTL_MAX_WATCHES 256
 
 /* With the game and the outcome, this is all of a slot's state. */
 typedef struct {
     int64_t steps, frozen_steps, measure;
-    uint64_t key_count; /* the game's, after the slot's last command */
+    uint64_t key_count;                  /* the game's, after the slot's last command */
+    uint8_t watches[NLECTL_MAX_WATCHES]; /* the state of each */
     uint16_t explored[NLECTL_LEVEL_COUNT];
 } nlectl_progress;
 
@@ -260,6 +274,44 @@ typedef struct {
     nlectl_event list[NLECTL_MAX_EVENTS];
 } nlectl_events;
 
+typedef enum {
+    /* Managers. */
+    NLECTL_WATCH_GROUP,
+    NLECTL_WATCH_SEQUENCE,
+    /* The data are texts, each ending in NUL. A byte 0xFF stands for any above 0x7F. */
+    NLECTL_WATCH_MESSAGE,
+    NLECTL_WATCH_LAST_MESSAGE,
+    /* The data are nlectl_events. A number may be NLECTL_ANY, and an empty name is any name. */
+    NLECTL_WATCH_HERO,
+    /* The data are a byte for each glyph, with bits for chaotic, neutral, lawful and unaligned. */
+    NLECTL_WATCH_LOCATION,
+    NLECTL_WATCH_COMMAND,        /* the key is pressed there, and its question is not declined */
+    NLECTL_WATCH_COMMAND_UNSEEN, /* the key is pressed while the map shows none, and then "y" */
+    /* These have no data. */
+    NLECTL_WATCH_COORDINATES,
+    NLECTL_WATCH_STAIRS
+} nlectl_watch_kind;
+
+#define NLECTL_ANY -32768
+
+/* The bits of a watch's state. */
+#define NLECTL_HAPPENED 1
+#define NLECTL_ACHIEVED 2
+#define NLECTL_AT_PROMPT 4
+#define NLECTL_ASKED 8
+#define NLECTL_ASKED_YES_OR_NO 16
+
+/* A built-in event, or a reward manager. In an array, a manager is followed by all that it holds. */
+typedef struct {
+    nlectl_watch_kind kind;
+    int parts; /* how many follow */
+    double reward;
+    bool repeatable, is_required, is_sufficient, is_failure;
+    int key, x, y;
+    const void *data;
+    size_t size;
+} nlectl_watch;
+
 /* The game needs a buffer for the observation, and for tty_cursor or blstats to centre it on. */
 typedef struct {
     nlectl_observation observation;
@@ -277,7 +329,9 @@ typedef struct {
     nlectl_outcome *outcome;
     char *messages;      /* NULL, or room for each page of messages in a step, each ending in NUL */
     nlectl_place *place; /* NULL, or set before the game is attached */
-    nlectl_events *events; /* NULL if they are not wanted */
+    nlectl_events *events;       /* NULL if they are not wanted */
+    const nlectl_watch *watches; /* NULL, or a manager, which needs the three above */
+    double earned;               /* from the watches, in the last step */
     const nlectl_crop *crops;
     size_t crop_count;
     nlectl_seeds seeds;         /* for NLECTL_RESET */
@@ -295,6 +349,10 @@ void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game);
 
 /* Fills in the crops and the place. Every command does this; call it after a restore. */
 void nlectl_update_views(nlectl_slot *slot);
+
+/* Whether one event occurred in the slot's last step, whose action was this key. */
+bool nlectl_has_occurred(const nlectl_slot *slot, const nlectl_watch *watch, int key,
+                         uint8_t *state);
 
 /* Two pieces of memory of one size. A list of them ends with a size of 0. */
 typedef struct {

@@ -118,6 +118,11 @@ def env_fields(state: Any) -> dict[str, Any]:
 
 
 def upgrade_event(state: dict[str, Any]) -> dict[str, Any]:
-    """0.1.0 had private names for two fields of a `LocActionEvent`."""
-    renamed = {"_question": "question", "_was_at_prompt": "was_at_prompt"}
-    return {renamed.get(name, name): value for name, value in state.items()}
+    """A `LocActionEvent` kept its question's text. In 0.1.0 its two fields had private names."""
+    state = dict(state)
+    for prefix in ("", "_"):
+        if (question := state.pop(f"{prefix}question", None)) is not None:
+            state |= {"asked": True, "asked_yes_or_no": "[yn" in question}
+        if state.pop(f"{prefix}was_at_prompt", False):
+            state["at_prompt"] = True
+    return state

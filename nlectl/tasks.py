@@ -19,14 +19,20 @@ from nlectl.spec_arguments import SpecArguments
 class Goal:
     """The part of a task that the library works out, at no cost in Python."""
 
-    #: What is paid as it grows: "none", "score", "gold", "nutrition" or "exploration".
+    #: What is paid as it grows: "none", "score", "gold", "nutrition" or "exploration". The filled
+    #: "pits" and the placed "boulders" are puzzles, which `nlectl_reward` describes.
     reward: str = "none"
+    reward_scale: float = 1.0
     #: Success needs the hero on stairs down, or beside "pet" or a monster of this name, or both.
     on_stairs_down: bool = False
     beside: str | None = None
     success_reward: float = 0.0
     #: For every other end of an episode.
     failure_reward: float = 0.0
+    #: From this step on, the one that meets the step limit can neither succeed nor earn.
+    first_void_step: int = 0
+    #: Whether "apply", with a key in the pack, first unlocks and opens a door beside the hero.
+    unlocks_doors: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,26 @@ static void add_object(nlectl_place *place, int glyph)
         place->objects[place->object_count++] = glyph;
 }
 
+static void note_fountains(void)
+{
+    struct frame *frame = game_frame();
+    for (int x = 1; x < COLNO; x++)
+        for (int y = 0; y < ROWNO; y++)
+            if (IS_FOUNTAIN(levl[x][y].typ) && frame->fountain_count < LISTED_FOUNTAINS) {
+                frame->fountains[frame->fountain_count].row = y;
+                frame->fountains[frame->fountain_count++].column = x - 1;
+            }
+}
+
 /* It only reads the game, and draws no random number. */
 void note_place(void)
 {
     if (!wanted(WANT_PLACE) || !isok(u.ux, u.uy))
         return;
-    if (!knows_origin)
+    if (!knows_origin) {
         stock_get_location(&origin_x, &origin_y, 0, NULL);
+        note_fountains();
+    }
     knows_origin = true;
 
     nlectl_place *place = &game_frame()->place;

@@ -108,7 +108,11 @@ void run_command(nlectl_slot *slot, int command, bool settles);
 /* rules.c */
 void begin_progress(nlectl_slot *slot);
 void skip_gains(nlectl_slot *slot); /* what the game has gained so far is never paid */
-void judge_step(nlectl_slot *slot, int64_t turns);
+void judge_step(nlectl_slot *slot, int key, int64_t turns);
 void settle_step(nlectl_slot *slot);
+int key_towards(const nlectl_slot *slot, int first_glyph, int end_glyph); /* 0 if none is beside */
+
+/* watches.c */
+void judge_watches(nlectl_slot *slot, int key);
 
 #endif

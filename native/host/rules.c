@@ -1,26 +1,53 @@
 /* What a step pays, and whether it ends its episode. Every kind of task ends through settle_step. */
 #include "host.h"
 
+enum { TRAP = '^', BOULDER = '`' };
 enum { LARGEST_EXPONENT = 1000 }; /* so that the "exp" penalty, and sums of it, stay finite */
 
-static bool is_beside_hero(const nlectl_slot *slot)
+/* The first of the nine squares decides, row by row. The hero's own gives the key that waits. */
+int key_towards(const nlectl_slot *slot, int first_glyph, int end_glyph)
 {
+    static const char KEYS[3][4] = {"yku", "h.l", "bjn"};
     const struct frame *frame = frame_of(slot);
     int x = frame->blstats[NLE_BL_X], y = frame->blstats[NLE_BL_Y];
     for (int row = y > 0 ? y - 1 : 0; row <= y + 1 && row < MAP_ROWS; row++)
         for (int column = x > 0 ? x - 1 : 0; column <= x + 1 && column < MAP_COLUMNS; column++)
-            if (frame->glyphs[row][column] >= slot->rules->first_glyph_beside
-                && frame->glyphs[row][column] < slot->rules->end_glyph_beside)
-                return true;
-    return false;
+            if (frame->glyphs[row][column] >= first_glyph && frame->glyphs[row][column] < end_glyph)
+                return KEYS[row - y + 1][column - x + 1];
+    return 0;
+}
+
+static bool is_puzzle(const nlectl_rules *rules) { return rules->reward >= NLECTL_REWARD_PITS; }
+
+static int count_shown(const struct frame *frame, uint8_t symbol)
+{
+    const uint8_t *chars = (const uint8_t *) frame->chars;
+    uint16_t count = 0;
+    for (size_t i = 0; i < sizeof frame->chars; i++)
+        count += chars[i] == symbol;
+    return count;
+}
+
+static int covered_fountains(const struct frame *frame)
+{
+    int count = 0;
+    for (int i = 0; i < frame->fountain_count; i++)
+        count += frame->chars[frame->fountains[i].row][frame->fountains[i].column] == BOULDER;
+    return count;
 }
 
 static bool has_succeeded(const nlectl_slot *slot)
 {
     const nlectl_rules *rules = slot->rules;
+    const struct frame *frame = frame_of(slot);
+    if (rules->reward == NLECTL_REWARD_BOULDERS)
+        return covered_fountains(frame) == frame->fountain_count
+               && count_shown(frame, BOULDER) == frame->fountain_count;
     return (rules->on_stairs_down || rules->end_glyph_beside)
-           && (!rules->on_stairs_down || frame_of(slot)->internal[ON_STAIRS_DOWN])
-           && (!rules->end_glyph_beside || is_beside_hero(slot));
+           && (!rules->on_stairs_down || frame->internal[ON_STAIRS_DOWN])
+           && (!rules->end_glyph_beside
+               || key_towards(slot, rules->first_glyph_beside, rules->end_glyph_beside))
+           && (rules->reward != NLECTL_REWARD_PITS || !count_shown(frame, TRAP));
 }
 
 static int64_t newly_explored(nlectl_slot *slot)
@@ -46,6 +73,8 @@ static int64_t measure(const nlectl_slot *slot)
     case NLECTL_REWARD_SCORE: return frame->blstats[NLE_BL_SCORE];
     case NLECTL_REWARD_GOLD: return frame->blstats[NLE_BL_GOLD];
     case NLECTL_REWARD_NUTRITION: return frame->internal[NUTRITION];
+    case NLECTL_REWARD_PITS: return -count_shown(frame, TRAP);
+    case NLECTL_REWARD_BOULDERS: return covered_fountains(frame);
     default: return 0;
     }
 }
@@ -61,6 +90,8 @@ static int64_t gain(nlectl_slot *slot)
 
 static double penalty(const nlectl_rules *rules, int64_t frozen, int64_t turns)
 {
+    if (is_puzzle(rules))
+        return rules->penalty_time;
     double times = 1;
     switch (rules->penalty_mode) {
     case NLECTL_PENALTY_CONSTANT: times = frozen > 0; break;
@@ -87,7 +118,15 @@ void skip_gains(nlectl_slot *slot)
         gain(slot);
 }
 
-void judge_step(nlectl_slot *slot, int64_t turns)
+static bool is_void(const nlectl_slot *slot)
+{
+    const nlectl_rules *rules = slot->rules;
+    int64_t steps = slot->progress.steps;
+    return rules->first_void_step && steps >= rules->first_void_step
+           && (steps == rules->max_steps || steps == slot->wrapper_step_limit);
+}
+
+void judge_step(nlectl_slot *slot, int key, int64_t turns)
 {
     nlectl_progress *progress = &slot->progress;
     nlectl_outcome *outcome = slot->outcome;
@@ -98,6 +137,9 @@ void judge_step(nlectl_slot *slot, int64_t turns)
     progress->frozen_steps = turns || !is_live ? 0 : progress->frozen_steps + 1;
     outcome->penalty = is_free ? 0 : penalty(slot->rules, progress->frozen_steps, turns);
     outcome->verdict = is_live && has_succeeded(slot) ? NLECTL_SUCCEEDED : NLECTL_UNDECIDED;
+    slot->earned = 0;
+    if (slot->watches && outcome->status != NLECTL_CRASHED && !is_void(slot))
+        judge_watches(slot, key);
     slot->is_unsettled = true;
 }
 
@@ -109,7 +151,7 @@ static nlectl_end_status end_status(const nlectl_slot *slot)
         return NLECTL_ABORTED;
     if (slot->outcome->status == NLECTL_DONE || slot->outcome->verdict == NLECTL_FAILED)
         return NLECTL_DEATH;
-    if (slot->outcome->verdict == NLECTL_SUCCEEDED)
+    if (slot->outcome->verdict == NLECTL_SUCCEEDED && !is_void(slot))
         return NLECTL_SUCCESS;
     return timeout && slot->progress.frozen_steps >= timeout ? NLECTL_ABORTED : NLECTL_RUNNING;
 }
@@ -128,10 +170,14 @@ void settle_step(nlectl_slot *slot)
         outcome->is_ascended = frame_of(slot)->ending.ascended;
     }
 
-    outcome->reward = outcome->penalty + (outcome->status == NLECTL_OK ? gain(slot) : 0);
+    double gained = outcome->status == NLECTL_OK ? gain(slot) * rules->reward_scale : 0;
+    if (is_puzzle(rules) && (outcome->terminated || is_void(slot)))
+        gained = outcome->penalty = 0;
+    outcome->reward = outcome->penalty + gained;
     if (outcome->end_status == NLECTL_SUCCESS)
         outcome->reward += rules->success_reward;
     else if (has_ended(outcome) || steps == slot->wrapper_step_limit)
         outcome->reward += rules->failure_reward;
+    outcome->reward += slot->earned;
     slot->is_unsettled = false;
 }

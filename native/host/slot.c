@@ -4,6 +4,7 @@
 #include "host.h"
 
 enum { SPACE = ' ', ESCAPE = 0x1b, MOST_AUTOMATIC_KEYS = 100000 };
+enum { APPLY = 'a', MOST_PUSHES = 100 };
 
 /* Questions that hold one of these go to the agent. */
 static const char *const AGENTS_QUESTIONS[] = {"eat", "attack", "direction?", "pray"};
@@ -116,17 +117,54 @@ static void press_unjudged(nlectl_slot *slot, int key)
     close_command(slot);
 }
 
+/* The letter of the first item that has "key" in its description, or 0. */
+static int letter_of_key(const struct frame *frame)
+{
+    for (size_t i = 0; i < INVENTORY_SLOTS && frame->inv_letters[i]; i++) {
+        char item[TEXT_WIDTH + 1] = "";
+        memcpy(item, frame->inv_strs[i], TEXT_WIDTH);
+        if (strstr(item, "key"))
+            return frame->inv_letters[i];
+    }
+    return 0;
+}
+
+static int key_towards_door(const nlectl_slot *slot)
+{
+    return key_towards(slot, slot->rules->first_door_glyph, slot->rules->end_door_glyph);
+}
+
+static bool press_and_answer(nlectl_slot *slot, int key, bool is_action)
+{
+    if (slot->outcome->status == NLECTL_OK && press(slot, key, is_action))
+        answer_prompts(slot);
+    return slot->outcome->status == NLECTL_OK;
+}
+
+/* A door may resist. It resists for ever if the key has locked it, so the pushes are counted. */
+static void unlock_door(nlectl_slot *slot)
+{
+    int letter = letter_of_key(frame_of(slot)), direction = key_towards_door(slot);
+    if (!letter || !direction || !press(slot, APPLY, false) || !press(slot, letter, false)
+        || !press(slot, direction, false) || !press_and_answer(slot, 'y', false))
+        return;
+    for (int pushes = 0; pushes < MOST_PUSHES; pushes++)
+        if (!press_and_answer(slot, direction, false) || !key_towards_door(slot))
+            return;
+}
+
 static void step(nlectl_slot *slot, int key, bool settles)
 {
     if (!open_step(slot))
         return;
     nlectl_outcome *outcome = slot->outcome;
+    if (key == APPLY && slot->rules->end_door_glyph && outcome->status == NLECTL_OK)
+        unlock_door(slot);
     int64_t turns_before = outcome->turns;
     slot->has_pressed = false;
-    if (outcome->status == NLECTL_OK && press(slot, key, true))
-        answer_prompts(slot);
+    press_and_answer(slot, key, true);
     if (outcome->status <= NLECTL_CRASHED) {
-        judge_step(slot, outcome->turns - turns_before);
+        judge_step(slot, key, outcome->turns - turns_before);
         if (settles)
             settle_step(slot);
     }

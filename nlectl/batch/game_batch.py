@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nlectl.batch.crops import Crop, add_crops
 from nlectl.batch.rules import Rules
 from nlectl.batch.structs import record_type
+from nlectl.batch.watches import SlotWatches, Watch, to_native
 from nlectl.engine import observations
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
@@ -76,6 +77,7 @@ class GameBatch:
         self.lock = Lock()
         for game in self.games:
             game.engine_lock = self.lock
+        self.watches = [SlotWatches(self._slots, i, self.lock) for i in range(count * events)]
         # Held here too, so that closing a game cannot leave its slot with freed memory.
         self._blocks = [game.block for game in self.games]
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
@@ -150,6 +152,12 @@ class GameBatch:
         """Each `nlectl_event` of the last step. The next step writes over them."""
         events = self._events[index]
         return list(events.list[0:count]) if (count := events.count) else ()
+
+    def has_occurred(self, index: int, watch: Watch, key: int, state: bytearray) -> bool:
+        """Whether one event occurred in the last step. The library may change its `state`."""
+        native, _held = to_native((watch,))
+        byte = self._ffi.from_buffer("uint8_t[]", state)
+        return bool(self._c.nlectl_has_occurred(self._slots + index, native, key, byte))
 
     def task_info(self, index: int) -> TaskInfo:
         slot, game = self._slots[index], self.games[index]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from nlectl import tables
+from nlectl import glyphs, tables
 from nlectl.loader import library
 from nlectl.tasks import Goal
 
@@ -23,16 +23,20 @@ class Rules:
 
     def to_native(self, goal: Goal) -> Any:
         ffi, c = library().ffi, library().c
-        beside = glyphs_beside(goal)
+        beside, doors = glyphs_beside(goal), _closed_doors() if goal.unlocks_doors else range(0)
         fields = {
             **vars(self),
             "penalty_mode": getattr(c, f"NLECTL_PENALTY_{self.penalty_mode.upper()}"),
             "reward": getattr(c, f"NLECTL_REWARD_{goal.reward.upper()}"),
+            "reward_scale": goal.reward_scale,
             "on_stairs_down": goal.on_stairs_down,
             "first_glyph_beside": beside.start,
             "end_glyph_beside": beside.stop,
             "success_reward": goal.success_reward,
             "failure_reward": goal.failure_reward,
+            "first_void_step": goal.first_void_step,
+            "first_door_glyph": doors.start,
+            "end_door_glyph": doors.stop,
         }
         return ffi.new("nlectl_rules *", fields)
 
@@ -43,6 +47,13 @@ def _glyphs_of(name: str) -> range:
         return range(tables.GLYPH_PET_OFF, tables.GLYPH_INVIS_OFF)
     glyph = tables.GLYPH_MON_OFF + [kind.name for kind in tables.monsters()].index(name)
     return range(glyph, glyph + 1)
+
+
+@cache
+def _closed_doors() -> range:
+    terrain = range(tables.GLYPH_CMAP_OFF, tables.GLYPH_EXPLODE_OFF)
+    first, last = (glyph for glyph in terrain if glyphs.name(glyph) == "closed door")
+    return range(first, last + 1)
 
 
 def glyphs_beside(goal: Goal) -> range:

@@ -15,6 +15,7 @@ _SCALARS = {
     "uint32_t": "u4",
     "int16_t": "i2",
     "uint16_t": "u2",
+    "uint8_t": "u1",
     "_Bool": "?",
 }
 

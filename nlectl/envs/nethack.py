@@ -196,7 +196,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def _seek_step_limit(self) -> None:
         """At a reset, and at the first step after a restore or a change of the goal."""
         core, self._seeks_limit = self.nlectl_core, False
-        if core.task.goal(0).failure_reward and (limit := enclosing_step_limit(self)):
+        goal = core.task.goal(0)
+        if (goal.failure_reward or goal.first_void_step) and (limit := enclosing_step_limit(self)):
             core.batch.set_wrapper_step_limit(0, limit)
 
     def _refuse_member(self) -> None:

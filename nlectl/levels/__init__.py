@@ -5,9 +5,12 @@ from nlectl.levels.events import (
     CoordEvent,
     Event,
     HeroEvent,
+    LastMessageEvent,
     LocActionEvent,
     LocEvent,
     MessageEvent,
+    StairsEvent,
+    UnseenLocActionEvent,
 )
 from nlectl.levels.generator import LevelGenerator
 from nlectl.levels.rewards import (
@@ -24,6 +27,7 @@ __all__ = [
     "Event",
     "GroupedRewardManager",
     "HeroEvent",
+    "LastMessageEvent",
     "LevelGenerator",
     "LocActionEvent",
     "LocEvent",
@@ -33,5 +37,7 @@ __all__ = [
     "MiniHackSkill",
     "RewardManager",
     "SequentialRewardManager",
+    "StairsEvent",
+    "UnseenLocActionEvent",
     "level_settings",
 ]

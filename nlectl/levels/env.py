@@ -128,7 +128,8 @@ class MiniHack(GameView):
             setattr(self, name, arguments[name])
 
     def _join_task(self, arguments: Arguments) -> None:
-        self._level_task.games.append(LevelGame(weakref.ref(self)))
+        watches = self.nlectl_core.batch.watches[self.nlectl_slot]
+        self._level_task.add_rewards(weakref.ref(self), watches)
 
     def _pickled_arguments(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _OF_EACH_GAME}
@@ -147,11 +148,11 @@ class MiniHack(GameView):
     @property
     def reward_manager(self) -> AbstractRewardManager | None:
         """This environment's own copy of the one that it was given."""
-        return self._level_game.manager
+        return self._level_game.rewards.manager
 
     @reward_manager.setter
     def reward_manager(self, manager: AbstractRewardManager | None) -> None:
-        self._level_task.set_manager(self.nlectl_slot, manager)
+        self._level_game.rewards.use(manager)
         self._update_goal()
 
     @property

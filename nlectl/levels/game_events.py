@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from nlectl import tables
+from nlectl.batch.watches import pack_patterns
 from nlectl.levels.places import CLASS_NOUNS, object_name, plain
 from nlectl.loader import library
 
@@ -45,6 +46,9 @@ _DESCRIPTION = re.compile(
     r"(.*?)(?: ?\bnamed (.+))?"
 )
 
+#: Some fields of an `nlectl_event`.
+_Numbers = dict[str, int]
+
 
 class GameEvent(NamedTuple):
     kind: str
@@ -64,14 +68,6 @@ class Description(NamedTuple):
     blessing: str | None = None
     enchantment: int | None = None
 
-    def fits(self, event: GameEvent) -> bool:
-        return (
-            (self.names is None or not self.names.isdisjoint(event.names))
-            and self.given_name in (None, plain(event.given_name))
-            and self.blessing in (None, event.blessing)
-            and self.enchantment in (None, event.enchantment)
-        )
-
 
 def from_native(event: Any) -> GameEvent:
     kind, given_name = KINDS[event.kind], library().string(event.given_name)
@@ -88,10 +84,23 @@ def from_native(event: Any) -> GameEvent:
     return GameEvent(kind, _distinct(names), given_name, blessing, event.enchantment)
 
 
-def is_called(event: GameEvent, name: str) -> bool:
-    """A bare given name counts only if nothing else has it, since the hero can name things too."""
-    description = understand(event.kind, name) or Description(None, plain(name) or name)
-    return description.fits(event)
+@lru_cache(maxsize=1024)
+def patterns(kind: str, name: str) -> bytes:
+    """A hero watch's data: the events that have this name.
+
+    A bare given name counts only if nothing else has it, since the hero can name things too.
+    """
+    wanted = understand(kind, name) or Description(None, plain(name) or name)
+    shared = {"kind": KINDS.index(kind)}
+    if wanted.blessing:
+        shared["blessing"] = next(k for k, word in _BLESSINGS.items() if word == wanted.blessing)
+    if wanted.enchantment is not None:
+        shared["enchantment"] = wanted.enchantment
+    things: list[_Numbers] = [{}]
+    if wanted.names is not None:
+        things = [each for names, each in _things(kind) if not wanted.names.isdisjoint(names)]
+    agreeing = [thing | shared for thing in things if thing | shared == shared | thing]
+    return pack_patterns(agreeing, wanted.given_name or "")
 
 
 @lru_cache(maxsize=4096)
@@ -127,17 +136,30 @@ def _names_meant(kind: str, thing: str) -> frozenset[str]:
 
 @cache
 def _every_name(kind: str) -> frozenset[str]:
+    return frozenset(name for names, _ in _things(kind) for name in names)
+
+
+@cache
+def _things(kind: str) -> list[tuple[tuple[str, ...], _Numbers]]:
+    """Some of the names that `from_native` gives, with the numbers of the events that get them."""
     species = range(len(tables.monsters()))
+    things: list[tuple[Iterable[str], _Numbers]] = []
     if kind == "kill":
-        return frozenset(_distinct(name for each in species for name in _monster_names(each)))
-    names = list(_artifacts())
-    for row, thing in enumerate(tables.objects()):
-        if kind != "wear" or _symbol(row) in '[="' or thing.name in _WORN:
-            names += [*_object_names(row), _appearance(row)]
+        things += [
+            (_monster_names(n), {field: n}) for n in species for field in ("species", "form")
+        ]
+    else:
+        things += [([name], {"artifact": index}) for index, name in enumerate(_artifacts())]
+        for row, thing in enumerate(tables.objects()):
+            if kind == "wear" and _symbol(row) not in '[="' and thing.name not in _WORN:
+                continue
+            own = {"object": row}
+            things += [(_object_names(row), own), ([_appearance(row)], {"appearance": row})]
             if thing.name in ("corpse", "egg", "tin"):
-                for each in (-1, *species):
-                    names += _content_names(row, each, is_spinach=True)
-    return frozenset(_distinct(names))
+                things += [(_content_names(row, n, False), own | {"species": n}) for n in species]
+                spinach = own | {"species": -1, "enchantment": 1}
+                things.append((_content_names(row, -1, True), spinach))
+    return [(_distinct(names), numbers) for names, numbers in things]
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:

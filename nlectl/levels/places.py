@@ -1,12 +1,15 @@
 """What lies on the hero's square, in words."""
 
 import re
+import string
 from functools import cache, lru_cache
 from typing import Any
 
 from nlectl import glyphs, tables
 
-_ALIGNMENTS = {1: "lawful", 0: "neutral", -1: "chaotic", -128: "unaligned"}
+#: In the order of their bits in a location watch.
+_ALIGNMENTS = {-1: "chaotic", 0: "neutral", 1: "lawful", -128: "unaligned"}
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 #: Of the classes whose objects the tables name without it, by the class's symbol.
 CLASS_NOUNS = {"!": "potion", "?": "scroll", "+": "spellbook", "/": "wand", "=": "ring"}
 
@@ -40,26 +43,34 @@ def object_name(row: int) -> str:
     return (f"{noun} of " if noun else "") + (kind.name or "nothing")
 
 
-@lru_cache(maxsize=4096)
-def is_among(wanted: str, names: tuple[str, ...]) -> bool:
-    """Whether some name holds `wanted` from the start of a word. Case and articles are ignored."""
-    pattern = re.compile(rf"\b{re.escape(plain(wanted))}")
-    return any(pattern.search(plain(name)) for name in names)
+@lru_cache(maxsize=1024)
+def glyphs_called(wanted: str) -> bytes:
+    """A location watch's data: the things whose names hold `wanted` from the start of a word."""
+    pattern, table = re.compile(rf"\b{re.escape(plain(wanted))}"), bytearray(tables.NO_GLYPH)
+    for name, glyph, alignments in _everything():
+        if pattern.search(name):
+            table[glyph] |= alignments
+    return bytes(table)
 
 
 def plain(name: str) -> str:
-    return " ".join(word for word in name.lower().split() if word not in ("a", "an", "the"))
-
-
-def can_be_underfoot(wanted: str) -> bool:
-    return is_among(wanted, ("\0".join(_every_name()),))
+    """Without articles, and with ASCII's letters in lower case, as the library reads a name."""
+    words = name.translate(_LOWER_CASE).split()
+    return " ".join(word for word in words if word not in ("a", "an", "the"))
 
 
 @cache
-def _every_name() -> tuple[str, ...]:
-    things = (
+def _everything() -> list[tuple[str, int, int]]:
+    """Each name that `names_at` can give, its glyph, and a bit for each alignment that has it."""
+    things = []
+    for glyph in (
         *range(tables.GLYPH_BODY_OFF, tables.GLYPH_RIDDEN_OFF),
         *range(tables.GLYPH_OBJ_OFF, tables.GLYPH_EXPLODE_OFF),
         *range(tables.GLYPH_STATUE_OFF, tables.NO_GLYPH),
-    )
-    return (*map(_glyph_name, things), *(f"{name} altar" for name in _ALIGNMENTS.values()))
+    ):
+        if (name := plain(_glyph_name(glyph))) == "altar":
+            kinds = enumerate(_ALIGNMENTS.values())
+            things += [(f"{alignment} altar", glyph, 1 << bit) for bit, alignment in kinds]
+        else:
+            things.append((name, glyph, (1 << len(_ALIGNMENTS)) - 1))
+    return things

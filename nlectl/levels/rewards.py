@@ -1,9 +1,13 @@
-"""Reward managers: what each step pays, and when an episode is a success."""
+"""Reward managers: what each step pays, and when an episode ends.
+
+The library runs a manager that holds only built-in events, and calls none of these methods.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from nlectl.core import hooks
 from nlectl.errors import SettingsError
 from nlectl.levels.events import (
     BUILT_IN,
@@ -14,6 +18,7 @@ from nlectl.levels.events import (
     LocEvent,
     MessageEvent,
 )
+from nlectl.levels.parts import Part
 from nlectl.pickling import pickled_from
 
 #: (env, previous observation, action, observation) -> reward
@@ -45,17 +50,22 @@ class AbstractRewardManager(ABC):
         """Whether reaching the stairs down now is a success."""
         return True
 
+    def has_failed(self) -> bool:
+        """Whether the episode now ends as a failure."""
+        return False
+
     def reads_observations(self) -> bool:
         """If not, the environment copies none, and passes None for both."""
         return True
 
 
 @pickled_from("nlectl.levels")
-class RewardManager(AbstractRewardManager):
+class RewardManager(Part, AbstractRewardManager):
     """Complete once a sufficient event, or each of one or more required events, is achieved.
 
     Every `add_..._event` takes the same options after its own arguments: `reward=1`,
-    `repeatable=False`, `terminal_required=True` and `terminal_sufficient=False`.
+    `repeatable=False`, `terminal_required=True`, `terminal_sufficient=False` and, by name only,
+    `terminal_failure=False`.
     """
 
     def __init__(self) -> None:
@@ -115,20 +125,27 @@ class RewardManager(AbstractRewardManager):
     def check_episode_end_call(
         self, env: Any, previous_observation: Any, action: int, observation: Any
     ) -> bool:
-        for event in self._open_events():
-            self._reward += event.check(env, previous_observation, action, observation)
-        for function in self.custom_reward_functions:
-            self._reward += function(env, previous_observation, action, observation)
+        reward = self._reward
+        checks = [event.check for event in self._open_events()]
+        for function in (*checks, *self.custom_reward_functions):
+            reward += hooks.number(function, env, previous_observation, action, observation)
+        self._reward = reward
         return self._check_complete()
 
     def _open_events(self) -> list[Event]:
         return [event for event in self.events if not event.achieved]
 
     def _check_complete(self) -> bool:
-        return _is_complete([(event, event.achieved) for event in self.events])
+        return _is_complete([(event, event.achieved) for event in self._goals()])
+
+    def _goals(self) -> list[Event]:
+        return [event for event in self.events if not event.terminal_failure]
 
     def requirements_met(self) -> bool:
-        return all(_has_happened(event) for event in self.events if event.terminal_required)
+        return all(_has_happened(event) for event in self._goals() if event.terminal_required)
+
+    def has_failed(self) -> bool:
+        return any(_has_happened(event) for event in self.events if event.terminal_failure)
 
     def reads_observations(self) -> bool:
         is_plain = type(self) in (RewardManager, SequentialRewardManager)
@@ -141,31 +158,37 @@ class RewardManager(AbstractRewardManager):
 
     def reset(self) -> None:
         for each in self.events:
-            each.reset()
+            hooks.call(each.reset)
         self._reward = 0.0
 
 
 @pickled_from("nlectl.levels")
 class SequentialRewardManager(RewardManager):
-    """Every event must happen, in the order added, and at most one counts in a step."""
+    """Every event must happen, in the order added, and at most one counts in a step.
+
+    An event that is a failure is no part of the order, and can occur at any time.
+    """
 
     @property
     def current_event_idx(self) -> int:
-        waiting = (index for index, event in enumerate(self.events) if not _has_happened(event))
-        return next(waiting, len(self.events))
+        for index, event in enumerate(self.events):
+            if not event.terminal_failure and not _has_happened(event):
+                return index
+        return len(self.events)
 
     def _open_events(self) -> list[Event]:
-        return self.events[self.current_event_idx :][:1]
+        current = self.current_event_idx
+        return [e for i, e in enumerate(self.events) if i == current or e.terminal_failure]
 
     def _check_complete(self) -> bool:
-        return bool(self.events) and self.requirements_met()
+        return bool(self._goals()) and self.requirements_met()
 
     def requirements_met(self) -> bool:
         return self.current_event_idx == len(self.events)
 
 
 @pickled_from("nlectl.levels")
-class GroupedRewardManager(AbstractRewardManager):
+class GroupedRewardManager(Part, AbstractRewardManager):
     """Pays the sum of its managers, which are required or sufficient as events are."""
 
     def __init__(self) -> None:
@@ -182,21 +205,26 @@ class GroupedRewardManager(AbstractRewardManager):
         self, env: Any, previous_observation: Any, action: int, observation: Any
     ) -> bool:
         step = env, previous_observation, action, observation
-        return _is_complete([(m, m.check_episode_end_call(*step)) for m in self.reward_managers])
+        return _is_complete(
+            [(m, hooks.truth(m.check_episode_end_call, *step)) for m in self.reward_managers]
+        )
 
     def requirements_met(self) -> bool:
         return all(m.requirements_met() for m in self.reward_managers if m.terminal_required)
+
+    def has_failed(self) -> bool:
+        return any(hooks.truth(manager.has_failed) for manager in self.reward_managers)
 
     def reads_observations(self) -> bool:
         is_plain = type(self) is GroupedRewardManager
         return not is_plain or any(m.reads_observations() for m in self.reward_managers)
 
     def collect_reward(self) -> float:
-        return sum(manager.collect_reward() for manager in self.reward_managers)
+        return sum(hooks.number(manager.collect_reward) for manager in self.reward_managers)
 
     def reset(self) -> None:
         for manager in self.reward_managers:
-            manager.reset()
+            hooks.call(manager.reset)
 
 
 def check_manager(manager: Any) -> AbstractRewardManager:
