@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from nlectl.catalogue.recipes import level_of
-from nlectl.catalogue.rules import make_task
+from nlectl.catalogue.rules import make_task, manager_of
 from nlectl.core.arguments import Arguments, check_finite
 from nlectl.core.task import Task
 from nlectl.envs.construction import checks_call
@@ -30,10 +30,14 @@ class NamedTask(MiniHack):
             isinstance(files, Mapping) and LEVEL_FILE in files
         ):
             kwargs["des_file"] = level_of(self.named, level)
+        if "penalty_time" in rule:
+            kwargs["penalty_time"] = rule["penalty_time"]
+        if kwargs.get("reward_manager") is None:
+            kwargs["reward_manager"] = manager_of(self.named.rule)
         super().__init__(*args, **kwargs)
 
     def _make_task(self, arguments: Arguments) -> Task:
-        return make_task(self.named.rule, self.task_spec.goal, {**arguments, **self.rule_arguments})
+        return make_task(self.named, self.task_spec.goal, {**arguments, **self.rule_arguments})
 
 
 def _take(given: dict[str, Any], defaults: Arguments) -> dict[str, Any]:
