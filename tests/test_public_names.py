@@ -27,8 +27,9 @@ PUBLIC = {
         is_normal_monster is_normal_object is_object is_pet is_ridden_monster is_statue is_swallow
         is_trap is_warning name to_cmap to_mon to_obj to_swallow to_tile to_trap to_warning""",
     "nlectl.levels": """AbstractRewardManager CoordEvent Event GroupedRewardManager HeroEvent
-        LevelGenerator LocActionEvent LocEvent MessageEvent MiniHack MiniHackNavigation
-        MiniHackSkill RewardManager SequentialRewardManager level_settings""",
+        LastMessageEvent LevelGenerator LocActionEvent LocEvent MessageEvent MiniHack
+        MiniHackNavigation MiniHackSkill RewardManager SequentialRewardManager StairsEvent
+        UnseenLocActionEvent level_settings""",
     "nlectl.recordings": """Channel CutRecordingWarning Info Record iter_arrays iter_records
         read_arrays read_info""",
     "nlectl.tables": """Attack Command Monster ObjectType Symbol characters commands constants

@@ -90,7 +90,7 @@ def test_pickles_name_only_public_modules_and_fields():
     texts = set(texts_in(pickle.dumps(things)))
     modules = {text.partition(":")[0] for text in texts if text.startswith(("nlectl.", "nlectl:"))}
     assert modules == {"nlectl", "nlectl.envs", "nlectl.levels"}
-    ours = {"format", "record", "progress", "seed_stream", "question"}
+    ours = {"format", "record", "progress", "seed_stream", "asked"}
     assert ours <= texts
     assert not texts & {"_stakes", "_question", "_action_indices", "_seeks_limit", "_read_outcome"}
 
