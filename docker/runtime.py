@@ -12,6 +12,7 @@ from nlectl.builder.cache import ensure_built
 from nlectl.builder.container import pins
 from nlectl.builder.container.hints import NO_DOCKER
 from nlectl.builder.container.runner import docker_runner
+from nlectl.catalogue.package import fetch_package
 from nlectl.errors import NlectlError
 from nlectl.progress import Progress, progress_bar
 
@@ -30,6 +31,7 @@ def make_runtime_image(tag: str, base_image: str | None, progress: Progress) -> 
         packages = image.unpack_python(architecture, context / "python", progress)
         artifact = ensure_built(TARGET_FOR[architecture], runner=runner, progress=progress)
         shutil.copytree(artifact.folder, context / "library")
+        shutil.copyfile(fetch_package(progress), context / "minihack.tar.gz")
         (context / "work").mkdir()
 
         progress("Installing nlectl", 0, 1)

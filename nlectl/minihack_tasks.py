@@ -15,7 +15,7 @@ class Named:
     #: What the hero has to do, in a few words.
     summary: str
     max_episode_steps: int
-    #: The key of its level's recipe, in `nlectl.catalogue.recipes.RECIPES`.
+    #: The key of its level's recipe, in `nlectl.catalogue.recipes`.
     level: str
     #: The recipe's parameters: those that are part of the task, and those that a user may change.
     fixed: Mapping[str, Any] = field(default_factory=dict)
@@ -56,6 +56,8 @@ class Named:
         ]
 
 
+#: For a level of MiniGrid's whose doors are locked.
+DOOR_ACTIONS = (*CompassDirection, Command.OPEN, Command.KICK)
 _KNIGHT = "kni-hum-law-fem"
 
 
@@ -143,6 +145,54 @@ def _puzzles() -> Iterator[Named]:
     for name in "1a 1b 2a 2b 3a 3b 4a 4b".split():
         yield sokoban.task(f"Sokoban{name}", version=1, file=f"soko{name}")
 
+    boxoban = replace(
+        sokoban.having(actions=tuple(CompassDirection)[:4]),
+        family="Boxoban",
+        summary="Push four boulders onto four fountains",
+        level="boxoban",
+        level_arguments={"level_set": "", "level_mode": "train", "flags": (), "levels_dir": None},
+        rule="boxoban",
+    )
+    yield boxoban.task("Boxoban-Unfiltered", 400, level_set="unfiltered")
+    yield boxoban.task("Boxoban-Medium", 400, level_set="medium")
+    yield boxoban.task("Boxoban-Hard", 400, level_set="hard", level_mode="")
+
+
+def _grids() -> Iterator[Named]:
+    plain = {"env_name": "", "num_mon": 0, "num_trap": 0, "door_state": "closed"}
+    summary = "Reach the stairs in the last of a chain of rooms"
+    rooms = Named("MultiRoom", summary, 0, "grid", level_arguments=plain | {"lava_walls": False})
+    for count, layout, limit in ((2, "-S4", 40), (4, "-S5", 120), (6, "", 240), (10, "", 360)):
+        lava, locked, opened = (
+            {"lava_walls": True},
+            {"door_state": "locked"},
+            {"door_state": "open"},
+        )
+        variants: dict[str, dict[str, Any]] = {"": {}, "-Lava": lava}
+        if count <= 6:
+            monsters = {"num_mon": count * 3 // 2}
+            variants |= {
+                "-Locked": locked,
+                "-Monster": monsters,
+                "-LavaMonsters": {**lava, "num_mon": count // 2},
+                "-Extreme": {**lava, **locked, **monsters},
+            }
+        if count >= 6:
+            variants |= {"-OpenDoor": opened, "-Lava-OpenDoor": {**lava, **opened}}
+        grid = f"MiniGrid-MultiRoom-N{count}{layout}-v0"
+        for name, changes in variants.items():
+            family = (
+                rooms.having(actions=DOOR_ACTIONS) if locked.items() <= changes.items() else rooms
+            )
+            yield family.task(f"MultiRoom-N{count}{name}", limit, env_name=grid, **changes)
+
+    sizes = ["S9N1", "S9N2", "S9N3", "S11N5"]
+    for kind, barrier, more in (("Lava", "lava", ["S19N13", "S19N17"]), ("Simple", "walls", [])):
+        summary = f"Reach the stairs through gaps in lines of {barrier}"
+        crossing = replace(rooms, family="Crossing", summary=summary)
+        for name in (f"{kind}Crossing{size}" for size in sizes + more):
+            yield crossing.task(name, 100, env_name=f"MiniGrid-{name}-v0")
+
 
 def _simple_skills() -> Iterator[Named]:
     for name, rule, summary, thing in (
@@ -222,7 +272,7 @@ def _quests() -> Iterator[Named]:
     yield quest.task("Quest-Hard", file="quest_hard")
 
 
-_PARTS = (_open_levels, _mazes, _puzzles, _simple_skills, _item_skills, _quests)
+_PARTS = (_open_levels, _mazes, _puzzles, _grids, _simple_skills, _item_skills, _quests)
 #: By id.
 NAMED = {task.id: task for part in _PARTS for task in part()}
 #: The ids of each family.

@@ -3,8 +3,10 @@
 This needs neither Gymnasium, numpy nor the library, so that the commands start at once.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from types import ModuleType
 from typing import Any
 
@@ -46,6 +48,9 @@ class TaskSpec:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     #: What comes before the id in Gymnasium's registry.
     namespace: str = "nlectl/"
+    #: For `nlectl envs`: the tasks that it is listed with, and its goal in a few words.
+    family: str = ""
+    summary: str = ""
 
     def default(self, argument: str) -> Any:
         return self.defaults[argument] if argument in self.defaults else _USUAL[argument]
@@ -62,9 +67,23 @@ _USUAL = {
 }
 
 
+_SUMMARIES = {
+    "NetHack": "Raise the score, in the whole game",
+    "NetHackScore": "Raise the score",
+    "NetHackStaircase": "Reach the stairs",
+    "NetHackStaircasePet": "Reach the stairs with the pet",
+    "NetHackOracle": "Reach the Oracle",
+    "NetHackGold": "Collect gold",
+    "NetHackEat": "Eat as much as possible",
+    "NetHackScout": "See as much of the dungeon as possible",
+    "NetHackChallenge": "Raise the score, as a random hero who answers every prompt",
+}
+
+
 def _nle_task(name: str, goal: Goal, limit: int = 5_000, **defaults: Any) -> TaskSpec:
     defaults = {"actions": TASK_ACTIONS, "penalty_step": -0.01, **defaults}
-    return TaskSpec(f"{name}-v0", f"nlectl.envs:{name}", limit, goal, defaults)
+    about = {"family": "NetHack", "summary": _SUMMARIES[name]}
+    return TaskSpec(f"{name}-v0", f"nlectl.envs:{name}", limit, goal, defaults, **about)
 
 
 _SCORE = Goal("score")
@@ -110,7 +129,8 @@ _LEVEL_DEFAULTS = {
 
 def _level_task(name: str, limit: int, **defaults: Any) -> TaskSpec:
     entry_point, defaults = f"nlectl.levels:MiniHack{name}", _LEVEL_DEFAULTS | defaults
-    return TaskSpec(f"MiniHack-{name}-Custom-v0", entry_point, limit, _STAIRS, defaults)
+    about = {"family": "Custom", "summary": "Reach the stairs of your level, or a goal of your own"}
+    return TaskSpec(f"MiniHack-{name}-Custom-v0", entry_point, limit, _STAIRS, defaults, **about)
 
 
 #: These play a level of the user's.
@@ -136,7 +156,8 @@ def _named_task(named: Named) -> TaskSpec:
     base = next(spec for spec in LEVEL_TASKS if named.kind in spec.id)
     entry_point = f"nlectl.catalogue:{named.id.rpartition('-')[0].replace('-', '')}"
     defaults = {**base.defaults, **named.defaults}
-    return TaskSpec(named.id, entry_point, named.max_episode_steps, base.goal, defaults)
+    about = {"family": named.family, "summary": named.summary}
+    return TaskSpec(named.id, entry_point, named.max_episode_steps, base.goal, defaults, **about)
 
 
 #: These play a level of MiniHack's.
@@ -154,15 +175,56 @@ DEFAULT_TASK = "NetHackScore-v0"
 DEFAULT_LEVEL_TASK = "MiniHack-Navigation-Custom-v0"
 #: `nlectl.envs` has each task's vector entry point, under this name and the task's id.
 VECTOR_ENTRY_POINT = "make_vec_"
+#: How alike a mistyped id and one that is suggested must be, from 0 to 1.
+_NEAR = 0.6
 
 
 def task_name(typed: str) -> str:
-    """A built-in id, typed with or without its "nlectl/", "NetHack" and "-v0", in any case."""
-    name = typed.strip().lower().removeprefix("nlectl/").removesuffix("-v0")
+    """A built-in id, in any case, with or without "nlectl/", "NetHack" or "MiniHack-", and "-v0".
+
+    Where a short name fits two ids, as "eat" does, it is nle's.
+    """
+    name = typed.strip().lower().removeprefix("nlectl/")
     for task in BUILT_IN:
-        if name and task.lower()[:-3] in (name, f"nethack{name}", f"minihack-{name}-custom"):
+        stem, short = task.lower().rpartition("-")[0], _short(task)
+        if name and name.removesuffix(task[len(stem) :]) in (stem, short, f"{short}-custom"):
             return task
-    raise SettingsError(f"unknown task {typed!r}", f"Choose from: {', '.join(BUILT_IN)}.")
+    raise unknown_task(typed, BUILT_IN)
+
+
+def matching_tasks(pattern: str) -> list[str]:
+    """The built-in ids that hold this text, which may have wildcards, or are of this family."""
+    wanted = pattern.strip().lower()
+    found = [
+        task
+        for task, spec in BUILT_IN.items()
+        if fnmatchcase(f"nlectl/{task}".lower(), f"*{wanted}*") or wanted == spec.family.lower()
+    ]
+    if not found:
+        raise SettingsError(f"no id matches {pattern!r:.100}", unknown_task(pattern, BUILT_IN).hint)
+    return found
+
+
+def unknown_task(typed: str, known: Iterable[str]) -> SettingsError:
+    """It names the nearest ids."""
+    from difflib import SequenceMatcher
+
+    wanted = _short(typed[:100])
+
+    def nearness(task: str) -> tuple[float, float]:
+        pairs = (wanted, _short(task)), (typed[:100], task)
+        short, whole = (SequenceMatcher(None, *pair).ratio() for pair in pairs)
+        return max(short, _NEAR * (len(wanted) > 2 and wanted in _short(task))), whole
+
+    scores = {task: nearness(task) for task in known}
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    nearest = [task for task in ranked[:3] if scores[task][0] >= _NEAR]
+    question = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
+    return SettingsError(f"unknown task {typed!r:.100}", f"{question}`nlectl envs` lists every id.")
+
+
+def _short(task: str) -> str:
+    return re.sub(r"^(nlectl/)?(nethack|minihack-?)?|(-custom)?(-v\d+)?$", "", task.lower())
 
 
 def id_of_class(cls: type) -> str:
@@ -172,8 +234,13 @@ def id_of_class(cls: type) -> str:
     return own.id if own else next(ids, cls.__name__)
 
 
-def takes_level(task: str) -> bool:
-    return BUILT_IN[task] in LEVEL_TASKS
+def check_takes_level(task: str, has_level: bool) -> None:
+    """Raise unless a command has `--des` exactly if its task needs a level."""
+    if BUILT_IN[task] in LEVEL_TASKS and not has_level:
+        raise SettingsError(f"{task} needs a level", "Add --des FILE.")
+    if has_level and BUILT_IN[task] not in LEVEL_TASKS:
+        choices = " or ".join(spec.id for spec in LEVEL_TASKS)
+        raise SettingsError(f"{task} takes no --des", f"Use --env {choices}.")
 
 
 def register_task(gymnasium: ModuleType, spec: TaskSpec, kwargs: Mapping[str, Any]) -> None:

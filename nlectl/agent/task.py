@@ -6,10 +6,9 @@ from typing import Any
 
 import gymnasium
 
-from nlectl.errors import SettingsError
 from nlectl.levels.compiler import compile_level
 from nlectl.levels.source import read_source
-from nlectl.tasks import LEVEL_TASKS, takes_level, task_name
+from nlectl.tasks import check_takes_level, task_name
 
 KEYS = ("glyphs", "blstats")
 
@@ -37,11 +36,7 @@ class Task:
 
     def _arguments(self) -> dict[str, Any]:
         name = task_name(self.env)
-        if takes_level(name) and self.level is None:
-            raise SettingsError(f"{name} needs a level", "Add --des FILE.")
-        if self.level is not None and not takes_level(name):
-            choices = " or ".join(task.id for task in LEVEL_TASKS)
-            raise SettingsError(f"{name} takes no --des", f"Use --env {choices}.")
+        check_takes_level(name, self.level is not None)
         optional = {"des_file": self.level, "max_episode_steps": self.max_episode_steps or None}
         given = {key: value for key, value in optional.items() if value is not None}
         return {"id": f"nlectl/{name}", "observation_keys": KEYS, "copy": False, **given}

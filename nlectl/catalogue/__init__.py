@@ -1,10 +1,11 @@
 """MiniHack's named tasks. Each id has a class here, such as `MiniHackRoom5x5`."""
 
 from nlectl.catalogue.env import NamedTask, class_of
+from nlectl.catalogue.recipes import DrawnLevels
 from nlectl.minihack_tasks import FAMILIES
 from nlectl.tasks import NAMED_TASKS
 
-__all__ = ["FAMILIES", "NamedTask"]
+__all__ = ["FAMILIES", "DrawnLevels", "NamedTask"]
 
 _IDS = {spec.entry_point.partition(":")[2]: spec.id for spec in NAMED_TASKS}
 

@@ -11,9 +11,12 @@ from nlectl.core.task import Task
 from nlectl.envs.construction import checks_call
 from nlectl.levels.compiler import LEVEL_FILE
 from nlectl.levels.env import MiniHack
-from nlectl.minihack_tasks import NAMED, Named
+from nlectl.minihack_tasks import DOOR_ACTIONS, NAMED, Named
 from nlectl.pickling import pickled_from
 from nlectl.tasks import BUILT_IN
+
+#: Among the arguments that can be given without their names.
+_ACTIONS_PLACE = list(inspect.signature(MiniHack).parameters).index("actions")
 
 
 class NamedTask(MiniHack):
@@ -25,6 +28,9 @@ class NamedTask(MiniHack):
         level = _take(kwargs, self.named.level_arguments)
         rule = _take(kwargs, self.named.rule_arguments)
         self.rule_arguments = {name: check_finite(name, value) for name, value in rule.items()}
+        if "door_state" in level and kwargs.get("actions") is None and len(args) <= _ACTIONS_PLACE:
+            is_locked = level["door_state"] == "locked"
+            kwargs["actions"] = DOOR_ACTIONS if is_locked else None
         files = kwargs.get("data_files")  # a saved game brings its level
         if kwargs.get("des_file") is None and not (
             isinstance(files, Mapping) and LEVEL_FILE in files

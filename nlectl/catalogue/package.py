@@ -1,5 +1,6 @@
 """MiniHack's own drawings, read from its pinned source package. None of its code is run."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,8 @@ _LABYRINTHS = "minihack/envs/lab.py"
 
 
 def fetch_package(progress: Progress) -> Path:
+    if copy := os.environ.get("NLECTL_MINIHACK_PACKAGE"):
+        return PACKAGE.check(Path(copy))
     folder = downloads.downloads_folder()
     hint = f"This task's level is in {PACKAGE.name}. Without a network, copy it into {folder}."
     try:

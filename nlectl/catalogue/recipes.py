@@ -1,14 +1,22 @@
 """Makes each named task's level from its parameters in `nlectl/minihack_tasks.py`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
+from nlectl.catalogue.boxoban import boxoban_levels, check_levels_dir
+from nlectl.catalogue.grids import grid_levels
 from nlectl.catalogue.package import des_file, labyrinth_map
 from nlectl.core.arguments import Arguments
 from nlectl.engine.settings import check_number
+from nlectl.levels.choice import Levels, MakesLevel
+from nlectl.levels.escaping import several
 from nlectl.levels.generator import LevelGenerator, Place
+from nlectl.levels.source import Des
 from nlectl.levels.validation import MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
 from nlectl.minihack_tasks import Named
+from nlectl.pickling import pickled_from
 
 _SQUARES = MAP_WIDTH_LIMIT * MAP_HEIGHT_LIMIT
 #: The least and the most of each argument that is a number.
@@ -23,13 +31,48 @@ _RANGES = {
 _DEATH = "/death"
 
 
-def level_of(named: Named, arguments: Arguments) -> Any:
+def level_of(named: Named, arguments: Arguments) -> Levels:
     """A `des_file`, given the values of the task's `level_arguments`."""
-    checked = {
-        name: check_number(name, value, *_RANGES[name]) if name in _RANGES else value
-        for name, value in arguments.items()
-    }
-    return RECIPES[named.level](**named.fixed, **checked)
+    parameters = {**named.fixed, **{k: _checked(k, value) for k, value in arguments.items()}}
+    if named.level in DRAWN:
+        return DrawnLevels(named.level, parameters)
+    return RECIPES[named.level](**parameters)
+
+
+def fetch_levels(tasks: Iterable[Named]) -> None:
+    """Have the cache hold whatever these need."""
+    for named in tasks:
+        if named.level != "grid":
+            level_of(named, named.level_arguments)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in _RANGES:
+        return check_number(name, value, *_RANGES[name])
+    if name == "flags":
+        return tuple(several(value))
+    return check_levels_dir(value) if name == "levels_dir" else value
+
+
+@pickled_from("nlectl.catalogue")
+class DrawnLevels:
+    """A function that makes a level for each episode. It pickles as its parameters."""
+
+    def __init__(self, recipe: str, parameters: Arguments) -> None:
+        self.__setstate__((recipe, parameters))
+
+    def __call__(self, rng: np.random.Generator) -> Des:
+        return self._make(rng)
+
+    def __getstate__(self) -> tuple[str, Arguments]:
+        return self._recipe, self._parameters
+
+    def __setstate__(self, state: tuple[str, Arguments]) -> None:
+        self._recipe, self._parameters = state
+        self._make = DRAWN[self._recipe](**self._parameters)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "DrawnLevels":
+        return self
 
 
 def room(size: int, random: bool, n_monster: int, n_trap: int, lit: bool) -> LevelGenerator:
@@ -214,7 +257,9 @@ def _add_one_of(level: LevelGenerator, items: Sequence[str], place: Place) -> No
         level.add_line("}")
 
 
-RECIPES: dict[str, Callable[..., Any]] = {
+#: Each of these gives a function, which draws a level at every reset.
+DRAWN: dict[str, Callable[..., MakesLevel]] = {"grid": grid_levels, "boxoban": boxoban_levels}
+RECIPES: dict[str, Callable[..., Des]] = {
     "file": des_file,
     "room": room,
     "river": river,

@@ -10,6 +10,7 @@ from nlectl.cli import (
     bench,
     build,
     env_report,
+    envs,
     play,
     replay,
     repro,
@@ -32,6 +33,7 @@ app.command("reset-stress", short_help="The same as stress.")(stress.command)
 app.command("repro")(repro.command)
 app.command("wizlevelport")(wizlevelport.command)
 app.command("env-report")(env_report.command)
+app.command("envs")(envs.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
 app.command("run", context_settings=run.CONTEXT)(run.command)

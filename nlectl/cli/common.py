@@ -49,5 +49,21 @@ def game_settings(character: str | None, des: Path | None) -> dict[str, Any]:
     return settings | levels.level_settings(des)
 
 
+def task_settings(task: str, seed: int, character: str | None, des: Path | None) -> dict[str, Any]:
+    """Those of this task's episode with this seed, as far as they are the task's own."""
+    import gymnasium
+
+    from nlectl.tasks import check_takes_level, task_name
+
+    check_takes_level(task := task_name(task), des is not None)
+    flags: dict[str, Any] = {"character": character, "des_file": des}
+    given = {name: value for name, value in flags.items() if value is not None}
+    with gymnasium.make(f"nlectl/{task}", **given) as env:
+        env.reset(seed=seed)
+        settings = env.get_wrapper_attr("game").settings
+    chosen = {name: getattr(settings, name) for name in ("character", "options", "spawn_monsters")}
+    return chosen | {"data_files": dict(settings.data_files)}
+
+
 def print_json(document: Any) -> None:
     print(json.dumps(document, indent=1))

@@ -19,7 +19,7 @@ def command(
     env: Annotated[
         str | None,
         typer.Option(
-            metavar="TASK", help="Play a task, such as NetHackScore-v0, and see its reward."
+            metavar="TASK", help="Play a task that `nlectl envs` lists, and see its reward."
         ),
     ] = None,
     des: DesFlag = None,

@@ -13,6 +13,7 @@ from nlectl.cli.common import (
     LibraryFlag,
     game_settings,
     print_json,
+    task_settings,
 )
 from nlectl.cli.targets import (
     AgainstFlag,
@@ -80,6 +81,10 @@ def command(
     ] = None,
     character: CharacterFlag = None,
     des: DesFlag = None,
+    env: Annotated[
+        str | None,
+        typer.Option(metavar="TASK", help="Start as this task does: its level, hero and options."),
+    ] = None,
     stack_size: Annotated[
         int | None, typer.Option(metavar="BYTES", help="The game's stack.", show_default="1048576")
     ] = None,
@@ -155,7 +160,11 @@ def command(
         wizard=levels is not None,
         stack_size=DEFAULT_STACK_SIZE if stack_size is None else stack_size,
         strict=True,
-        **game_settings(character, des),
+        **(
+            game_settings(character, des)
+            if env is None
+            else task_settings(env, seed, character, des)
+        ),
     )
     per_level = 0 if only_plays else trials or (None if seconds else _DEFAULT_TRIALS)
     flags = flag_words(
@@ -166,6 +175,7 @@ def command(
         seed=seed,
         character=character,
         des=des and des.name,
+        env=env,
         stack_size=stack_size,
         shard=shard if part.count > 1 else None,
         against=against,

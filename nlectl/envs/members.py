@@ -6,11 +6,10 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
-from nlectl.core.arguments import check_choice
 from nlectl.engine.settings import read_data_files
 from nlectl.envs.nethack import NetHack
 from nlectl.errors import SettingsError
-from nlectl.tasks import TASKS
+from nlectl.tasks import TASKS, unknown_task
 
 #: The core does what these do, so it would pass over a subclass's own.
 _NOT_CALLED = ("step", "reset", "snapshot", "restore")
@@ -20,11 +19,9 @@ _OWN_ARGUMENTS = (
 
 
 def class_of(task: str | type[NetHack]) -> type[NetHack]:
-    found = (
-        TASKS[check_choice("task", task, list(TASKS))].entry_point
-        if isinstance(task, str)
-        else task
-    )
+    if isinstance(task, str) and task not in TASKS:
+        raise unknown_task(task, TASKS)
+    found = TASKS[task].entry_point if isinstance(task, str) else task
     cls = pkgutil.resolve_name(found) if isinstance(found, str) else found
     check_task_class(cls)
     for base in cls.__mro__[: cls.__mro__.index(NetHack)]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nlectl import tables
 from nlectl.errors import LevelError
 from nlectl.levels import escaping
 from nlectl.levels.validation import LEVEL_NAME, MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
@@ -17,6 +18,8 @@ from nlectl.pickling import pickled_from
 Coord = Sequence[int]
 #: None for a random square, (x, y), or a des expression such as "rndcoord($room)".
 Place = Coord | str | None
+
+_FREQUENCY = 7  # G_FREQ, the bits of `Monster.generation` that say how common it is
 
 
 @pickled_from("nlectl.levels")
@@ -105,15 +108,24 @@ class LevelGenerator:
         symbol: str | None = None,
         place: Place = None,
         args: Iterable[str] = (),
+        group: bool = True,
     ) -> None:
-        """`symbol` is the monster's class. `args` are words such as "hostile" and "asleep"."""
+        """`symbol` is the monster's class. `args` are words such as "hostile" and "asleep".
+
+        With neither a name nor a class, NetHack may make a whole pack, unless `group` is false.
+        """
         symbol = None if symbol == "random" else symbol
         if name != "random":
             what = escaping.named(name, symbol)
         else:
             what = name if symbol is None else escaping.character(symbol)
         traits = "".join(f",{escaping.monster_trait(trait)}" for trait in escaping.several(args))
-        self.add_line(f"MONSTER:{what},{escaping.place(place)}{traits}")
+        where = escaping.place(place)
+        if what == "random" and not group:  # a monster that has been named comes alone
+            self.add_line(f"$lone_monster = monster:{{ {_first_level_monsters()} }}")
+            self.add_line("SHUFFLE:$lone_monster")
+            what = "$lone_monster[0]"
+        self.add_line(f"MONSTER:{what},{where}{traits}")
 
     def scatter(self, monsters: int = 0, traps: int = 0) -> None:
         """Add random monsters, and then teleport traps, on random squares."""
@@ -207,3 +219,13 @@ class LevelGenerator:
         self.add_line(
             f"MAZEWALK:({x},{y}),{escaping.one_of('direction', dir, escaping.DIRECTIONS)}"
         )
+
+
+def _first_level_monsters() -> str:
+    """The names that NetHack draws from for a new hero, each as often as its chance."""
+    easiest = (monster for monster in tables.monsters() if monster.difficulty <= 1)
+    return ", ".join(
+        escaping.text(monster.name)
+        for monster in easiest
+        for _ in range(monster.generation & _FREQUENCY)
+    )

@@ -19,12 +19,12 @@ from nlectl.engine.reproducer import (
     to_json,
 )
 from nlectl.engine.settings import check_settings
-from nlectl.errors import FormatError, GameCrashed, SettingsError
+from nlectl.errors import FormatError, GameCrashed
 from nlectl.recordings.episode_files import FileNames
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.keyboard import key_name
-from nlectl.tasks import BUILT_IN, takes_level, task_name
+from nlectl.tasks import BUILT_IN, NLE_TASKS, check_takes_level, task_name
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
 
@@ -203,6 +203,6 @@ def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproduce
     if task is None:
         return document
     task = task_name(task)
-    if takes_level(task) and "data_files" not in chosen:
-        raise SettingsError(f"{task} needs a level", "Add --des FILE.")
+    if BUILT_IN[task] not in NLE_TASKS:  # which can begin on any level
+        check_takes_level(task, "data_files" in chosen)
     return {**document, "task": task}
