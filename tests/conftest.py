@@ -1,5 +1,6 @@
 """Marks the tests by where they lie, skips Linux's own elsewhere, and runs the long ones first."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ import pytest
 
 # A shell's background jobs ignore Ctrl-C, and so would every process that a test sends it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# No test fetches Boxoban's levels from their home.
+os.environ["NLECTL_BOXOBAN_URL"] = "file:///nonexistent/boxoban-levels.tar.gz"
 
 TESTS = Path(__file__).parent
 #: For each marker of a tox environment, how the ids of its tests begin. They are slow too.
@@ -36,6 +39,9 @@ SLOW = (
     "play/",
     "cli/",
     "recordings/test_replay_command.py",
+    "catalogue/test_beside_minihack.py",
+    "catalogue/test_commands.py",
+    "catalogue/test_downloads.py",
     "levels/test_beside_minihack.py",
     "levels/test_commands.py",
     "engine/test_descriptions.py",
