@@ -7,7 +7,7 @@ TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
 .PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray
-.PHONY: test-builds test-compat test-arm64 parity-games dist image bench clean
+.PHONY: test-builds test-compat test-minihack test-arm64 parity-games dist image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -42,6 +42,9 @@ test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in D
 
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
 	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream -- -rP $(CURDIR)/tests/compat
+
+test-minihack: $(VENV)/installed-tox ## Whole episodes of each named task, beside minihack's
+	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/catalogue
 
 test-arm64: $(VENV)/installed-tox ## Linux's and the Mac's code under qemu-user. CORPUS adds games
 	NLECTL_TEST_CORPUS=$(abspath $(CORPUS)) $(TOX) -e tests -- $(CURDIR)/tests/builder/test_arm64.py
