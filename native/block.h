@@ -104,7 +104,8 @@ struct frame {
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
-    uint32_t menu_start;               /* an offset too, in wizard mode */
+    uint8_t levels_shown[NLECTL_LEVEL_COUNT / 8]; /* one bit for each, by level_index */
+    uint32_t menu_start;                          /* an offset too, in wizard mode */
     uint32_t rng_digest;               /* of the core generator's state, for nlectl_checksum */
     uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
@@ -132,6 +133,11 @@ struct frame {
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
     uint8_t page_before_question[MESSAGE_SIZE]; /* there, `message` holds only the page's end */
 };
+
+static inline size_t level_index(size_t branch, size_t number)
+{
+    return (branch * NLECTL_LEVELS_IN_BRANCH + number) % NLECTL_LEVEL_COUNT;
+}
 
 /* 130 KB, of which a step changes little. So the host copies only what is listed. */
 struct descriptions {

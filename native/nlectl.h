@@ -85,6 +85,15 @@ typedef struct {
     size_t size;
 } nlectl_file;
 
+/* What is done to a new game before its first key. */
+typedef struct {
+    /* The level is named, or is a number in a branch, or is a depth if that is NLECTL_UNNAMED. */
+    const char *special_level; /* NULL, NetHack's own name, or the end of a quest's, as "-goal" */
+    int branch, level;         /* level 0 is no level */
+    int experience_level;
+    const char *const *items; /* ends with NULL */
+} nlectl_start;
+
 /* The caller keeps this, and all that it points to, alive and unchanged while a game has it. */
 typedef struct {
     int role, race, gender, alignment; /* indices into nlectl_character_part's tables */
@@ -97,6 +106,7 @@ typedef struct {
     bool strict;         /* treat NetHack's impossible() warnings as crashes */
     size_t stack_size;   /* bytes; rounded down to a multiple of 16 */
     int64_t hang_budget; /* loop iterations that may pass while the game's clock stands still */
+    const nlectl_start *start; /* or NULL */
 } nlectl_settings;
 
 typedef struct {
@@ -115,7 +125,8 @@ typedef enum {
     NLECTL_BAD_KEY,
     NLECTL_BUSY,
     NLECTL_NO_MEMORY,
-    NLECTL_NO_IMAGE /* the snapshot cannot be copied into this game: replay its history */
+    NLECTL_NO_IMAGE, /* the snapshot cannot be copied into this game: replay its history */
+    NLECTL_NO_LEVEL  /* this seed's dungeon lacks the start's level */
 } nlectl_status;
 
 typedef struct nlectl_game nlectl_game;
@@ -225,6 +236,7 @@ typedef struct {
     int32_t status;     /* an nlectl_status */
     uint32_t messages_size;
     bool terminated, truncated, is_ascended, began;
+    int32_t start; /* the slot's, when the episode began */
 } nlectl_outcome;
 
 #define NLECTL_LEVELS_IN_BRANCH 33
@@ -334,8 +346,9 @@ typedef struct {
     double earned;               /* from the watches, in the last step */
     const nlectl_crop *crops;
     size_t crop_count;
-    nlectl_seeds seeds;         /* for NLECTL_RESET */
-    bool has_pressed;           /* since the last step, whose messages are then already cleared */
+    nlectl_seeds seeds; /* for NLECTL_RESET */
+    int32_t start;    /* the same. Unless it is 0, what the hero has already seen is not paid for */
+    bool has_pressed; /* since the last step, whose messages are then already cleared */
     bool is_unsettled;          /* the step waits for nlectl_settle_batch */
     int64_t wrapper_step_limit; /* the step at which the caller cuts the episode short, or 0 */
     nlectl_progress progress;
@@ -376,6 +389,7 @@ nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outpu
 /* A command is a key, which is one step of the episode, or one of these. */
 #define NLECTL_RESET -1
 #define NLECTL_SKIP -2
+#define NLECTL_RESUME -3 /* as a reset, but the episode begins where the game is */
 #define NLECTL_PRESS 256 /* plus a key, which is then neither counted nor judged */
 
 #define NLECTL_MAX_THREADS 256

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from nlectl.engine.prompt import PROMPT_KEYS, read_prompt
     from nlectl.engine.reproducer import for_this_library, load_reproducer, save_reproducer
     from nlectl.engine.snapshot import Snapshot
+    from nlectl.engine.start import Start
     from nlectl.envs import restore, snapshot
     from nlectl.levels import LevelGenerator, RewardManager
 
@@ -52,6 +53,7 @@ __all__ = [
     "Seeds",
     "SettingsError",
     "Snapshot",
+    "Start",
     "StateError",
     "actions",
     "envs",
@@ -81,6 +83,7 @@ _HOMES = {
     "RewardManager": "levels",
     "Seeds": "engine.history",
     "Snapshot": "engine.snapshot",
+    "Start": "engine.start",
     "for_this_library": "engine.reproducer",
     "load_reproducer": "engine.reproducer",
     "read_prompt": "engine.prompt",

@@ -165,6 +165,7 @@ NAMED_TASKS = tuple(map(_named_task, NAMED.values()))
 
 #: The bases of users' tasks, which are not registered.
 CUSTOM_BASE = TaskSpec("CustomTask", "nlectl.envs:CustomTask", defaults={"actions": TASK_ACTIONS})
+BATCH_BASE = TaskSpec("BatchTask", "nlectl.envs:BatchTask", defaults={"actions": TASK_ACTIONS})
 LEVEL_BASE = TaskSpec("MiniHack", "nlectl.levels:MiniHack", None, _STAIRS, _LEVEL_DEFAULTS)
 
 BUILT_IN = {spec.id: spec for spec in (*NLE_TASKS, *LEVEL_TASKS, *NAMED_TASKS)}

@@ -1,6 +1,8 @@
 """Tasks as users write them. Stored pickles name this module."""
 
-from nlectl.envs import CustomTask
+import numpy as np
+
+from nlectl.envs import BatchTask, CustomTask
 
 
 class Wanderer(CustomTask):
@@ -21,6 +23,46 @@ class Wanderer(CustomTask):
 
     def is_success(self, observation):
         return len(self.memory["visited"]) == self.target
+
+
+class Strayer(CustomTask):
+    """Succeeds two squares east of where it began, and fails two squares west."""
+
+    task_keys = ("blstats", "action", "messages")
+
+    def begin_episode(self, observation):
+        self.memory.update(home=observation["blstats"][0], moves=[0] * 9)
+
+    def reward(self, before, after):
+        self.memory["moves"][after["action"]] += 1
+        return max(self.memory["moves"]) + 0.5 * ("wall" in after["messages"])
+
+    def is_success(self, observation):
+        return observation["blstats"][0] >= self.memory["home"] + 2
+
+    def is_failure(self, observation):
+        return observation["blstats"][0] <= self.memory["home"] - 2
+
+
+class Strayers(BatchTask):
+    """The same task."""
+
+    task_keys = Strayer.task_keys
+
+    def begin_episode(self, observation):
+        home = observation["blstats"][:, 0]
+        self.memory.update(home=home, moves=np.zeros((len(home), 9), int))
+
+    def reward(self, before, after):
+        moves = self.memory["moves"]
+        moves[np.arange(len(moves)), after["action"]] += 1
+        return moves.max(axis=1) + 0.5 * (np.char.find(after["messages"], "wall") >= 0)
+
+    def is_success(self, observation):
+        return observation["blstats"][:, 0] >= self.memory["home"] + 2
+
+    def is_failure(self, observation):
+        return observation["blstats"][:, 0] <= self.memory["home"] - 2
 
 
 def next_seeds(env, results=None):

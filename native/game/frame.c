@@ -43,6 +43,8 @@ void start_frame(void)
 void clear_map(void)
 {
     struct frame *frame = game_frame();
+    size_t shown = level_index(u.uz.dnum, u.uz.dlevel); /* each arrival clears the map */
+    frame->levels_shown[shown / 8] |= 1 << shown % 8;
     for (int column = 0; column < MAP_COLUMNS; column++)
         frame->glyphs[0][column] = BLANK_GLYPH;
     for (int row = 1; row < MAP_ROWS; row++)

@@ -31,6 +31,8 @@ _Noreturn void game_main(void)
     player_selection();
     finish_setup();
     newgame();
+    if (game_settings()->start)
+        apply_start(game_settings()->start);
     if (discover)
         You("are in non-scoring explore/discovery mode.");
     moveloop(FALSE);

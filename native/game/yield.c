@@ -75,6 +75,12 @@ _Noreturn void refuse_settings(const char *format, ...)
     stop(NLECTL_BAD_SETTINGS, format, arguments);
 }
 
+_Noreturn void refuse_level(void)
+{
+    yield(NLECTL_NO_LEVEL);
+    __builtin_trap();
+}
+
 /* The budget usually runs out in a finite inner loop. So that the backtrace shows the infinite
  * one, sample some more iterations, and then stop at the shallowest stack frame among them. */
 static int is_endless_loop(uintptr_t frame)

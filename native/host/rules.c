@@ -2,7 +2,8 @@
 #include "host.h"
 
 enum { TRAP = '^', BOULDER = '`' };
-enum { LARGEST_EXPONENT = 1000 }; /* so that the "exp" penalty, and sums of it, stay finite */
+enum { LARGEST_EXPONENT = 1000 };  /* so that the "exp" penalty, and sums of it, stay finite */
+enum { SEEN_BEFORE = UINT16_MAX }; /* in `explored`: the hero was there before the episode began */
 
 /* The first of the nine squares decides, row by row. The hero's own gives the key that waits. */
 int key_towards(const nlectl_slot *slot, int first_glyph, int end_glyph)
@@ -57,10 +58,9 @@ static int64_t newly_explored(nlectl_slot *slot)
     int seen = 0;
     for (size_t i = 0; i < MAP_ROWS * MAP_COLUMNS; i++)
         seen += glyphs[i] != frame->blank_glyph;
-    size_t level =
-        frame->blstats[NLE_BL_DNUM] * NLECTL_LEVELS_IN_BRANCH + frame->blstats[NLE_BL_DLEVEL];
-    uint16_t *before = &slot->progress.explored[level % NLECTL_LEVEL_COUNT];
-    int gain = seen - *before;
+    size_t level = level_index(frame->blstats[NLE_BL_DNUM], frame->blstats[NLE_BL_DLEVEL]);
+    uint16_t *before = &slot->progress.explored[level];
+    int gain = *before == SEEN_BEFORE ? 0 : seen - *before;
     *before = seen;
     return gain;
 }
@@ -110,6 +110,12 @@ static double penalty(const nlectl_rules *rules, int64_t frozen, int64_t turns)
 void begin_progress(nlectl_slot *slot)
 {
     slot->progress = (nlectl_progress) {.measure = measure(slot)};
+    if (!slot->start || slot->rules->reward != NLECTL_REWARD_EXPLORATION)
+        return;
+    for (size_t level = 0; level < NLECTL_LEVEL_COUNT; level++)
+        if (frame_of(slot)->levels_shown[level / 8] >> level % 8 & 1)
+            slot->progress.explored[level] = SEEN_BEFORE;
+    skip_gains(slot);
 }
 
 void skip_gains(nlectl_slot *slot)

@@ -171,13 +171,13 @@ static void step(nlectl_slot *slot, int key, bool settles)
     close_command(slot);
 }
 
-static void reset(nlectl_slot *slot)
+static void begin_episode(nlectl_slot *slot, bool resets)
 {
     nlectl_outcome *outcome = slot->outcome;
     const struct frame *frame = frame_of(slot);
-    *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true};
+    *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true, .start = slot->start};
     slot->has_pressed = slot->is_unsettled = false;
-    outcome->status = reset_claimed(slot->game, &slot->seeds);
+    outcome->status = resets ? reset_claimed(slot->game, &slot->seeds) : nlectl_state(slot->game);
     note_frame(slot, true);
     for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {
         if (outcome->status != NLECTL_OK || frame->program_state[IN_MOVE_LOOP])
@@ -185,6 +185,8 @@ static void reset(nlectl_slot *slot)
         bool wants_line = frame->misc[WAITS_FOR_LINE] && !frame->misc[WAITS_FOR_SPACE];
         press(slot, wants_line ? ESCAPE : SPACE, false);
     }
+    if (!resets && outcome->status == NLECTL_OK)
+        answer_prompts(slot);
     if (slot->events)
         slot->events->count = 0;
     begin_progress(slot);
@@ -199,8 +201,8 @@ void run_command(nlectl_slot *slot, int command, bool settles)
         slot->outcome->status = NLECTL_BUSY;
         return;
     }
-    if (command == NLECTL_RESET)
-        reset(slot);
+    if (command == NLECTL_RESET || command == NLECTL_RESUME)
+        begin_episode(slot, command == NLECTL_RESET);
     else if (command >= NLECTL_PRESS)
         press_unjudged(slot, command - NLECTL_PRESS);
     else

@@ -39,7 +39,7 @@ class GameBatch:
     """Slot `i` plays `games[i]`, and writes row `i` of `arrays`, `outcomes` and `places`.
 
     A command is a key, which is one step; `PRESS` plus a key, which is neither counted nor judged;
-    `SKIP`; or `RESET`, after `prepare_reset`.
+    `SKIP`; or what `prepare_episode` returned.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class GameBatch:
         events: bool = False,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
-        self.RESET, self.SKIP, self.PRESS = c.NLECTL_RESET, c.NLECTL_SKIP, c.NLECTL_PRESS
+        self.SKIP, self.PRESS = c.NLECTL_SKIP, c.NLECTL_PRESS
         self.SOME_ENDED, self.SOME_FAILED = c.NLECTL_SOME_ENDED, c.NLECTL_SOME_FAILED
         #: What records call the task.
         self.task_id = ""
@@ -107,12 +107,20 @@ class GameBatch:
     def set_wrapper_step_limit(self, index: int, limit: int) -> None:
         self._slots[index].wrapper_step_limit = limit
 
-    def prepare_reset(self, index: int, seeds: Seeds, settings: Settings) -> None:
-        game = self.games[index]
-        game.use_settings(settings)
+    def prepare_episode(
+        self, index: int, seeds: Seeds, origin: Settings | Snapshot, start: int = 0
+    ) -> int:
+        """Returns the command that begins it. Its outcomes keep the number `start`."""
+        game, slot = self.games[index], self._slots[index]
+        slot.seeds, slot.start = seeds.native_fields, start
+        if isinstance(origin, Snapshot):
+            game.use_settings(origin.settings)
+            game.resume(origin, seeds)
+            return int(self._c.NLECTL_RESUME)
+        game.use_settings(origin)
         if game.episode_recorder:
             game.episode_recorder.begin()
-        self._slots[index].seeds = seeds.native_fields
+        return int(self._c.NLECTL_RESET)
 
     def run(
         self, commands: Commands, threads: int = 1, outputs: Any = None, settles: bool = True

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from nlectl.batch.rules import PENALTY_MODES, Rules
-from nlectl.engine.settings import check_number
+from nlectl.engine.checks import check_number
 from nlectl.errors import SettingsError
 
 #: By name, as `nlectl.envs.NetHack` takes them, with the task's defaults filled in.

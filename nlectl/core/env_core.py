@@ -1,6 +1,5 @@
 """The only owner of an episode, for one game or thousands. docs/architecture.md has the steps."""
 
-import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -14,16 +13,17 @@ from nlectl.batch.output_buffers import OutputBuffers
 from nlectl.core import rendering
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_choice, check_rules
+from nlectl.core.chooser import Chooser, ResetOptions
 from nlectl.core.observer import Observer
-from nlectl.core.seeding import Pool, SeedStream
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.core.task import Step, Task
-from nlectl.engine.block import check_accepted
+from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import Reproducer
-from nlectl.engine.settings import Settings, check_number, check_settings, check_snapshot_fits
+from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import GameCrashed, LevelError, SettingsError, StateError
+from nlectl.portable.navigation.teleport import LevelAbsent
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, make_savedir
 from nlectl.recordings.recorder import Recorder
 
@@ -32,6 +32,8 @@ Observation = dict[str, Any]
 Crashes = dict[int, Reproducer]
 
 _RESET_TRIES = 20
+#: For a dungeon that has a start's level. The deepest level is in one of 25.
+_SEEDS_TO_SEARCH = 1000
 
 
 class EnvCore:
@@ -57,8 +59,8 @@ class EnvCore:
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
         seeds = self._arguments.pop("seeds")
-        self._pool = seeds if isinstance(seeds, Pool) else Pool(seeds)
-        self._streams = [SeedStream()] * (count or 1)
+        # An earlier release's pickle has neither.
+        starts, weights = (self._arguments.pop(k, None) for k in ("starts", "start_weights"))
         self._not_begun = set(range(count or 1))
         self._may_have_ended = self._has_warned = False
 
@@ -80,6 +82,8 @@ class EnvCore:
         #: The shells hold it around a reset or a step, with the reading of its results.
         self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release
         self._step = Step(batch)
+        self.chooser = Chooser(batch, task, seeds)
+        self.chooser.set_starts(starts, weights, range(count or 1))
         #: Entries for `info` that change only at a reset or a restore, with a row for each game.
         self.labels: Mapping[str, NDArray[np.int64]] = {}
         # The library copies a step's observation itself, unless Python has to make part of it.
@@ -97,9 +101,13 @@ class EnvCore:
         """A plain attribute, which a step reads quickly, until `close` takes it away."""
         raise StateError("the environment is closed")
 
+    @cached_property
+    def chooser(self) -> Chooser:
+        raise StateError("the environment is closed")
+
     def close(self) -> None:
         with self.lock:
-            for name in ("batch", "_step"):
+            for name in ("batch", "chooser", "_step"):
                 vars(self).pop(name, None)
             self._views, self._outputs = {}, OutputBuffers({}, 1)
             if self.recorder:
@@ -121,47 +129,36 @@ class EnvCore:
 
     def plain_arguments(self) -> dict[str, Any]:
         """All but the settings, as they were understood."""
+        chooser = self.chooser
         return self._arguments | {
             "savedir": self.savedir or self._arguments["savedir"],
             "actions": self.actions.keys,
             "observation_keys": list(self.observer.keys),
-            "seeds": self._pool if len(self._pool.sorted) else None,
+            "seeds": chooser.pool if len(chooser.pool.sorted) else None,
+            "starts": chooser.start_sets[0].starts if chooser.has_starts else None,
+            "start_weights": chooser.start_sets[0].weights,
         }
 
-    def seed(self, index: int, seed: int) -> None:
-        """The next reset plays `seed`, if `seeds=` allows it, and later ones follow from it."""
-        self._streams[index] = SeedStream.starting_at(seed, self._pool)
-
     def set_next_seeds(self, index: int, seeds: Seeds, *, replace: bool = True) -> None:
-        """For one reset, whatever `seeds=` allows."""
         with self.lock:
-            if replace or not self._streams[index].next_seeds:
-                self._streams[index] = self._streams[index]._replace(next_seeds=seeds)
+            self.chooser.set_next_seeds(index, seeds, replace=replace)
+
+    def set_starts(self, starts: Any, weights: Any, indices: Iterable[int]) -> None:
+        with self.lock:
+            self.chooser.set_starts(starts, weights, indices)
+            self._read_labels()
 
     def reseed(self, index: int, seeds: Seeds | None) -> None:
         """New random numbers for this game, and other seeds for the episodes after it."""
         with self.lock:
             if not (game := self.batch.games[index]).done:
                 game.reseed(seeds)
-            self._streams[index] = self._streams[index]._replace(
-                state=seeds.core if seeds else None
-            )
+            streams = self.chooser.streams
+            streams[index] = streams[index]._replace(state=seeds.core if seeds else None)
 
-    def check_reset_options(self, options: Mapping[str, Any] | None) -> tuple[str, ...] | None:
-        """The wizkit that they give, if any."""
-        for name in options or {}:
-            check_choice("reset option", name, ["wizkit_items"])
-        if not options or options["wizkit_items"] is None:
-            return None
-        settings = self.batch.games[0].settings
-        kit = check_settings(wizard=settings.wizard, wizkit=options["wizkit_items"]).wizkit
-        check_accepted(dataclasses.replace(settings, wizkit=kit))
-        return kit
-
-    def reset(self, indices: Sequence[int], wizkit: tuple[str, ...] | None = None) -> Crashes:
-        """As in nle, a wizkit stays for later resets."""
-        commands = np.full(len(self._streams), self.batch.SKIP, np.int32)
-        self._choose(indices, commands, wizkit)
+    def reset(self, indices: Sequence[int], options: ResetOptions | None = None) -> Crashes:
+        commands = np.full(len(self.batch.games), self.batch.SKIP, np.int32)
+        self.chooser.choose(indices, commands, options)
         self._not_begun.difference_update(indices)
         crashes = self._play(commands, indices)
         self._check_recorder()
@@ -179,7 +176,7 @@ class EnvCore:
                 hint = 'Reset them with options={"reset_mask": mask}.'
                 raise StateError(f"the episodes {ended} are over", hint)
             if ended:
-                self._choose(ended, commands)
+                self.chooser.choose(ended, commands)
         outputs = self._outputs.native
         if self.task.has_hooks:
             self._step.actions[:] = actions
@@ -205,49 +202,49 @@ class EnvCore:
             self.recorder.check()
         return self._outputs.take() or self.observe(), reproducer
 
-    def _choose(
-        self, indices: Iterable[int], commands: Commands, wizkit: tuple[str, ...] | None = None
-    ) -> None:
-        batch, seeds, chosen = self.batch, {}, {}
-        for index in indices:
-            seeds[index], self._streams[index] = self._streams[index].draw(self._pool)
-            chosen[index] = batch.games[index].settings
-        try:
-            self.task.choose_settings(seeds, chosen)
-        except LevelError as error:
-            for index in seeds.keys() - (error.envs or seeds):  # only a bad seed is used up
-                self._streams[index] = self._streams[index]._replace(next_seeds=seeds[index])
-            raise
-        for index, settings in chosen.items():
-            kept = settings if wizkit is None else dataclasses.replace(settings, wizkit=wizkit)
-            batch.prepare_reset(index, seeds[index], kept)
-            commands[index] = batch.RESET
-
     def _play(
         self, commands: Commands, resets: Sequence[int], outputs: Any = None, settles: bool = True
     ) -> Crashes:
-        """An episode that crashes as it begins is begun again, with the next seed."""
-        batch, crashes, tries = self.batch, {}, 1
+        """An episode that cannot begin is begun again, with the next seed and the same start."""
+        batch, crashes, tries = self.batch, Crashes(), 1
         self._may_have_ended = True
-        while (result := batch.run(commands, self.threads, outputs, settles)) & batch.SOME_FAILED:
-            statuses, retries = batch.outcomes["status"], []
-            for index in np.flatnonzero((statuses != 0) & (commands != batch.SKIP)).tolist():
-                if crash := batch.crash(index, statuses[index]):
-                    if commands[index] == batch.RESET:
-                        if tries == _RESET_TRIES:
-                            raise crash
-                        retries.append(index)
-                    crashes[index] = self._reproducer_of(index, crash)
-            if not retries:
-                break
-            commands, tries = np.full_like(commands, batch.SKIP), tries + 1
-            self._choose(retries, commands)
-        self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
-        for index in resets:
-            self.task.begin(index, batch.games[index])
-        if resets:
-            self._read_labels()
+        try:
+            while True:
+                result = batch.run(commands, self.threads, outputs, settles)
+                failed = result & batch.SOME_FAILED
+                if not failed or not (retries := self._note_failures(commands, crashes, tries)):
+                    break
+                commands, tries = np.full_like(commands, batch.SKIP), tries + 1
+                drawn = {index: self.chooser.drawn[index] for index in retries}
+                self.chooser.choose(retries, commands, ResetOptions(starts=drawn))
+            self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
+            if resets:
+                self.task.begin_all(resets, batch)
+                self._read_labels()
+        except BaseException:
+            self._not_begun.update(resets)
+            raise
         return crashes
+
+    def _note_failures(self, commands: Commands, crashes: Crashes, tries: int) -> list[int]:
+        """Returns the games that are to be begun again."""
+        batch, statuses, retries = self.batch, self.batch.outcomes["status"], []
+        for index in np.flatnonzero((statuses != 0) & (commands != batch.SKIP)).tolist():
+            try:
+                crash = batch.crash(index, statuses[index])
+            except LevelAbsent as error:
+                if tries >= _SEEDS_TO_SEARCH:
+                    problem = f"{error.message}, nor has any of the {tries - 1} drawn before it"
+                    raise LevelError(problem, "Allow more seeds.") from None
+                retries.append(index)
+                continue
+            if crash:
+                if commands[index] < 0:
+                    if tries >= _RESET_TRIES:
+                        raise crash
+                    retries.append(index)
+                crashes[index] = self._reproducer_of(index, crash)
+        return retries
 
     def _play_one(self, key: int, outputs: Any) -> Crashes:
         status = self.batch.play_first(key, outputs)
@@ -270,6 +267,9 @@ class EnvCore:
 
     def _read_labels(self) -> None:
         self.labels = self.task.labels()
+        if self.chooser.has_starts:
+            numbers = self.batch.outcomes["start"].astype(np.int64)
+            self.labels = {**self.labels, "start": np.maximum(numbers, 0) - 1}
 
     def _check_recorder(self) -> None:
         """Call it once the statuses are final, as a recording says how its episode ended."""
@@ -280,7 +280,7 @@ class EnvCore:
         if not self._has_warned:
             self._has_warned = True
             advice = 'The episode was cut short, and info["reproducer"] plays it again.'
-            warnings.warn(f"{crash}. {advice} This is said once.", CrashWarning, stacklevel=4)
+            warnings.warn(f"{crash}. {advice} This is said once.", CrashWarning, stacklevel=5)
         return {
             **self.reproducer(index),
             "end_status": StepStatus.ABORTED.value,
@@ -308,7 +308,7 @@ class EnvCore:
             return EnvSnapshot(
                 self.batch.task_id,
                 self.batch.snapshot(index),
-                self._streams[index],
+                self.chooser.streams[index],
                 index if self.is_vector else None,
                 self.task.get_state(index),
             )
@@ -326,19 +326,19 @@ class EnvCore:
                     f"the snapshot is of {snapshot.task}, and this is {batch.task_id}"
                 )
             if game := snapshot.slot.game:
-                own = batch.games[index].settings
-                check_snapshot_fits(game.settings, own, "wizkit", *self.task.chosen_settings)
+                self.chooser.check_restore(index, game, snapshot.has_start)
             elif batch.games[index].has_begun:
                 raise StateError("the snapshot was taken before the first reset")
             self.task.check_state(index, snapshot.memory)
         self._may_have_ended = True
         for index, snapshot in snapshots.items():
+            self.chooser.prepare_restore(index, snapshot.has_start)
             batch.restore(index, snapshot.slot)
             self.task.set_state(index, snapshot.memory)
             if snapshot.slot.game:
                 self._not_begun.discard(index)
             # Seeds belong to their slot, or all that share a snapshot would play the same games.
             if not self.is_vector or snapshot.index == index:
-                self._streams[index] = snapshot.seed_stream
+                self.chooser.streams[index] = snapshot.seed_stream
         self._read_labels()
         self._check_recorder()

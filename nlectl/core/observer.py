@@ -10,8 +10,8 @@ from nlectl import tables
 from nlectl.batch.crops import Crop
 from nlectl.core import text_view
 from nlectl.core.arguments import Arguments
+from nlectl.engine.checks import check_number
 from nlectl.engine.observations import Observation, check_keys, layouts
-from nlectl.engine.settings import check_number
 from nlectl.screen.tiles import TILE_SIZE, draw_tiles
 
 CROP_LIMIT = 199

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
-from nlectl.engine.settings import check_number
 from nlectl.errors import SettingsError
 
 SEED_COUNT_LIMIT = 10_000_000
@@ -59,10 +59,25 @@ class SeedStream(NamedTuple):
             state, number = None, secrets.randbits(64)
         else:
             state = (self.state + 0x9E3779B97F4A7C15) & _MASK
-            number = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & _MASK
-            number = (number ^ number >> 27) * 0x94D049BB133111EB & _MASK
-            number ^= number >> 31
+            number = _mixed(state)
         return Seeds.of(pool.choose(number >> 11)), SeedStream(state)  # JSON holds 53 bits exactly
+
+    def fraction(self, drawn: Seeds, pool: Pool) -> float:
+        """From 0 to below 1, for choosing the start of the episode that has just been drawn.
+
+        The seed decides it, unless there is a pool: a few seeds must still meet every start.
+        """
+        if not len(pool.sorted):
+            number = drawn.core
+        else:
+            number = secrets.randbits(64) if self.state is None else self.state
+        return (_mixed(number ^ 0x5851F42D4C957F2D) >> 11) / (1 << 53)
+
+
+def _mixed(number: int) -> int:
+    number = (number ^ number >> 30) * 0xBF58476D1CE4E5B9 & _MASK
+    number = (number ^ number >> 27) * 0x94D049BB133111EB & _MASK
+    return number ^ number >> 31
 
 
 def check_seed(seed: Any) -> int:

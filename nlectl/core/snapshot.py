@@ -34,6 +34,10 @@ class EnvSnapshot:
     def steps(self) -> int:
         return int(np.frombuffer(self.slot.progress, record_type("nlectl_progress"))["steps"][0])
 
+    @property
+    def has_start(self) -> bool:
+        return bool(np.frombuffer(self.slot.outcome, record_type("nlectl_outcome"))["start"][0])
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "EnvSnapshot":
         return self
 

@@ -1,6 +1,6 @@
 """A task decides what an episode pays and when it is over. The core holds one for all its games."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -25,7 +25,7 @@ class Step:
     """The step that is being played, as the hooks see it. Each array has a row for each game."""
 
     def __init__(self, batch: GameBatch) -> None:
-        self._batch, outcomes = batch, batch.outcomes
+        self.batch, outcomes = batch, batch.outcomes
         self.games = batch.games
         #: Each action's index.
         self.actions = np.zeros(len(outcomes), np.intp)
@@ -42,9 +42,9 @@ class Step:
 
     def press(self, keys: Mapping[int, int]) -> None:
         """Press a key in each of some rows. It is neither counted nor judged."""
-        commands = np.full(len(self.games), self._batch.SKIP, np.int32)
-        commands[list(keys)] = [self._batch.PRESS + key for key in keys.values()]
-        self._batch.run(commands)
+        commands = np.full(len(self.games), self.batch.SKIP, np.int32)
+        commands[list(keys)] = [self.batch.PRESS + key for key in keys.values()]
+        self.batch.run(commands)
 
 
 class Task:
@@ -80,8 +80,16 @@ class Task:
         No game has been touched yet, so this may raise.
         """
 
+    def skip_choice(self, row: int) -> None:
+        """The row's next episode goes on from a snapshot, and has that game's settings."""
+
+    def begin_all(self, rows: Sequence[int], batch: GameBatch) -> None:
+        """These games have begun an episode."""
+        for row in rows:
+            self.begin(row, batch.games[row])
+
     def begin(self, row: int, game: Game) -> None:
-        """The game has been reset."""
+        """For a task that takes them one at a time."""
 
     def prepare(self, step: Step) -> None:
         """The actions are about to be played."""

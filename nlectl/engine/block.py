@@ -14,6 +14,7 @@ from nlectl.errors import SettingsError
 from nlectl.gamedata import characters
 from nlectl.gamedata.nhdat import read_archive
 from nlectl.loader import library
+from nlectl.portable.navigation.level_names import SPECIAL_LEVELS, Level, parse_level
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,16 @@ def _to_native(settings: Settings) -> _NativeSettings:
         "stack_size": settings.stack_size,
         "hang_budget": settings.hang_budget,
     }
+    if start := settings.start:
+        level = parse_level(start.level) if start.level else Level()
+        native_start = {
+            "special_level": string(SPECIAL_LEVELS[level.name]) if level.name else ffi.NULL,
+            "branch": library().c.NLECTL_UNNAMED if level.branch is None else level.branch,
+            "level": level.number,
+            "experience_level": start.experience_level,
+            "items": keep(ffi.new("char *[]", [*map(string, start.items), ffi.NULL])),
+        }
+        fields["start"] = keep(ffi.new("nlectl_start *", native_start))
     return _NativeSettings(ffi.new("nlectl_settings *", fields), owned)
 
 

@@ -30,6 +30,7 @@ from nlectl.engine.settings import (
     check_snapshot_fits,
 )
 from nlectl.engine.snapshot import Snapshot
+from nlectl.engine.start import Start
 from nlectl.errors import (
     ActionError,
     FormatError,
@@ -42,7 +43,7 @@ from nlectl.loader import library
 from nlectl.migrations import game_fields
 from nlectl.pickling import pickled_from, seal
 from nlectl.portable.navigation.level_names import parse_level
-from nlectl.portable.navigation.teleport import teleport
+from nlectl.portable.navigation.teleport import LevelAbsent, teleport
 
 AnyGame = TypeVar("AnyGame", bound="Game")
 
@@ -89,6 +90,7 @@ class Game:
         stack_size: int = DEFAULT_STACK_SIZE,
         strict: bool = False,
         hang_budget: int = DEFAULT_HANG_BUDGET,
+        start: Start | None = None,
     ) -> None:
         settings = check_settings(
             character=character,
@@ -101,6 +103,7 @@ class Game:
             stack_size=stack_size,
             strict=strict,
             hang_budget=hang_budget,
+            start=start,
         )
         self._open(settings, observations.allocate(observation_keys))
 
@@ -230,7 +233,8 @@ class Game:
         with self.engine_lock:
             crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
             with crashes:
-                self._play_history(history)
+                self.reset(history.seeds)
+                self._play_keys(history)
             if state and state != self._c.nlectl_checksum(self.block):
                 raise FormatError(
                     "the stored keys did not lead to the game that was stored",
@@ -238,9 +242,8 @@ class Game:
                 )
             return self.observation
 
-    def _play_history(self, history: History) -> None:
+    def _play_keys(self, history: History) -> None:
         """Keys after the game's end are left out."""
-        self.reset(history.seeds)
         mask, start = history.action_mask.ljust(len(history.keys), b"\0"), 0
         for end, seeds in (*history.reseeds, (len(history.keys), None)):
             for key, is_action in zip(history.keys[start:end], mask[start:end], strict=True):
@@ -309,6 +312,17 @@ class Game:
                 snapshot.image = self.snapshot().image
             return self.observation
 
+    def resume(self, snapshot: Snapshot, seeds: Seeds) -> None:
+        """Go on from a snapshot with new random numbers. To a recorder, this is a new episode."""
+        with self.engine_lock:
+            if self.episode_recorder:
+                self.reset(snapshot.history.seeds)
+            if self.episode_recorder and not self.episode_recorder.allows_jump:
+                self._play_keys(snapshot.history)
+            else:
+                self.restore(snapshot)
+            self.reseed(seeds)
+
     def mark_stack(self) -> None:
         """Begin to measure `stack_peak`."""
         self.raise_for(self._c.nlectl_mark_stack(self.block))
@@ -365,6 +379,9 @@ class Game:
             raise self._crash()
         if status == c.NLECTL_BAD_SETTINGS:
             raise refusal(self.block)
+        if status == c.NLECTL_NO_LEVEL and self.settings.start:
+            level = self.settings.start.level
+            raise LevelAbsent(f"this seed's dungeon has no level {level}", "Try another seed.")
         if status == c.NLECTL_BUSY:
             raise busy()
         if status == c.NLECTL_NO_MEMORY:

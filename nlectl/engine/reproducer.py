@@ -18,6 +18,7 @@ from nlectl.engine.checksum import checksum_field, expected_state
 from nlectl.engine.history import History, Seeds
 from nlectl.engine.observations import layouts
 from nlectl.engine.settings import Settings, check_settings
+from nlectl.engine.start import Start
 from nlectl.errors import FormatError, SettingsError
 from nlectl.files import read_limited, write_atomically
 from nlectl.loader import library
@@ -25,6 +26,8 @@ from nlectl.loader import library
 FORMAT = 1
 #: Of a record with the field "library", which a reader of format 1 would ignore.
 MODIFIED_FORMAT = 2
+#: Of a record with the field "start", which readers of both would ignore.
+START_FORMAT = 3
 SIZE_LIMIT = 64 << 20
 
 Reproducer = dict[str, Any]
@@ -42,7 +45,9 @@ _JSON_TYPES: dict[str, type] = {
     "stack_size": int,
     "strict": bool,
     "hang_budget": int,
+    "start": dict,
 }
+_START_TYPES: dict[str, type] = {"level": str, "items": list, "experience_level": int}
 _TYPE_NAMES = {
     str: "text",
     bool: "true or false",
@@ -90,6 +95,8 @@ def _game_fields(settings: Settings, history: History | None) -> Reproducer:
             document[field.name] = list(value) if isinstance(value, tuple) else value
     if settings.data_files:
         document["data_files"] = {n: base64.b64encode(b).decode() for n, b in settings.data_files}
+    if settings.start:
+        document |= {"format": START_FORMAT, "start": _start_to_json(settings.start)}
     if history:
         document["keys"] = history.keys.hex()
         if history.reseeds:
@@ -106,6 +113,28 @@ def source_fields(source_id: str | None) -> Reproducer:
     return {"format": MODIFIED_FORMAT, "library": source_id} if source_id else {"format": FORMAT}
 
 
+def on_source(document: Mapping[str, Any], source_id: str | None) -> Reproducer:
+    """The same keys, as a record of another source, on which they may play another game."""
+    own = source_fields(source_id) | ({"format": START_FORMAT} if document.get("start") else {})
+    return own | {name: v for name, v in document.items() if name not in ("format", "library")}
+
+
+def _start_to_json(start: Start) -> dict[str, Any]:
+    level = {} if start.level is None else {"level": str(start.level)}
+    return level | {"items": list(start.items), "experience_level": start.experience_level}
+
+
+def _start_from_json(fields: dict[str, Any]) -> Start:
+    if unknown := fields.keys() - _START_TYPES.keys():
+        raise ValueError(f"a start has no {min(unknown)!r:.60}")
+    given: dict[str, Any] = {
+        name: _typed(str(value) if name == "level" and type(value) is int else value, kind)
+        for name, kind in _START_TYPES.items()
+        if (value := fields.get(name)) is not None
+    }
+    return Start(**given)
+
+
 def _reseed_to_json(reseed: tuple[int, Seeds]) -> dict[str, Any]:
     return {"at": reseed[0], "seed": _seeds_to_json(reseed[1])}
 
@@ -115,9 +144,10 @@ def _task_fields(history: History, task: TaskInfo) -> Reproducer:
     if task.death:
         fields["death"] = task.death
     # An episode that was restored from a snapshot of format 1 does not know its earlier actions.
-    if len(actions := history.actions) == task.steps:
-        mask = history.action_mask.ljust(len(history.keys), b"\0")
-        fields["actions"] = actions.hex()
+    # One that began at a snapshot has that game's actions before its own.
+    if (earlier := len(actions := history.actions) - task.steps) >= 0:
+        mask = history.action_mask.replace(b"\1", b"\0", earlier).ljust(len(history.keys), b"\0")
+        fields["actions"] = actions[earlier:].hex()
         fields["automatic_keys"] = [key.start() for key in re.finditer(b"\0", mask)]
     return fields
 
@@ -152,17 +182,16 @@ def settings_from_json(document: Any) -> Settings:
 def for_this_library(document: Mapping[str, Any]) -> Reproducer:
     """The same keys, as a record of the loaded library, on which they may play another game."""
     _check_format(document)
-    own = library_fields()
-    return own | {name: v for name, v in document.items() if name not in ("format", "library")}
+    return on_source(document, library().artifact.source_id)
 
 
 def _check_format(document: Any) -> None:
     if not isinstance(document, Mapping) or "format" not in document:
         raise FormatError('this is not an nlectl reproducer: it has no field "format"')
     number = _field(document, "format", lambda value: _typed(value, int))
-    if number not in (FORMAT, MODIFIED_FORMAT):
+    if number not in (FORMAT, MODIFIED_FORMAT, START_FORMAT):
         raise FormatError(
-            f'the field "format" is {number}, and this nlectl reads up to {MODIFIED_FORMAT}',
+            f'the field "format" is {number}, and this nlectl reads up to {START_FORMAT}',
             "A newer nlectl may read it.",
         )
     if number == MODIFIED_FORMAT or document.get("library") is not None:
@@ -277,6 +306,8 @@ def _setting(name: str, value: Any) -> Any:
     _typed(value, _JSON_TYPES[name])
     if name == "data_files":
         value = _decode_files(value)
+    if name == "start":
+        value = _start_from_json(value)
     if name == "options" and any(str(option).strip().startswith("@") for option in value):
         raise ValueError('it names a file; put the file\'s text in the field "rc"')
     return value

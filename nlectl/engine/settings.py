@@ -1,12 +1,11 @@
 """A game's settings: checked, and in one spelling, so that equal ones give equal games."""
 
-import operator
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, SupportsIndex
 
 from nlectl.defaults import (
     DEFAULT_CHARACTER,
@@ -14,7 +13,9 @@ from nlectl.defaults import (
     DEFAULT_OPTIONS,
     DEFAULT_STACK_SIZE,
 )
-from nlectl.errors import NlectlError, SettingsError
+from nlectl.engine.checks import check_line, check_lines, check_number
+from nlectl.engine.start import Start
+from nlectl.errors import SettingsError
 from nlectl.files import read_limited
 from nlectl.gamedata import characters
 from nlectl.loader import library
@@ -45,6 +46,8 @@ class Settings:
     stack_size: int = DEFAULT_STACK_SIZE
     strict: bool = False
     hang_budget: int = DEFAULT_HANG_BUDGET
+    #: It names no character, and is None if it would change nothing.
+    start: Start | None = None
 
 
 def check_settings(
@@ -60,22 +63,25 @@ def check_settings(
     stack_size: int = DEFAULT_STACK_SIZE,
     strict: bool = False,
     hang_budget: int = DEFAULT_HANG_BUDGET,
+    start: Start | None = None,
 ) -> Settings:
     """All the checks that need no running game. NetHack itself judges each option later."""
     c = library().c
-    listed = _lines("options", DEFAULT_OPTIONS if options is None else options, OPTION_LIMIT)
+    listed = check_lines("options", DEFAULT_OPTIONS if options is None else options, OPTION_LIMIT)
     files = [_read_rc(line[1:]) for line in listed if line.startswith("@")]
     rc = "\n".join([rc, *files] if rc else files)
     # A list in one string becomes its options: NetHack would recurse once for each comma.
     split = [part for line in listed if not line.startswith("@") for part in line.split(",")]
-    kit = _lines("wizkit", wizkit, WIZKIT_LIMIT)
+    kit = check_lines("wizkit", wizkit, WIZKIT_LIMIT)
     if kit and not wizard:
         raise SettingsError("a wizkit needs wizard mode", "Pass wizard=True.")
-    named = _line("character", "" if character is None else character)
-    return Settings(
+    named = check_line("character", "" if character is None else character)
+    if not isinstance(start, Start | None):
+        raise SettingsError(f"start takes an nlectl.Start, not {start!r:.60}")
+    settings = Settings(
         character=characters.spell(characters.parse(named)),
         wizard=bool(wizard),
-        options=_lines("options", split, OPTION_LIMIT),
+        options=check_lines("options", split, OPTION_LIMIT),
         rc=_check_rc(rc),
         wizkit=kit,
         spawn_monsters=bool(spawn_monsters),
@@ -87,6 +93,18 @@ def check_settings(
         strict=bool(strict),
         hang_budget=check_number("hang_budget", hang_budget, 1, 1 << 62),
     )
+    return with_start(settings, start) if start else settings
+
+
+def with_start(settings: Settings, start: Start) -> Settings:
+    character = settings.character if start.character is None else start.character
+    return replace(settings, character=character, start=_beyond_character(start))
+
+
+@lru_cache(maxsize=4096)
+def _beyond_character(start: Start) -> Start | None:
+    rest = replace(start, character=None)
+    return None if rest == Start() else rest
 
 
 def check_snapshot_fits(theirs: Settings, ours: Settings, *ignored: str) -> None:
@@ -106,30 +124,6 @@ def encode(text: str) -> bytes:
         raise SettingsError(f"the settings hold text that is not valid Unicode: {error}") from error
 
 
-def _line(setting: str, value: Any) -> str:
-    if not isinstance(value, str) or len(value) > RC_SIZE_LIMIT:
-        raise SettingsError(f"{setting} takes lines of text, not {value!r:.80}")
-    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value.strip()):
-        raise SettingsError(f"{setting} cannot hold a control character, as {value!r:.80} does")
-    return value.strip()
-
-
-def _lines(setting: str, values: Any, limit: int) -> tuple[str, ...]:
-    values = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
-    lines = tuple(_line(setting, value) for value, _ in zip(values, range(limit + 1), strict=False))
-    if len(lines) > limit:
-        raise SettingsError(f"{setting} has more than the limit of {limit:,} entries")
-    return tuple(filter(None, lines))
-
-
-def check_number(
-    what: str, value: Any, least: int, most: int, error: type[NlectlError] = SettingsError
-) -> int:
-    if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
-        raise error(f"{what} is a whole number from {least:,} to {most:,}, not {value!r:.60}")
-    return operator.index(value)
-
-
 def _read_rc(path: str) -> str:
     content = read_limited(Path(path).expanduser(), RC_SIZE_LIMIT, SettingsError)
     return content.decode("utf-8-sig", "surrogateescape")
@@ -144,7 +138,7 @@ def _check_rc(rc: str) -> str:
 
 
 def _check_name(name: str) -> str:
-    name = _line("player_name", name)
+    name = check_line("player_name", name)
     # NetHack reads what follows a hyphen as a character, and its score files split at the others.
     if not 0 < len(encode(name)) <= NAME_SIZE_LIMIT or re.search(r"[-,\t]", name):
         raise SettingsError(
@@ -160,7 +154,10 @@ def read_data_files(files: DataFiles) -> Files:
     contents: dict[str, bytes] = {}
     size = 0
     for name, source in files.items():
-        if not re.fullmatch(r"[!-~]{1,255}", _line("data_files", name)) or name in ("rc", "wizkit"):
+        if not re.fullmatch(r"[!-~]{1,255}", check_line("data_files", name)) or name in (
+            "rc",
+            "wizkit",
+        ):
             raise SettingsError(f"a data file cannot be named {name!r}")
         if isinstance(source, os.PathLike):
             contents[name] = read_limited(source, DATA_SIZE_LIMIT, SettingsError)

@@ -1,4 +1,4 @@
-"""Gymnasium environments: nle's nine tasks, and a base for your own."""
+"""Gymnasium environments: nle's nine tasks, and two bases for your own."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import gymnasium
 
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
+from nlectl.envs.batch_task import BatchTask
 from nlectl.envs.custom import CustomTask
 from nlectl.envs.members import check_task_class
 from nlectl.envs.nethack import NetHack
@@ -29,6 +30,7 @@ from nlectl.errors import SettingsError
 from nlectl.tasks import BUILT_IN, TASKS, VECTOR_ENTRY_POINT, register_task
 
 __all__ = [
+    "BatchTask",
     "CrashWarning",
     "CustomTask",
     "EnvSnapshot",

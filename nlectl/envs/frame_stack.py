@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from nlectl.core.env_core import Observation
 from nlectl.core.snapshot import EnvSnapshot
-from nlectl.engine.settings import check_number
+from nlectl.engine.checks import check_number
 from nlectl.envs.selection import Mask
 
 FRAME_LIMIT = 1024

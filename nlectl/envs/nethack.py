@@ -14,6 +14,7 @@ from nlectl.core.arguments import Arguments
 from nlectl.core.env_core import Observation
 from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
+from nlectl.core.starts import AnyStart
 from nlectl.core.status import StepStatus
 from nlectl.core.task import Task
 from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
@@ -73,6 +74,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
         penalty_time: float = 0.0,
         no_progress_timeout: int | float | None = TASK_DEFAULT,
         seeds: Iterable[int] | None = None,
+        starts: Iterable[AnyStart] | AnyStart | None = None,
+        start_weights: Iterable[float] | None = None,
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
@@ -166,13 +169,13 @@ class NetHack(gymnasium.Env[Observation, Any]):
         with self.nlectl_core.lock:
             self._refuse_member()
             core, seed = self.nlectl_core, None if seed is None else check_seed(seed)
-            wizkit = core.check_reset_options(options)
+            options = core.chooser.check_options(options)
             super().reset(seed=seed)
             if seed is not None:
-                core.seed(0, seed)
+                core.chooser.seed(0, seed)
             if not sample_seed:
                 core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
-            crashes = core.reset([0], wizkit)
+            crashes = core.reset([0], options)
             self._seek_step_limit()
             observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
             return observation, info
@@ -207,7 +210,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def _result(
         self, observation: Observation, crash: Reproducer | None
     ) -> tuple[Observation, float, bool, bool, Info]:
-        reward, _, score, depth, turns, seed, _, status, _, size, ended, cut, ascended, began = (
+        reward, _, score, depth, turns, seed, _, status, _, size, ended, cut, ascended, began, _ = (
             self._read_outcome()
         )
         info = {
@@ -254,6 +257,12 @@ class NetHack(gymnasium.Env[Observation, Any]):
         """Seed the random numbers anew, so that what follows a restore cannot be foreseen."""
         self.nlectl_core.reseed(self.nlectl_slot, None if seed is None else Seeds.of(seed))
 
+    def set_starts(
+        self, starts: Iterable[AnyStart] | AnyStart | None, weights: Iterable[float] | None = None
+    ) -> None:
+        """Each later reset draws one of these."""
+        self.nlectl_core.set_starts(starts, weights, [self.nlectl_slot])
+
     def reproducer(self) -> Reproducer:
         """The episode so far, with its task and the agent's actions, ready for JSON."""
         return self.nlectl_core.reproducer(self.nlectl_slot)
@@ -283,7 +292,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         return {
             "task": self.nlectl_core.batch.task_id,
             "arguments": self._pickled_arguments(),
-            "settings": to_json(self.game.settings, None),
+            "settings": to_json(self.nlectl_core.chooser.settings(self.nlectl_slot), None),
             "snapshot": self.snapshot(),
             "attributes": {k: v for k, v in vars(self).items() if k not in _NOT_PICKLED},
         }

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.core.seeding import check_seed
-from nlectl.engine.settings import check_number
+from nlectl.engine.checks import check_number
 from nlectl.errors import SettingsError
 
 Mask = NDArray[np.bool_]

@@ -13,8 +13,8 @@ from nlectl.core.arguments import check_choice
 from nlectl.core.env_core import Observation
 from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
+from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
-from nlectl.engine.settings import check_number
 from nlectl.envs.construction import CoreFactory
 from nlectl.envs.frame_stack import FrameStack, SingleFrames
 from nlectl.envs.members import class_of, read_once
@@ -116,15 +116,15 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             indices = np.flatnonzero(mask).tolist()
             spread = spread_seeds(seed, self.num_envs)
             seeds = [None if each is None else check_seed(each) for each in spread]
-            wizkit = core.check_reset_options(options)
+            checked = core.chooser.check_options(options)
             if seeds[0] is not None:
                 super().reset(seed=seeds[0])
             for index in indices:
                 if (chosen := seeds[index]) is not None:
-                    core.seed(index, chosen)
+                    core.chooser.seed(index, chosen)
                     if core.task.has_hooks:  # which may use their environment's np_random
                         gymnasium.Env.reset(self.members[index], seed=chosen)
-            info = self._info.after_reset(mask, core.reset(indices, wizkit))
+            info = self._info.after_reset(mask, core.reset(indices, checked))
             if self.autoreset_mode is _SAME_STEP:
                 info |= self._info.without_endings(self.single_observation_space)
             return self._frames.begin(core.observe(), mask), info
@@ -169,6 +169,10 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def update(self, des_file: Any, envs: Chosen = None) -> None:
         """With custom levels: from their next reset, the chosen play this, or a list's one each."""
         self.nlectl_core.use_level(des_file, self._indices(envs))
+
+    def set_starts(self, starts: Any, weights: Any = None, envs: Chosen = None) -> None:
+        """Each later reset of the chosen environments draws one of these."""
+        self.nlectl_core.set_starts(starts, weights, self._indices(envs))
 
     def reseed(self, seed: int | Sequence[int | None] | None = None, envs: Chosen = None) -> None:
         """Reseed the chosen environments: `seed + i` for environment `i`, or one each."""

@@ -89,6 +89,9 @@ class LevelChoice(Task):
             if last.data_files != (files := self.files[row]):
                 settings[row] = dataclasses.replace(last, data_files=files)
 
+    def skip_choice(self, row: int) -> None:
+        self._places[row] = _NOT_LISTED
+
     def _make_levels(self, seeds: Mapping[int, Seeds]) -> dict[int, bytes]:
         """For the rows that have a function."""
         sources: dict[int, Source] = {}

@@ -9,6 +9,7 @@ from typing import Any, cast
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_finite
 from nlectl.core.env_core import Observation
+from nlectl.core.starts import AnyStart
 from nlectl.core.task import Task
 from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
 from nlectl.engine.observations import check_keys
@@ -73,6 +74,8 @@ class MiniHack(GameView):
         penalty_time: float = 0.0,
         no_progress_timeout: int | float | None = None,
         seeds: Iterable[int] | None = None,
+        starts: Iterable[AnyStart] | AnyStart | None = None,
+        start_weights: Iterable[float] | None = None,
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,

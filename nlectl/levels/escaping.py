@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from nlectl.engine.settings import check_number
+from nlectl.engine.checks import check_number
 from nlectl.errors import LevelError
 from nlectl.levels.validation import MAP_HEIGHT_LIMIT, MAP_SYMBOLS, MAP_WIDTH_LIMIT, SYMBOL_CHOICES
 

@@ -146,6 +146,7 @@ def _reproducer(text: PublicText) -> Shape:
         **_each("options rc wizkit player_name", text.setting),
         **_each("keys actions", _matching("[0-9a-fA-F ]*")),
         "library": _SOURCE_ID,
+        "start": {"level": text.argument, "items": text.setting, "experience_level": number},
         "seed": seed,
         "reseeds": {"at": number, "seed": seed},
         "character": _matching("[A-Za-z@]{0,12}([- ][A-Za-z@]{1,12}){0,3}"),

@@ -11,9 +11,9 @@ import numpy as np
 from nlectl.artifacts.profiles import PROFILES
 from nlectl.engine.observations import Observation, layouts
 from nlectl.engine.reproducer import (
-    FORMAT,
     Reproducer,
     observations_from_json,
+    on_source,
     settings_from_json,
     to_json,
 )
@@ -161,7 +161,7 @@ def _level(reproducer: Mapping[str, Any]) -> dict[str, Any]:
 def annotated(reproducer: Mapping[str, Any], crash: Crash) -> Reproducer:
     """The reproducer, with the crash's kind, signature, message and backtrace added."""
     if Provenance.of(reproducer).engine == "nle":  # whichever library this process has loaded
-        reproducer = {n: v for n, v in reproducer.items() if n != "library"} | {"format": FORMAT}
+        reproducer = on_source(reproducer, None)
     return {
         **{name: value for name, value in reproducer.items() if name != "message_format"},
         "kind": crash.kind,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nlectl.engine.observations import Observation, layouts
-from nlectl.engine.reproducer import source_fields
+from nlectl.engine.reproducer import on_source
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.stress.process import Worker, WorkerDied
 from nlectl.stress.replay import MAX_KILLS, TooManyKills, settings_json
@@ -74,8 +74,7 @@ class Tracer:
         )
 
     def _settings(self) -> dict[str, Any]:
-        settings = {n: v for n, v in settings_json(self.reproducer).items() if n != "library"}
-        return settings | source_fields(self.worker.provenance.source_id)
+        return on_source(settings_json(self.reproducer), self.worker.provenance.source_id)
 
     def _request(self, **arguments: Any) -> dict[str, Any]:
         for _ in range(MAX_KILLS):

@@ -99,7 +99,7 @@ def test_a_hook_that_raises_leaves_the_episode_whole():
     env = Wanderer(max_episode_steps=1)
     env.reset(seed=0)
     env.memory = None
-    with pytest.raises(AttributeError):
+    with pytest.raises(nlectl.HookError, match=r"Wanderer\.reward raised AttributeError"):
         env.step(0)
     with pytest.raises(nlectl.StateError, match="over"):
         env.step(0)

@@ -20,6 +20,7 @@ static inline bool wanted(uint32_t observations) { return game_state()->wanted &
 int wait_for_key(void);
 _Noreturn void crash(nlectl_crash_kind kind, const char *format, ...) FORMATS(__printf__, 2, 3);
 _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2);
+_Noreturn void refuse_level(void);
 
 /* rng.c */
 void start_rng(void);
@@ -31,6 +32,9 @@ const void *next_random_words(size_t *size);
 void apply_settings(void);
 void finish_setup(void);
 void check_question_allowed(void);
+
+/* start.c */
+void apply_start(const nlectl_start *start);
 
 /* frame.c */
 void start_frame(void);

@@ -15,6 +15,7 @@ REPLACED = {
         *("Amulet_on", "Armor_on", "Blindf_on", "Boots_on", "Cloak_on", "Gloves_on"),
         *("Helmet_on", "Ring_on", "Shield_on", "Shirt_on", "set_wear"),
     ),
+    "dungeon": ("u_on_rndspot",),
     "eat": ("bite", "consume_tin", "cprefx", "done_eating", "eatcorpse", "eatspecial"),
     "end": ("panic",),
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),

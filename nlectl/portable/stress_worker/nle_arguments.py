@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from nlectl.errors import SettingsError
+
 _CHARACTER_CODES = {
     "role": "arc bar cav hea kni mon pri ran rog sam tou val wiz",
     "race": "hum elf dwa gno orc",
@@ -14,6 +16,8 @@ _CHARACTER_CODES = {
 
 def game_arguments(settings: dict[str, Any], default_options: Any) -> dict[str, Any]:
     """For `nethack.Nethack`. Old versions of nle take only some of them."""
+    if settings.get("start"):
+        raise SettingsError("nle cannot play this game: it begins at a start, which nle lacks")
     character = settings["character"]
     options = list(settings.get("options", default_options))
     given = {option.partition(":")[0] for option in options}
