@@ -84,6 +84,13 @@ def test_a_stored_game_of_a_modified_library_is_still_read():
     assert (played["format"], played["keys"]) == (1, record["keys"])
 
 
+def test_a_stored_game_with_a_start_is_still_the_same_game():
+    """The checksum would not show a change, as it is ignored on a library with other game code."""
+    game = nlectl.Game.from_reproducer(FORMATS / "reproducer-3.json")
+    status = "74 4 19 20 13 18 7 13 8 250 99 99 6 0 14 14 6 0 8 1280 21 1 0 2 3 0 1"
+    assert game.observation["blstats"].tolist() == [int(n) for n in status.split()]
+
+
 def test_a_stored_recording_is_still_read_and_written(tmp_path):
     def contents(folder):
         records = [r[1:] for r in iter_records(folder / "game.ttyrec3.bz2")]

@@ -13,14 +13,16 @@ import nlectl
 
 PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
-        Game GameCrashed LevelError LevelGenerator NlectlError RecordingError RewardManager Seeds
+        Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
+        RewardManager Seeds
         SettingsError Snapshot StateError actions envs for_this_library glyphs levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
         text undefined_behaviour""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",
-    "nlectl.envs": """CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge NetHackEat
+    "nlectl.envs": """BatchTask CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge
+        NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet
         NetHackVectorEnv StepStatus TextSpace register restore snapshot""",
     "nlectl.glyphs": """is_body is_cmap is_detected_monster is_invisible is_monster

@@ -9,9 +9,9 @@ from nlectl.catalogue.boxoban import boxoban_levels, check_levels_dir
 from nlectl.catalogue.grids import grid_levels
 from nlectl.catalogue.package import des_file, labyrinth_map
 from nlectl.core.arguments import Arguments
+from nlectl.engine.checks import check_number
 from nlectl.levels.choice import Levels, MakesLevel
 from nlectl.levels.escaping import several
-from nlectl.engine.checks import check_number
 from nlectl.levels.generator import LevelGenerator, Place
 from nlectl.levels.source import Des
 from nlectl.levels.validation import MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT

@@ -280,7 +280,7 @@ class EnvCore:
         if not self._has_warned:
             self._has_warned = True
             advice = 'The episode was cut short, and info["reproducer"] plays it again.'
-            warnings.warn(f"{crash}. {advice} This is said once.", CrashWarning, stacklevel=5)
+            warnings.warn(f"{crash}. {advice} This is said once.", CrashWarning, stacklevel=4)
         return {
             **self.reproducer(index),
             "end_status": StepStatus.ABORTED.value,

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
+from nlectl.core.starts import START_LIMIT
 from nlectl.engine.settings import read_data_files
 from nlectl.envs.nethack import NetHack
 from nlectl.errors import SettingsError
@@ -46,9 +47,11 @@ def check_task_class(cls: Any) -> None:
 
 def read_once(arguments: dict[str, Any]) -> dict[str, Any]:
     """Every member gets these, so an iterator is not used up, nor a file read, by each in turn."""
-    for name in ("observation_keys", "actions", "options", "wizkit", "reward_keys"):
+    for name in "observation_keys actions options wizkit reward_keys starts start_weights".split():
         if isinstance(arguments.get(name), Iterator):
-            arguments[name] = tuple(itertools.islice(arguments[name], 100_000))  # past any limit
+            arguments[name] = tuple(
+                itertools.islice(arguments[name], START_LIMIT + 1)
+            )  # the largest
     if isinstance(arguments.get("data_files"), Mapping):
         arguments["data_files"] = dict(read_data_files(arguments["data_files"]))
     return arguments
