@@ -3,12 +3,15 @@
 import time
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
-import gymnasium
 import numpy as np
 
+from nlectl import tables
 from nlectl.bench.engines import THREE_KEYS, Engine
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload, batch_steps
+from nlectl.envs import BatchTask, NetHackVectorEnv
+from nlectl.tasks import DEFAULT_TASK, TASKS
 
 _BATCH_SIZES = (1, 4, 16, 64, 256, 1024, 4096)
 _MATURE_GAMES = 8
@@ -24,10 +27,22 @@ _MOVES = np.frombuffer(b"hjklubns", np.uint8)  # no "y", so that "Die?" is decli
 _ESCAPE = 0x1B
 
 
-def _batch(count: int | None, threads: int, engine: Engine, size: Size) -> Round:
-    count = count or size.envs
-    envs = gymnasium.make_vec(
-        "nlectl/NetHackScore-v0", count, num_threads=threads, observation_keys=THREE_KEYS
+class _Descend(BatchTask):
+    task_keys = ("blstats",)
+
+    def reward(self, before: Any, after: Any) -> Any:
+        return after["blstats"][:, tables.NLE_BL_DEPTH] - before["blstats"][:, tables.NLE_BL_DEPTH]
+
+    def is_success(self, observation: Any) -> Any:
+        return observation["blstats"][:, tables.NLE_BL_DEPTH] >= 5
+
+
+def _batch(
+    count: int | None, threads: int, engine: Engine, size: Size, task: Any = DEFAULT_TASK
+) -> Round:
+    count, limit = count or size.envs, TASKS[DEFAULT_TASK].max_episode_steps
+    envs = NetHackVectorEnv(
+        count, task, num_threads=threads, observation_keys=THREE_KEYS, max_episode_steps=limit
     )
     envs.reset(seed=0)
     return batch_steps(envs, size.of(max(30, min(30_000 // count, 3_000))))
@@ -76,6 +91,13 @@ SCALING_WORKLOADS = (
         partial(_batch, None, 2),
         baseline=_ONE_THREAD,
         clock=time.perf_counter,
+    ),
+    Workload(
+        "batch-task",
+        "{envs} envs: a BatchTask vs NetHackScore",
+        "steps",
+        partial(_batch, None, 1, task=_Descend),
+        baseline=_ONE_THREAD,
     ),
     *(
         Workload(

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from rooms import NAVIGATION, SKILL, busy_room
-from sample_tasks import Wanderer
+from sample_tasks import Strayers, Wanderer
 from vector_traces import assert_same, sync
 
 import nlectl
@@ -21,6 +21,7 @@ from nlectl.levels import GroupedRewardManager, MiniHackNavigation, SequentialRe
 
 X = nlectl.tables.NLE_BL_X
 LIMIT = 30
+ANOTHER_GAME = {"format": 1, "seed": 1, "character": "sam", "wizard": False}
 
 
 class Hooks(Task):
@@ -93,6 +94,7 @@ def grouped():
 
 
 nlectl.envs.register("Wanderer-v0", Wanderer, kwargs={"target": 9})
+nlectl.envs.register("BatchStrayers-v0", Strayers)
 nlectl.envs.register("Hooked-v0", Hooked)
 nlectl.envs.register("OwnLevel-v0", OwnLevel, kwargs={"lose": -5})
 
@@ -121,6 +123,12 @@ KINDS = {
         {"limit", "crash"},
     ),
     "custom task": ("Wanderer-v0", {"penalty_step": -0.25}, {"limit", "success"}),
+    "batch task": ("BatchStrayers-v0", {"actions": "hjklyubns"}, {"limit", "success", "failure"}),
+    "starts": (
+        "nlectl/NetHackScout-v0",
+        {"starts": [nlectl.Start(3, "val", ["apple"], 5), {**ANOTHER_GAME, "keys": "6a6a6c"}]},
+        {"limit"},
+    ),
     "all hooks": ("Hooked-v0", {}, {"limit", "success", "failure"}),
     "level": (NAVIGATION, {"reward_win": 5, "reward_lose": -3}, LEVEL_ENDINGS),
     "level subclass": ("OwnLevel-v0", {}, LEVEL_ENDINGS),
