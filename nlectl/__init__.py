@@ -20,7 +20,7 @@ from nlectl.migrations import serve_moved_modules
 from nlectl.version import VERSION
 
 if TYPE_CHECKING:
-    from nlectl import actions, envs, glyphs, levels, recordings, tables
+    from nlectl import actions, catalogue, envs, glyphs, levels, recordings, tables
     from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
     from nlectl.diagnostics.undefined import undefined_behaviour
@@ -56,6 +56,7 @@ __all__ = [
     "Start",
     "StateError",
     "actions",
+    "catalogue",
     "envs",
     "for_this_library",
     "glyphs",
@@ -73,7 +74,7 @@ __all__ = [
 ]
 
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
-_MODULES = ("actions", "envs", "glyphs", "levels", "recordings", "tables")
+_MODULES = ("actions", "catalogue", "envs", "glyphs", "levels", "recordings", "tables")
 _HOMES = {
     "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",

@@ -40,6 +40,8 @@ SLOW = (
     "cli/",
     "recordings/test_replay_command.py",
     "catalogue/test_beside_minihack.py",
+    "catalogue/test_commands.py",
+    "catalogue/test_downloads.py",
     "levels/test_beside_minihack.py",
     "levels/test_commands.py",
     "engine/test_descriptions.py",

@@ -20,6 +20,7 @@ PRINTED_BY = {
     "bench": "bench --only snapshots --rounds 1 --scale 0.001",
     "build": "build --no-docker",
     "env-report": "env-report --attach panic.json",
+    "envs": "envs room-5x5",
     "eval": "eval --savedir agent --episodes 2 --max_episode_steps 5",
     "replay-export": "replay game.bz2 --export game.png",
     "replay-frame": "replay game.bz2 --frame 9",

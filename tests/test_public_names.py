@@ -15,12 +15,13 @@ PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
         Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
         RewardManager Seeds
-        SettingsError Snapshot StateError actions envs for_this_library glyphs levels
+        SettingsError Snapshot StateError actions catalogue envs for_this_library glyphs levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
         text undefined_behaviour""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",
+    "nlectl.catalogue": "FAMILIES DrawnLevels NamedTask",
     "nlectl.envs": """BatchTask CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge
         NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet

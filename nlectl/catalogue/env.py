@@ -28,9 +28,9 @@ class NamedTask(MiniHack):
         level = _take(kwargs, self.named.level_arguments)
         rule = _take(kwargs, self.named.rule_arguments)
         self.rule_arguments = {name: check_finite(name, value) for name, value in rule.items()}
-        if "door_state" in level and kwargs.get("actions") is None and len(args) <= _ACTIONS_PLACE:
-            is_locked = level["door_state"] == "locked"
-            kwargs["actions"] = DOOR_ACTIONS if is_locked else None
+        has_actions = kwargs.get("actions") is not None or len(args) > _ACTIONS_PLACE
+        if level.get("door_state") == "locked" and not has_actions:
+            kwargs["actions"] = DOOR_ACTIONS
         files = kwargs.get("data_files")  # a saved game brings its level
         if kwargs.get("des_file") is None and not (
             isinstance(files, Mapping) and LEVEL_FILE in files

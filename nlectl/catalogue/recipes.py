@@ -21,11 +21,10 @@ from nlectl.pickling import pickled_from
 _SQUARES = MAP_WIDTH_LIMIT * MAP_HEIGHT_LIMIT
 #: The least and the most of each argument that is a number.
 _RANGES = {
-    "size": (1, MAP_HEIGHT_LIMIT),
+    "size": (2, MAP_HEIGHT_LIMIT),
     "w": (1, MAP_WIDTH_LIMIT),
     "h": (1, MAP_HEIGHT_LIMIT),
-    "room_size": (1, MAP_HEIGHT_LIMIT),
-    "subroom_size": (1, MAP_HEIGHT_LIMIT),
+    "room_size": (4, 18),
     **dict.fromkeys(("n_monster", "n_trap", "n_boulder", "num_mon", "num_trap"), (0, _SQUARES)),
 }
 _DEATH = "/death"
@@ -117,6 +116,8 @@ def maze(w: int, h: int, premapped: bool) -> LevelGenerator:
     if (w, h) == (MAP_WIDTH_LIMIT, MAP_HEIGHT_LIMIT):  # which leaves no room for an outer wall
         level = LevelGenerator(w=w, h=h, fill=" ", flags=flags)
     else:
+        check_number("w", w, 1, MAP_WIDTH_LIMIT - 2)
+        check_number("h", h, 1, MAP_HEIGHT_LIMIT - 2)
         level = LevelGenerator(w=w + 2, h=h + 2, flags=flags)
         level.fill_terrain("rect", "-", 0, 0, w + 1, h + 1)
         level.fill_terrain("fillrect", " ", 1, 1, w, h)
@@ -134,6 +135,7 @@ def labyrinth(big: bool) -> LevelGenerator:
 
 def key_room(room_size: int, subroom_size: int, lit: bool) -> str:
     """MiniHack's file has a placeholder for each size."""
+    subroom_size = check_number("subroom_size", subroom_size, 1, room_size - 2)
     text = des_file("key_and_door_tmp")
     blanks = {"RS": room_size, "SS": subroom_size, "lit": "lit" if lit else "unlit"}
     for blank, value in blanks.items():

@@ -193,7 +193,7 @@ def command(
         reference=reference,
         marks_edges=measures,
         has_corpus=bool(guided or corpus),
-        names_character=character is not None,
+        names_character=character is not None or env is not None,
     )
     old_findings = Known(known or ())
     reports = Outputs(des, *old_findings.files)

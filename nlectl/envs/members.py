@@ -47,7 +47,8 @@ def check_task_class(cls: Any) -> None:
 
 def read_once(arguments: dict[str, Any]) -> dict[str, Any]:
     """Every member gets these, so an iterator is not used up, nor a file read, by each in turn."""
-    for name in "observation_keys actions options wizkit reward_keys starts start_weights".split():
+    lists = "observation_keys actions options wizkit reward_keys flags starts start_weights"
+    for name in lists.split():
         if isinstance(arguments.get(name), Iterator):
             arguments[name] = tuple(
                 itertools.islice(arguments[name], START_LIMIT + 1)

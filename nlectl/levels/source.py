@@ -4,12 +4,11 @@ import codecs
 import os
 import re
 from dataclasses import dataclass, field
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, Protocol
 
 from nlectl.errors import LevelError
 from nlectl.files import read_limited
+from nlectl.minihack_tasks import NAMED
 
 SIZE_LIMIT = 1 << 20
 
@@ -62,11 +61,8 @@ def _read(name: str) -> bytes:
 
 def _minihacks_own(name: str) -> str:
     """MiniHack falls back on its own files. Doing that unasked would hide a mistyped path."""
-    spec = find_spec("minihack")
-    folder = Path(spec.origin).parent / "dat" if spec and spec.origin else None
-    if folder and name in (path.name for path in folder.glob("*.des")):
-        return f"For MiniHack's level of that name, give {folder / name}."
-    return ""
+    ids = [task.id for task in NAMED.values() if f"{task.fixed.get('file', '/')}.des" == name]
+    return f"For MiniHack's level of that name, make nlectl/{ids[0]}." if ids else ""
 
 
 def _tidy(name: str, text: bytes) -> Source:

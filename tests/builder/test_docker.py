@@ -161,6 +161,8 @@ def test_the_runtime_image_plays_offline_and_not_as_root(slow, python, host, run
         assert run(tag, "-u", entrypoint="id", **offline) == b"1000\n"
         report = json.loads(run(tag, "stress --levels 10-12 --trials 20 --json", **offline))
         assert [level["reached"] for level in report["levels"]] == [20, 20, 20]
+        played = run(tag, "play --random --env keyroom-s5", **offline)
+        assert b"MiniHack-KeyRoom-S5-v0, seed" in played
     finally:
         runner.client.images.remove(tag)
 

@@ -18,7 +18,6 @@ def test_the_ids_are_minihacks():
     assert len(theirs) == 161
 
 
-@pytest.mark.xfail(reason="the puzzles have no rules yet")
 def test_a_short_episode_of_every_id():
     compare([play(task, [(seed, 30)]) for seed, task in enumerate(NAMED)])
 
@@ -33,7 +32,6 @@ def test_whole_episodes_of_every_id(family):
     assert StepStatus.RUNNING not in compare(runs)
 
 
-@pytest.mark.xfail(reason="the puzzles have no rules yet")
 def test_each_familys_own_arguments():
     variations = [
         ("Room-Random-5x5-v0", {"n_monster": 2, "n_trap": 3, "lit": False}),
