@@ -1,5 +1,6 @@
 """Fetches DeepMind's boxoban-levels into the cache."""
 
+import base64
 import gzip
 import hashlib
 import os
@@ -8,7 +9,8 @@ import tarfile
 import zlib
 from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.parse import unquote, urlsplit
+from urllib.request import Request, urlopen
 
 from nlectl.builder.downloads import downloads_folder
 from nlectl.builder.index_settings import without_secrets
@@ -76,7 +78,7 @@ def _download(folder: Path, progress: Progress) -> None:
     progress("Downloading boxoban-levels", 0, total)
     try:
         with (
-            urlopen(url, timeout=_SECONDS_OF_SILENCE) as response,
+            urlopen(_request(url), timeout=_SECONDS_OF_SILENCE) as response,
             tarfile.open(fileobj=response, mode="r|gz") as archive,
         ):
             for member in archive:
@@ -96,3 +98,13 @@ def _download(folder: Path, progress: Progress) -> None:
             f" {len(hashes):,} files is {found}, not {SHA256}",
             _HINT,
         )
+
+
+def _request(url: str) -> Request:
+    """urllib would take a mirror's login for a part of its host's name."""
+    login, _, host = (parts := urlsplit(url)).netloc.rpartition("@")
+    request = Request(parts._replace(netloc=host).geturl())
+    if login:
+        token = base64.b64encode(unquote(login).encode()).decode()
+        request.add_unredirected_header("Authorization", f"Basic {token}")
+    return request

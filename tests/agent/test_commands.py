@@ -67,6 +67,14 @@ def test_it_learns_a_small_room(command):
     assert Image.open(LATEST / runs.CURVE).size == (800, 320)
 
 
+def test_a_named_task_is_trained_and_evaluated(command):
+    command(
+        "train --env keyroom-s5 --savedir runs --total_steps 8 --batch_size 2 --unroll_length 2"
+    )
+    result = command("eval --savedir runs --episodes 2 --max_episode_steps 5 --json")
+    assert result["env"] == "MiniHack-KeyRoom-S5-v0"
+
+
 def test_the_third_reports_commands_train_record_and_replay(command, monkeypatch):
     monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
     monkeypatch.setenv("OMP_DISPLAY_ENV", "VERBOSE")

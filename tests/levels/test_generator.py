@@ -123,3 +123,18 @@ def test_any_name_is_refused_or_stays_one_string():
 def test_mistakes_are_named_at_the_call(call, complaint):
     with pytest.raises(nlectl.LevelError, match=complaint):
         call()
+
+
+def test_a_random_monster_can_come_alone():
+    def monsters(group):
+        level = nlectl.LevelGenerator(w=9, h=9)
+        level.add_monster(group=group)
+        level.add_monster(args=["asleep"], group=group)
+        game = nlectl.Game(**nlectl.levels.level_settings(level))
+        seen = (game.reset(seed)["glyphs"] for seed in range(300))
+        return [glyphs[nlectl.glyphs.is_monster(glyphs)].tolist() for glyphs in seen]
+
+    alone, usual = monsters(False), monsters(True)
+    assert {len(each) for each in alone} == {3}  # with the hero
+    assert max(map(len, usual)) > 3
+    assert set().union(*alone) == set().union(*usual)
