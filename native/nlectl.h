@@ -418,6 +418,7 @@ void nlectl_settle_batch(nlectl_slot *slots, size_t count);
  */
 typedef struct nlectl_history {
     struct nlectl_history *earlier;
+    uint64_t serial; /* no other part of this process ever has it */
     bool has_seeds;
     nlectl_seeds seeds; /* applied before the keys */
     size_t key_count;
@@ -427,6 +428,15 @@ typedef struct nlectl_history {
 /* Gives an immutable history (NULL before the first reset), which the caller must release. */
 nlectl_status nlectl_take_history(nlectl_game *game, nlectl_history **history);
 void nlectl_release_history(nlectl_history *history);
+
+/* A copy of one part and its keys, which the caller must release. NULL if there is no memory. */
+nlectl_history *nlectl_copy_part(const nlectl_history *part);
+
+/* Presses keys as a history holds them, until one gives anything but NLECTL_OK. */
+nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t count);
+
+/* Gives the game another chain, which must spell what was done to it. NULL ends the game. */
+nlectl_status nlectl_share_history(nlectl_game *game, nlectl_history *history);
 
 /* A game's used memory and its history. It is valid in this process only. */
 typedef struct nlectl_snapshot nlectl_snapshot;
@@ -441,6 +451,31 @@ uint64_t nlectl_snapshot_checksum(const nlectl_snapshot *snapshot); /* see nlect
  * recording. The result is NLECTL_NO_IMAGE if it needs an observation that the other did not keep.
  */
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot);
+
+/* ---- An archive's images: snapshots, packed as differences from one another ---- */
+
+typedef struct {
+    uint64_t features; /* it fits a game that needs none but these; 0 if it cannot be packed */
+    int64_t turns;
+    size_t size; /* unpacked */
+} nlectl_image_facts;
+
+nlectl_image_facts nlectl_snapshot_facts(const nlectl_snapshot *snapshot);
+uint64_t nlectl_needed_features(const nlectl_game *game);
+
+/* One thread at a time may use a pool and its images. Destroying it frees them too. */
+typedef struct nlectl_pool nlectl_pool;
+typedef struct nlectl_image nlectl_image;
+
+nlectl_pool *nlectl_create_pool(void);
+void nlectl_destroy_pool(nlectl_pool *pool);
+size_t nlectl_pool_size(const nlectl_pool *pool);
+
+/* `reference` is NULL, or must outlive the image. These give NULL if there is no memory. */
+nlectl_image *nlectl_pack_image(nlectl_pool *pool, const nlectl_snapshot *snapshot,
+                                const nlectl_image *reference);
+nlectl_snapshot *nlectl_unpack_image(const nlectl_image *image, nlectl_history *history);
+void nlectl_free_image(nlectl_pool *pool, nlectl_image *image);
 
 /* ---- Diagnostics ---- */
 

@@ -21,6 +21,7 @@ from nlectl.version import VERSION
 
 if TYPE_CHECKING:
     from nlectl import actions, catalogue, envs, glyphs, levels, recordings, tables
+    from nlectl.archive import Archive
     from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
     from nlectl.diagnostics.undefined import undefined_behaviour
@@ -40,6 +41,7 @@ __all__ = [
     "OBSERVATION_KEYS",
     "PROMPT_KEYS",
     "ActionError",
+    "Archive",
     "BuildError",
     "FormatError",
     "Game",
@@ -79,6 +81,7 @@ _HOMES = {
     "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",
     "PROMPT_KEYS": "engine.prompt",
+    "Archive": "archive",
     "Game": "engine.game",
     "LevelGenerator": "levels",
     "RewardManager": "levels",

@@ -1,5 +1,6 @@
 /* The log of seeds and keys: a chain whose shared parts never change. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "host.h"
 
@@ -12,6 +13,8 @@ struct part {
     uint16_t keys[];
 };
 
+static atomic_uint_fast64_t part_count;
+
 /* The new part takes over the caller's reference to the old one. */
 static bool add_part(nlectl_history **history, size_t capacity)
 {
@@ -19,6 +22,7 @@ static bool add_part(nlectl_history **history, size_t capacity)
     if (!part)
         return false;
     part->history = (nlectl_history) {.earlier = *history, .keys = part->keys};
+    part->history.serial = atomic_fetch_add_explicit(&part_count, 1, memory_order_relaxed);
     atomic_init(&part->references, 1);
     part->capacity = capacity;
     *history = &part->history;
@@ -43,7 +47,7 @@ bool log_key(nlectl_history **history, uint16_t marked_key)
         if (!add_part(history, SMALLEST_PART))
             return false;
     } else if (last->history.key_count == last->capacity) {
-        if (!add_part(history, last->capacity < LARGEST_PART ? 2 * last->capacity : last->capacity))
+        if (!add_part(history, last->capacity < LARGEST_PART ? 2 * last->capacity : LARGEST_PART))
             return false;
     }
     (*history)->keys[(*history)->key_count++] = marked_key;
@@ -71,5 +75,45 @@ nlectl_status nlectl_take_history(nlectl_game *game, nlectl_history **history)
     if (!claim(game))
         return NLECTL_BUSY;
     *history = retain_history(game->history);
+    return release(game, NLECTL_OK);
+}
+
+nlectl_history *nlectl_copy_part(const nlectl_history *part)
+{
+    nlectl_history *copy = NULL;
+    if (!add_part(&copy, part->key_count + 1)) /* log_key could not double a capacity of 0 */
+        return NULL;
+    nlectl_history fresh = *copy;
+    *copy = *part;
+    copy->earlier = retain_history(part->earlier);
+    copy->serial = fresh.serial;
+    copy->keys = memcpy(fresh.keys, part->keys, part->key_count * sizeof *part->keys);
+    return copy;
+}
+
+nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t count)
+{
+    if (!prepare_for_faults())
+        return NLECTL_NO_MEMORY;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    nlectl_status status = NLECTL_OK;
+    for (size_t i = 0; i < count && status == NLECTL_OK; i++) {
+        if (keys[i] & NLECTL_ACTION && game->control.status == NLECTL_OK)
+            state_of(game)->frame.place.object_count = 0; /* as a slot does before each step */
+        status = step_claimed(game, keys[i] & UINT8_MAX, keys[i] & NLECTL_ACTION);
+    }
+    return release(game, status);
+}
+
+nlectl_status nlectl_share_history(nlectl_game *game, nlectl_history *history)
+{
+    if (!claim(game))
+        return NLECTL_BUSY;
+    retain_history(history);
+    nlectl_release_history(game->history);
+    game->history = history;
+    if (!history)
+        game->control.status = NLECTL_NOT_RUNNING;
     return release(game, NLECTL_OK);
 }

@@ -92,6 +92,31 @@ bool log_nothing(nlectl_history **history); /* begins a chain with no seeds */
 bool log_seeds(nlectl_history **history, const nlectl_seeds *seeds);
 bool log_key(nlectl_history **history, uint16_t marked_key);
 
+/* snapshot.c */
+struct image_layout {
+    uintptr_t base;
+    uint32_t wanted;
+    size_t stack_start, stack_size; /* the live part of the stack */
+    size_t state_size;              /* from STATE_START to the heap's end; 0 if there is no image */
+};
+struct nlectl_snapshot {
+    nlectl_history *history;
+    uint64_t checksum;
+    struct image_layout layout;
+    char image[]; /* the stack, and then the state */
+};
+uint64_t features_of(uint32_t wanted);
+
+/* pool.c */
+enum { WORDS_IN_PIECE = 61 };
+struct piece {
+    struct piece **link, *next; /* `link` is the one pointer to it, which follows it as it moves */
+    void *owner;                /* NULL, or what to free if the pool is destroyed first */
+    uint64_t words[WORDS_IN_PIECE];
+};
+struct piece *add_piece(nlectl_pool *pool, struct piece **link, void *owner);
+void free_pieces(nlectl_pool *pool, struct piece **first);
+
 /* observe.c */
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);

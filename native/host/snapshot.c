@@ -4,16 +4,6 @@
 
 #include "host.h"
 
-struct nlectl_snapshot {
-    nlectl_history *history;
-    uint64_t checksum;
-    uintptr_t base;
-    uint32_t wanted;
-    size_t stack_start, stack_size; /* the live part of the stack */
-    size_t state_size;              /* from STATE_START to the heap's end; 0 if there is no image */
-    char image[];
-};
-
 nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **result)
 {
     if (!claim(game))
@@ -30,16 +20,16 @@ nlectl_status nlectl_take_snapshot(nlectl_game *game, nlectl_snapshot **result)
     nlectl_snapshot *snapshot = malloc(sizeof *snapshot + stack_size + state_size);
     if (!snapshot)
         return release(game, NLECTL_NO_MEMORY);
-    *snapshot = (nlectl_snapshot) {
-        .history = retain_history(game->history),
-        .checksum = nlectl_checksum(game),
+    snapshot->history = retain_history(game->history);
+    snapshot->checksum = nlectl_checksum(game);
+    snapshot->layout = (struct image_layout) {
         .base = (uintptr_t) game,
         .wanted = state->wanted,
         .stack_start = (size_t) (stack_top(game) - (char *) game) - stack_size,
         .stack_size = stack_size,
         .state_size = state_size,
     };
-    memcpy(snapshot->image, block_at(game, snapshot->stack_start), stack_size);
+    memcpy(snapshot->image, block_at(game, snapshot->layout.stack_start), stack_size);
     memcpy(snapshot->image + stack_size, state, state_size);
     *result = snapshot;
     return release(game, NLECTL_OK);
@@ -88,13 +78,13 @@ static void relocate_heap(nlectl_game *game, uintptr_t old_base)
 
 static void relocate_stack(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
-    uintptr_t *word = (uintptr_t *) block_at(game, snapshot->stack_start);
-    uintptr_t shift = (uintptr_t) game - snapshot->base;
-    for (uintptr_t *end = word + snapshot->stack_size / sizeof *word; word < end; word++) {
-        if (*word - snapshot->base < BLOCK_SIZE)
+    uintptr_t *word = (uintptr_t *) block_at(game, snapshot->layout.stack_start);
+    uintptr_t shift = (uintptr_t) game - snapshot->layout.base;
+    for (uintptr_t *end = word + snapshot->layout.stack_size / sizeof *word; word < end; word++) {
+        if (*word - snapshot->layout.base < BLOCK_SIZE)
             *word += shift;
         /* The optimiser may compute `p - array` as `p + -array`, and keep -array in a register. */
-        else if (-*word - snapshot->base < BLOCK_SIZE)
+        else if (-*word - snapshot->layout.base < BLOCK_SIZE)
             *word -= shift;
     }
 }
@@ -102,7 +92,7 @@ static void relocate_stack(nlectl_game *game, const nlectl_snapshot *snapshot)
 /* docs/architecture.md says which words this looks at, and why it mistakes none. */
 static void relocate_image(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
-    uintptr_t old_base = snapshot->base;
+    uintptr_t old_base = snapshot->layout.base;
     relocate(game, STATE_START + offsetof(struct state, game_sp), old_base);
     for (size_t i = 0; i < globals_layout.pointer_count; i++)
         relocate(game, globals_layout.pointers[i], old_base);
@@ -110,18 +100,27 @@ static void relocate_image(nlectl_game *game, const nlectl_snapshot *snapshot)
     relocate_stack(game, snapshot);
 }
 
+/* A game can stop keeping an observation at any step, but can only start at a reset. */
+uint64_t features_of(uint32_t wanted)
+{
+    return wanted | (uint64_t) (~wanted & WANT_LINE_STARTS) << 32; /* that one must be equal */
+}
+
+uint64_t nlectl_needed_features(const nlectl_game *game) { return features_of(game->wanted); }
+
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot)
 {
-    /* A game can stop keeping an observation at any step, but can only start at a reset. */
-    if (!snapshot->state_size || game->wanted & ~snapshot->wanted
-        || (game->wanted ^ snapshot->wanted) & WANT_LINE_STARTS)
+    if (!snapshot->layout.state_size
+        || nlectl_needed_features(game) & ~features_of(snapshot->layout.wanted))
         return NLECTL_NO_IMAGE;
     if (!claim(game))
         return NLECTL_BUSY;
-    shrink_heap(game, STATE_START + snapshot->state_size);
-    memcpy(block_at(game, snapshot->stack_start), snapshot->image, snapshot->stack_size);
-    memcpy(state_of(game), snapshot->image + snapshot->stack_size, snapshot->state_size);
-    if (snapshot->base != (uintptr_t) game)
+    shrink_heap(game, STATE_START + snapshot->layout.state_size);
+    memcpy(block_at(game, snapshot->layout.stack_start), snapshot->image,
+           snapshot->layout.stack_size);
+    memcpy(state_of(game), snapshot->image + snapshot->layout.stack_size,
+           snapshot->layout.state_size);
+    if (snapshot->layout.base != (uintptr_t) game)
         relocate_image(game, snapshot);
     state_of(game)->wanted = game->wanted;
     nlectl_release_history(game->history);

@@ -36,9 +36,24 @@ def record_type(struct: str) -> np.dtype[Any]:
 
 
 def to_fields(packed: bytes, struct: str) -> dict[str, Any]:
-    """Each field of a struct by its name, which outlasts a change of layout."""
-    record = np.frombuffer(packed, record_type(struct))[0]
-    return {name: record[name].tolist() for name in record.dtype.names}
+    """Each field of a struct by its name, which outlasts a change of layout.
+
+    A field that is zero is left out, and so are the zeros at the end of an array.
+    """
+    fields, view = {}, memoryview(packed)
+    for name, start, end, item, is_array in _places(struct):
+        if size := len(packed[start:end].rstrip(b"\0")):
+            items = view[start : start + size + -size % item.itemsize].cast(item.char).tolist()
+            fields[name] = items if is_array else items[0]
+    return fields
+
+
+@cache
+def _places(struct: str) -> list[tuple[str, int, int, Any, bool]]:
+    return [
+        (name, start, start + kind.itemsize, kind.base, bool(kind.shape))
+        for name, (kind, start, *_) in (record_type(struct).fields or {}).items()
+    ]
 
 
 def from_fields(fields: dict[str, Any], struct: str) -> bytes:

@@ -41,30 +41,36 @@ class EnvSnapshot:
     def __deepcopy__(self, memo: dict[int, Any]) -> "EnvSnapshot":
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        game, outcome = self.slot.game, to_fields(self.slot.outcome, "nlectl_outcome")
-        task = TaskInfo(self.task, self.steps, outcome["end_status"], None)
+    def fields(self) -> dict[str, Any]:
+        """All but the game, by names that outlast a change of layout."""
         stream, seeds = self.seed_stream
-        fields = {
-            "record": game and game.reproducer(task),
+        return {
             "progress": to_fields(self.slot.progress, "nlectl_progress"),
-            "outcome": outcome,
+            "outcome": to_fields(self.slot.outcome, "nlectl_outcome"),
             "seed_stream": {"state": stream, "next_seeds": seeds and astuple(seeds)},
             **{name: getattr(self, name) for name in _AS_THEY_ARE},
         }
-        return seal(fields)
 
-    def __setstate__(self, state: Any) -> None:
-        state = env_snapshot_fields(state)
-        record, stream = state["record"], state["seed_stream"]
+    @classmethod
+    def from_fields(cls, game: Snapshot | None, fields: dict[str, Any]) -> "EnvSnapshot":
+        stream = fields["seed_stream"]
         seeds = SeedStream(stream["state"], stream["next_seeds"] and Seeds(*stream["next_seeds"]))
         slot = SlotState(
-            record and Snapshot.from_json(record),
-            from_fields(state["progress"], "nlectl_progress"),
-            from_fields(state["outcome"], "nlectl_outcome"),
+            game,
+            from_fields(fields["progress"], "nlectl_progress"),
+            from_fields(fields["outcome"], "nlectl_outcome"),
         )
-        fields = {name: state[name] for name in _AS_THEY_ARE}
-        vars(self).update(fields, slot=slot, seed_stream=seeds)
+        return cls(slot=slot, seed_stream=seeds, **{name: fields[name] for name in _AS_THEY_ARE})
+
+    def __getstate__(self) -> dict[str, Any]:
+        game, fields = self.slot.game, self.fields()
+        task = TaskInfo(self.task, self.steps, fields["outcome"].get("end_status", 0), None)
+        return seal({"record": game and game.reproducer(task), **fields})
+
+    def __setstate__(self, state: Any) -> None:
+        fields = env_snapshot_fields(state)
+        game = fields["record"] and Snapshot.from_json(fields["record"])
+        vars(self).update(vars(self.from_fields(game, fields)))
 
 
 _AS_THEY_ARE = ("task", "index", "memory", "wrapper_states")

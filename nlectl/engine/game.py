@@ -301,11 +301,8 @@ class Game:
                 raise SettingsError(f"restore takes what snapshot() returned, not {snapshot!r:.60}")
             check_snapshot_fits(snapshot.settings, self.settings)
             may_jump = not self.episode_recorder or self.episode_recorder.allows_jump
-            if snapshot.image and may_jump:
-                status = self._c.nlectl_restore(self.block, snapshot.image)
-                if status != self._c.NLECTL_NO_IMAGE:
-                    self.raise_for(status)
-                    return self.observation
+            if may_jump and snapshot.jump(self):
+                return self.observation
             with suppress(GameCrashed):  # the snapshot is of a crashed game, and so this one is now
                 self.replay(snapshot.history, snapshot.state)
             if may_jump or not snapshot.image:  # so that the next restore into this game is a copy

@@ -11,6 +11,13 @@ from nlectl.loader import library
 from nlectl.pickling import pickled_from
 
 SEED_LIMIT = 1 << 64
+#: In a part, each key is followed by a byte that is 1 if it was an agent's action.
+KEY_SIZE = 2
+
+#: Those of an `nlectl_seeds`.
+SeedFields = tuple[int, int, int, bool]
+#: A piece of a history: the seeds of a reset or a reseed if there was one, and then keys.
+Part = tuple[SeedFields | None, bytes]
 
 
 def _checked_seed(value: Any) -> int:
@@ -46,9 +53,13 @@ class Seeds:
         number: Any = secrets.randbits(53) if seed is None else seed
         return cls(number, number)
 
+    @classmethod
+    def from_native_fields(cls, fields: SeedFields) -> "Seeds":
+        core, disp, lgen, use_lgen = fields
+        return cls(core, disp, lgen if use_lgen else None)
+
     @property
-    def native_fields(self) -> tuple[int, int, int, bool]:
-        """Those of an `nlectl_seeds`."""
+    def native_fields(self) -> SeedFields:
         return self.core, self.disp, self.lgen or 0, self.lgen is not None
 
     def to_native(self) -> Any:
@@ -68,6 +79,37 @@ class History:
     def actions(self) -> bytes:
         return bytes(itertools.compress(self.keys, self.action_mask))
 
+    def parts(self) -> list[Part]:
+        marked = bytearray(KEY_SIZE * len(self.keys))
+        marked[::2], marked[1::2] = self.keys, self.action_mask.ljust(len(self.keys), b"\0")
+        seedings = ((0, self.seeds), *self.reseeds)
+        ends = [*(at for at, _ in self.reseeds), len(self.keys)]
+        return [
+            (seeds.native_fields, bytes(marked[KEY_SIZE * start : KEY_SIZE * end]))
+            for (start, seeds), end in zip(seedings, ends, strict=True)
+        ]
+
+
+def read_part(part: Any) -> Part:
+    """Of an `nlectl_history`. Every target is little-endian, so its keys need no change."""
+    keys = library().ffi.buffer(part.keys, KEY_SIZE * part.key_count)[:]
+    if not part.has_seeds:
+        return None, keys
+    seeds = part.seeds
+    return (seeds.core, seeds.disp, seeds.lgen, seeds.use_lgen), keys
+
+
+def native_part(earlier: Any, part: Part) -> Any:
+    """An `nlectl_history` that goes on from another, or from None."""
+    ffi, (seeds, keys) = library().ffi, part
+    model, held = ffi.new("nlectl_history *"), ffi.from_buffer("uint16_t[]", keys)
+    model.earlier, model.keys, model.key_count = earlier or ffi.NULL, held, len(held)
+    if seeds:
+        model.has_seeds, model.seeds = True, seeds
+    if not (copy := library().c.nlectl_copy_part(model)):
+        raise MemoryError("no memory is left for the keys")
+    return ffi.gc(copy, library().c.nlectl_release_history)
+
 
 class HistoryBuilder:
     """Joins chains of `nlectl_history`, each of which goes on from the one before."""
@@ -81,17 +123,13 @@ class HistoryBuilder:
         del self.keys[key_count:], self._action_mask[key_count:], self.seedings[seeding_count:]
 
     def add(self, newest: Any) -> None:
-        ffi, parts = library().ffi, []
+        parts = []
         while newest:
-            parts.append(newest)
+            parts.append(read_part(newest))
             newest = newest.earlier
-        for part in reversed(parts):
-            if part.has_seeds:
-                seeds = part.seeds
-                lgen = seeds.lgen if seeds.use_lgen else None
-                self.seedings.append((len(self.keys), Seeds(seeds.core, seeds.disp, lgen)))
-            # Every target is little-endian, so a key's byte comes before that of NLECTL_ACTION.
-            pairs = ffi.buffer(part.keys, 2 * part.key_count)[:]
+        for seeds, pairs in reversed(parts):
+            if seeds:
+                self.seedings.append((len(self.keys), Seeds.from_native_fields(seeds)))
             self.keys += pairs[::2]
             self._action_mask += pairs[1::2]
 

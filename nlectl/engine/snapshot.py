@@ -1,5 +1,7 @@
 """A game at one moment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from nlectl.engine.history import History, read_history
@@ -51,6 +53,20 @@ class Snapshot:
     def state(self) -> int:
         """The game's checksum, or 0 if it is not known."""
         return self._state if self._history else library().c.nlectl_snapshot_checksum(self.image)
+
+    @contextmanager
+    def native_history(self) -> Iterator[Any]:
+        """Its `nlectl_history`, or None if it has only been unpickled."""
+        image = self.image
+        yield image and library().c.nlectl_snapshot_history(image)
+
+    def jump(self, game: Any) -> bool:
+        """Bring a `Game` here without playing all the keys, if that can be done."""
+        image, c = self.image, library().c
+        if not image or (status := c.nlectl_restore(game.block, image)) == c.NLECTL_NO_IMAGE:
+            return False
+        game.raise_for(status)
+        return True
 
     def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         return to_json(self.settings, self.history, self.state, task)
