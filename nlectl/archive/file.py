@@ -156,7 +156,9 @@ class _Reader:
     def store(self, records: Iterator[Record], budget: int | None) -> Store:
         (_, header), _ = next(records)
         if header["format"] != FORMAT:
-            message = f"it has format {header['format']!r:.20}, and this nlectl reads up to {FORMAT}"
+            message = (
+                f"it has format {header['format']!r:.20}, and this nlectl reads up to {FORMAT}"
+            )
             raise FormatError(message, "A newer nlectl may read it.")
         saved = check_number("memory", header["memory"], 0, MEMORY_LIMIT)
         self._store = Store(saved if budget is None else budget)
@@ -173,7 +175,9 @@ class _Reader:
 
     def _add_settings(self, _: bytes, record: Any, files: dict[str, int]) -> None:
         data_files = read_data_files({name: self._large[n] for name, n in files.items()})
-        self._settings.append(dataclasses.replace(settings_from_json(record), data_files=data_files))
+        self._settings.append(
+            dataclasses.replace(settings_from_json(record), data_files=data_files)
+        )
 
     def _add_game(self, keys: bytes, settings: int, seeds: list[Any]) -> None:
         self._extend(None, self._settings[settings], Seeds(*seeds), keys)
@@ -182,7 +186,9 @@ class _Reader:
         parent = self._nodes[-back]
         self._extend(parent, parent.settings, Seeds(*seeds) if seeds else None, keys)
 
-    def _extend(self, node: Node | None, settings: Settings, seeds: Seeds | None, keys: bytes) -> None:
+    def _extend(
+        self, node: Node | None, settings: Settings, seeds: Seeds | None, keys: bytes
+    ) -> None:
         if len(keys) % KEY_SIZE or keys[1::KEY_SIZE].strip(b"\0\1"):
             raise ValueError("these are not keys")
         fields = seeds.native_fields if seeds else None

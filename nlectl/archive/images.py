@@ -47,7 +47,9 @@ class Images:
 
     def __init__(self) -> None:
         self._ffi, self._c = library().ffi, library().c
-        self._pool = self._ffi.gc(_allocated(self._c.nlectl_create_pool()), self._c.nlectl_destroy_pool)
+        self._pool = self._ffi.gc(
+            _allocated(self._c.nlectl_create_pool()), self._c.nlectl_destroy_pool
+        )
         #: A node has more than one only if games with other observations have needed it.
         self._of_node: dict[Node, tuple[Image, ...]] = {}
         self._queue: list[tuple[float, int, Image]] = []
@@ -149,7 +151,7 @@ class Images:
 
 
 def _reference(near: Image | None, whole_size: int) -> Image | None:
-    """A reference cannot be dropped while it is one, so few images are. Unpacking reads them all."""
+    """Few images are references, as one cannot be dropped, and unpacking reads a whole chain."""
     if near and near.reference and near.size < _REFERENCE_SIZE:
         near = near.reference
     is_short = near and near.chain_size < whole_size and near.chain_length < _LONGEST_CHAIN

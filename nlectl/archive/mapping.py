@@ -27,7 +27,7 @@ class Archive(MutableMapping[Hashable, Any]):
     It never loses a state. The less memory it has, the more keys a restore plays again.
     """
 
-    __eq__ = object.__eq__  # type: ignore[assignment]  # as for its snapshots
+    __eq__, __hash__ = object.__eq__, object.__hash__  # as for its snapshots
 
     def __init__(self, memory: int = DEFAULT_MEMORY) -> None:
         self._open(Store(_check_memory(memory)))
@@ -91,7 +91,7 @@ class Archive(MutableMapping[Hashable, Any]):
         self._store = Store(self.memory)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the settings, seeds and keys. If it fails, a file that was there stays as it was."""
+        """Write the settings, seeds and keys. If that fails, the file stays as it was."""
         with self._store.lock, replacing(Path(path)) as stream:
             file.write(self._store, stream)
 
@@ -102,7 +102,7 @@ class Archive(MutableMapping[Hashable, Any]):
         archive = cls.__new__(cls)
         try:
             with Path(path).open("rb") as stream:
-                archive._open(file.read(stream, str(path), budget), str(path))
+                cls._open(archive, file.read(stream, str(path), budget), str(path))
         except OSError as error:
             raise FormatError(f"cannot read {path}: {error.strerror}") from error
         return archive

@@ -31,8 +31,9 @@ class Fields(NamedTuple):
             return cls(fields, ())
 
     def decode(self) -> Any:
-        is_encoded = isinstance(self.data, bytes)
-        return values.decode(json.loads(self.data.decode()), self.large) if is_encoded else self.data
+        if not isinstance(self.data, bytes):
+            return self.data
+        return values.decode(json.loads(self.data.decode()), self.large)
 
 
 class Entry(NamedTuple):

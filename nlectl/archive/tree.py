@@ -73,7 +73,7 @@ class Tree:
 
     def _known_past(self, part: Any) -> tuple[Node | None, list[Part]]:
         """The latest node that a history is known to pass through, and what follows it."""
-        node, parts = None, []
+        node, parts = None, list[Part]()
         while part and not (node := self._by_serial.get(part.serial)):
             seeds, keys = read_part(part)
             serial, count = self._landmarks.get(part.serial, (-1, 0))

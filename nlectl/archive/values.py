@@ -1,7 +1,7 @@
 """Python's values as JSON, from which they come back with the same types, and no code is run.
 
-Anything but None, a bool, a small int, a float, a str, or a dict with such keys, becomes a list that
-begins with the name of its kind.
+Anything but None, a bool, a small int, a float, a str, or a dict whose keys are str, becomes a
+list that begins with the name of its kind.
 """
 
 import json

@@ -1,0 +1,80 @@
+"""Go-Explore: return to a state that has seldom been tried, explore from it, and keep what is new.
+
+python go_explore.py --rounds 1500 --save descent.archive
+"""
+
+import argparse
+
+import gymnasium
+import numpy as np
+
+import nlectl
+from nlectl import tables
+
+#: A cell is a square of a level. The archive keeps the best state that has been seen in each.
+CELL = [tables.NLE_BL_DEPTH, tables.NLE_BL_DNUM, tables.NLE_BL_X, tables.NLE_BL_Y]
+ACTIONS = "hjklyubn>s"
+STEPS_IN_A_ROUND = 32
+
+
+def explore(rounds, num_envs=32, memory=1 << 28, seed=0):
+    envs = gymnasium.make_vec(
+        "nlectl/NetHackScore-v0",
+        num_envs,
+        character="val-dwa-law-fem",
+        actions=list(ACTIONS),
+        observation_keys=["blstats"],
+        max_episode_steps=1_000_000,
+    )
+    rng = np.random.default_rng(seed)
+    archive, quality, tries = nlectl.Archive(memory=memory), {}, {}
+
+    def keep_better_states(observations, is_alive):
+        blstats = observations["blstats"]
+        for index in np.flatnonzero(is_alive).tolist():
+            stats = blstats[index].tolist()
+            cell = tuple(stats[column] for column in CELL)
+            value = 20 * stats[tables.NLE_BL_HP] - stats[tables.NLE_BL_TIME]
+            if cell not in quality or value > quality[cell]:
+                [archive[cell]] = envs.snapshot(index)
+                quality[cell] = value
+                tries.setdefault(cell, 0)
+
+    observations, _ = envs.reset(seed=[seed] * num_envs)
+    keep_better_states(observations, np.ones(num_envs, bool))
+    for _ in range(rounds):
+        cells = list(tries)
+        depths, counts = np.array([cell[0] for cell in cells]), np.array(list(tries.values()))
+        weights = 8.0 ** (depths - depths.max()) / (1 + counts) ** 2
+        chosen = [cells[i] for i in rng.choice(len(cells), num_envs, p=weights / weights.sum())]
+        envs.restore([archive[cell] for cell in chosen])
+        for cell in chosen:
+            tries[cell] += 1
+
+        # Each game tries the stairs first, and then tends to keep its direction.
+        actions, is_alive = np.full(num_envs, ACTIONS.index(">")), np.ones(num_envs, bool)
+        for step in range(STEPS_IN_A_ROUND):
+            observations, _, terminated, truncated, _ = envs.step(actions)
+            is_alive &= ~(terminated | truncated)
+            keep_better_states(observations, is_alive)
+            turns = rng.random(num_envs) < (0.4 if step else 1)
+            actions = np.where(turns, rng.integers(len(ACTIONS), size=num_envs), actions)
+    envs.close()
+    return archive
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=1500)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--save", metavar="FILE")
+    arguments = parser.parse_args()
+    archive = explore(arguments.rounds, seed=arguments.seed)
+    deepest = max(archive)
+    print(f"{len(archive)} cells; depth {deepest[0]} after {archive[deepest].steps} steps")
+    if arguments.save:
+        archive.save(arguments.save)
+
+
+if __name__ == "__main__":
+    main()
