@@ -33,6 +33,7 @@ SLOW = (
     "compat/",
     "test_docs.py::test_a_pages_",
     "bench/",
+    "archive/test_at_scale.py",
     "report/",
     "portable/test_python_37.py",
     "portable/test_navigation.py",
@@ -71,6 +72,7 @@ ONLY_ON_LINUX = {
         "stress/test_comparison.py::test_an_artifact_that_cannot_be_loaded_is_refused[change0",
     ),
     "it needs Linux's system calls, /proc, /dev/full or limits on memory": (
+        "archive/test_at_scale.py::test_the_budget_bounds",
         "builder/test_arithmetic.py::test_every_processor_and_profile",
         "cli/test_commands.py::test_output_that_cannot_be_written_is_an_error",
         "engine/test_containment.py::test_a_limit_on_the_address_space_is_named",

@@ -17,7 +17,7 @@ PUBLIC = {
         RewardManager Seeds
         SettingsError Snapshot StateError actions catalogue envs for_this_library glyphs levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
-        text undefined_behaviour""",
+        text undefined_behaviour Archive""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",

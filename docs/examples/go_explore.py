@@ -1,6 +1,6 @@
 """Go-Explore: return to a state that has seldom been tried, explore from it, and keep what is new.
 
-python go_explore.py --rounds 1500 --save descent.archive
+python docs/examples/go_explore.py --rounds 1000 --save descent.archive
 """
 
 import argparse
@@ -17,7 +17,7 @@ ACTIONS = "hjklyubn>s"
 STEPS_IN_A_ROUND = 32
 
 
-def explore(rounds, num_envs=32, memory=1 << 28, seed=0):
+def explore(rounds: int, seed: int, num_envs: int = 32, memory: int = 1 << 28) -> nlectl.Archive:
     envs = gymnasium.make_vec(
         "nlectl/NetHackScore-v0",
         num_envs,
@@ -29,7 +29,7 @@ def explore(rounds, num_envs=32, memory=1 << 28, seed=0):
     rng = np.random.default_rng(seed)
     archive, quality, tries = nlectl.Archive(memory=memory), {}, {}
 
-    def keep_better_states(observations, is_alive):
+    def keep_better_states(observations: dict[str, np.ndarray], is_alive: np.ndarray) -> None:
         blstats = observations["blstats"]
         for index in np.flatnonzero(is_alive).tolist():
             stats = blstats[index].tolist()
@@ -63,13 +63,13 @@ def explore(rounds, num_envs=32, memory=1 << 28, seed=0):
     return archive
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=1500)
+    parser.add_argument("--rounds", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--save", metavar="FILE")
     arguments = parser.parse_args()
-    archive = explore(arguments.rounds, seed=arguments.seed)
+    archive = explore(arguments.rounds, arguments.seed)
     deepest = max(archive)
     print(f"{len(archive)} cells; depth {deepest[0]} after {archive[deepest].steps} steps")
     if arguments.save:

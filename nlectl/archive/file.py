@@ -94,26 +94,27 @@ class _Writer:
             yield ["settings", to_json(bare, None), files], b""
 
     def _state(self, key: Any, entry: Entry) -> Iterator[Record]:
-        state = {"node": self._how_far_back(entry.node), "checksum": entry.checksum}
-        state |= self._encoded("key", key, f"the key {key!r:.60}")
-        data, large = entry.fields or (b"", ())
-        if not isinstance(data, bytes):
-            yield ["state", state | self._encoded("fields", data, f"the state of {key!r:.60}")], b""
-            return
-        yield from self._bytes(large)
-        yield ["state", state | {"large": [self._large[each] for each in large]}], data
-
-    def _encoded(self, name: str, value: Any, what: str) -> dict[str, Any]:
+        state: dict[str, Any] = {"node": self._how_far_back(entry.node), "checksum": entry.checksum}
         try:
-            return {name: values.encode(value, None if name == "key" else [])}
+            state["key"] = values.encode(key)
         except values.NotPlainError as error:
-            if self._objects is None:
-                raise SettingsError(
-                    f"{what} cannot be saved, as an archive's file cannot hold {error}",
-                    "Nothing was written. Use plain data such as tuples, or pickle the archive.",
-                ) from None
-            self._objects.append(value)
-            return {f"pickled_{name}": len(self._objects) - 1}
+            state["pickled_key"] = self._set_aside(key, f"the key {key!r:.60}", str(error))
+        data, large, obstacle = entry.fields or Fields(b"")
+        if isinstance(data, bytes):
+            yield from self._bytes(large)
+            yield ["state", state | {"large": [self._large[each] for each in large]}], data
+        else:
+            state["pickled_fields"] = self._set_aside(data, f"the state of {key!r:.60}", obstacle)
+            yield ["state", state], b""
+
+    def _set_aside(self, value: Any, what: str, obstacle: str) -> int:
+        if self._objects is None:
+            raise SettingsError(
+                f"{what} cannot be saved, as an archive's file cannot hold {obstacle}",
+                "Nothing was written. Use plain data such as tuples, or pickle the archive.",
+            ) from None
+        self._objects.append(value)
+        return len(self._objects) - 1
 
 
 def read(stream: IO[bytes], name: str, budget: int | None, objects: Sequence[Any] = ()) -> Store:
@@ -201,6 +202,6 @@ class _Reader:
             raise ValueError(f"the state of {key!r:.60} is there twice, or is too large")
         fields = Fields(data, large) if data else None
         if "pickled_fields" in state:
-            fields = Fields(objects[state["pickled_fields"]], ())
+            fields = Fields.of(objects[state["pickled_fields"]])
         checksum = check_number("a checksum", state["checksum"], 0, (1 << 64) - 1)
         self._store.put(key, self._nodes[-state["node"]], checksum, fields)

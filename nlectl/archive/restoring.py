@@ -1,5 +1,6 @@
 """The snapshot that an archive gives, which a game reaches from the nearest image."""
 
+import copyreg
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -38,9 +39,6 @@ class ArchivedSnapshot(Snapshot):
     @contextmanager
     def native_history(self) -> Iterator[Any]:
         yield self._node.history
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Snapshot.from_json(self.reproducer()).__reduce_ex__(4)  # type: ignore[return-value]
 
     def jump(self, game: Game) -> bool:
         if super().jump(game):
@@ -84,6 +82,9 @@ class ArchivedSnapshot(Snapshot):
                 snapshot = game.snapshot().image
                 with store.lock:
                     store.offer_image(node, snapshot)
+
+
+copyreg.pickle(ArchivedSnapshot, copyreg.dispatch_table[Snapshot])  # it unpickles as a plain one
 
 
 def _play(game: Game, part: Part, begins: bool) -> None:

@@ -13,6 +13,7 @@ from nlectl.archive.tree import Node, Tree
 
 #: An entry's own objects, without its key and its fields.
 _ENTRY_SIZE = 256
+_LONG_TASK_STATE, _IN_LAST_BYTES = 256, ["last"]
 
 
 class Fields(NamedTuple):
@@ -20,20 +21,30 @@ class Fields(NamedTuple):
 
     #: JSON from `values.encode`. Or the fields themselves, if they hold more than plain data.
     data: bytes | dict[str, Any]
-    large: tuple[bytes, ...]
+    large: tuple[bytes, ...] = ()
+    #: What they hold that is not plain data.
+    obstacle: str = ""
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Fields":
         large: list[bytes] = []
         try:
-            return cls(values.to_text(values.encode(fields, large)).encode(), tuple(large))
-        except values.NotPlainError:
-            return cls(fields, ())
+            encoded = values.encode(fields, large)
+        except values.NotPlainError as error:
+            return cls(fields, obstacle=sys.intern(str(error)))
+        # A task's state, such as a reward manager's description, is often the same in many.
+        if len(task_state := values.to_text(encoded["memory"])) >= _LONG_TASK_STATE:
+            encoded["memory"] = _IN_LAST_BYTES
+            large.append(task_state.encode())
+        return cls(values.to_text(encoded).encode(), tuple(large))
 
     def decode(self) -> Any:
         if not isinstance(self.data, bytes):
             return self.data
-        return values.decode(json.loads(self.data.decode()), self.large)
+        encoded = json.loads(self.data.decode())
+        if encoded["memory"] == _IN_LAST_BYTES:
+            encoded["memory"] = json.loads(self.large[-1].decode())
+        return values.decode(encoded, self.large)
 
 
 class Entry(NamedTuple):
@@ -76,7 +87,7 @@ class Store:
             held = Fields(fields.data, tuple(map(self._shared.hold, fields.large)))
             return held, sys.getsizeof(fields.data) + 8 * len(held.large)
         size, large = measure(fields.data)
-        held = Fields(fields.data, tuple(map(self._shared.hold, large)))
+        held = fields._replace(large=tuple(map(self._shared.hold, large)))
         copies: Iterable[bytes] = (a for a, b in zip(large, held.large, strict=True) if a is not b)
         return held, size + sum(map(sys.getsizeof, copies))
 

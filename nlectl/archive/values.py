@@ -5,10 +5,8 @@ list that begins with the name of its kind.
 """
 
 import json
-import pkgutil
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -22,16 +20,6 @@ _DEPTH_LIMIT = 50
 _INT_LIMIT = 1 << 64
 _SCALARS = frozenset({type(None), bool, float, str})
 _FACTORIES = {each.__name__: each for each in (bool, dict, float, int, list, set, str, Counter)}
-#: The only classes whose instances are made from their attributes, and where each is found.
-_CLASSES = {
-    "RunningMeanStd": "gymnasium.wrappers.utils",
-    **dict.fromkeys(
-        "RewardManager SequentialRewardManager GroupedRewardManager".split(), "nlectl.levels"
-    ),
-    **dict.fromkeys(
-        "MessageEvent HeroEvent LocEvent CoordEvent LocActionEvent".split(), "nlectl.levels"
-    ),
-}
 #: What decoding raises if the JSON is not what `encode` gave.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -88,20 +76,16 @@ def _generator(parts: list[Any]) -> np.random.Generator:
     return np.random.Generator(bits)
 
 
-@cache
-def _class(name: str) -> Any:
-    return pkgutil.resolve_name(f"{_CLASSES[name]}:{name}")
+def _statistics(parts: list[Any]) -> Any:
+    from gymnasium.wrappers.utils import RunningMeanStd  # an archive of games needs no Gymnasium
 
-
-def _instance(parts: list[Any]) -> Any:
-    name, attributes = parts
-    instance = object.__new__(_class(name))
-    vars(instance).update(attributes)
-    return instance
+    statistics = RunningMeanStd()  # type: ignore[no-untyped-call]
+    statistics.mean, statistics.var, statistics.count = parts
+    return statistics
 
 
 _SCALAR = _Kind("scalar", _array_parts, lambda parts: _array(parts)[()], is_mutable=False)
-_INSTANCE = _Kind("instance", lambda value: (type(value).__name__, vars(value)), _instance)
+_STATISTICS = _Kind("RunningMeanStd", lambda each: (each.mean, each.var, each.count), _statistics)
 _KINDS: dict[type, _Kind] = {
     tuple: _Kind("tuple", iter, tuple, is_mutable=False),
     frozenset: _Kind("frozenset", iter, frozenset, is_mutable=False),
@@ -122,14 +106,14 @@ _KINDS: dict[type, _Kind] = {
     np.ndarray: _Kind("array", _array_parts, _array),
     np.random.Generator: _Kind("Generator", _generator_parts, _generator),
 }
-_BY_NAME = {kind.name: kind for kind in (*_KINDS.values(), _SCALAR, _INSTANCE)}
+_BY_NAME = {kind.name: kind for kind in (*_KINDS.values(), _SCALAR, _STATISTICS)}
 
 
 def _other_kind(cls: type) -> _Kind:
     if issubclass(cls, np.generic) and cls.__module__ == "numpy":
         return _SCALAR
-    if cls.__name__ in _CLASSES and _class(cls.__name__) is cls:
-        return _INSTANCE
+    if (cls.__module__, cls.__name__) == ("gymnasium.wrappers.utils", _STATISTICS.name):
+        return _STATISTICS
     raise NotPlainError(f"a value of the type {cls.__module__}.{cls.__qualname__}")
 
 

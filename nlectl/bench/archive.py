@@ -1,10 +1,12 @@
 """An archive that a Go-Explore search has filled: its memory, its restores and its file."""
 
+import multiprocessing
 import random
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +16,7 @@ import gymnasium
 import numpy as np
 
 from nlectl import Archive, restore, tables
-from nlectl.bench.engines import THREE_KEYS, Engine
+from nlectl.bench.engines import THREE_KEYS, installed_engines
 from nlectl.bench.speed import Size
 from nlectl.portable.stress_worker.checks import memory_in_use
 
@@ -32,8 +34,8 @@ _ENVS, _STEPS_IN_A_ROUND, _CANDIDATES = 32, 32, 8
 _BYTES_FOR_A_STATE = (1 << 30) / 100_000
 
 Cell = tuple[int, ...]
-#: A name, a title, a unit, nlectl's figure, and nle's if there is one.
-Row = tuple[str, str, str, float, float | None]
+#: A name, a title, a unit, nlectl's figure, and nle's and the ratio if there is one.
+Row = tuple[str, str, str, float, float | None, float | None]
 
 
 def explore(archive: Archive, envs: Any, states: int) -> None:
@@ -43,7 +45,10 @@ def explore(archive: Archive, envs: Any, states: int) -> None:
 
     def keep(blstats: Any, is_alive: Any) -> None:
         for index in np.flatnonzero(is_alive).tolist():
-            cell, turn = tuple(blstats[index, _CELL].tolist()), blstats.item(index, tables.NLE_BL_TIME)
+            cell, turn = (
+                tuple(blstats[index, _CELL].tolist()),
+                blstats.item(index, tables.NLE_BL_TIME),
+            )
             if cell not in turns and len(cells) < states:
                 cells.append(cell)
             elif turn >= turns.get(cell, 0):
@@ -80,8 +85,11 @@ def _times(call: Callable[[Any], object], arguments: Iterable[Any]) -> list[floa
 class Search:
     name: str
 
-    def measure(self, engines: list[Engine], size: Size) -> list[Row]:
-        """Call it in a new process, as it reads the resident size."""
+    def in_new_process(self, size: Size) -> list[Row]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            return process.submit(self._measure, size).result()
+
+    def _measure(self, size: Size) -> list[Row]:
         count = size.of(10_000)
         envs = gymnasium.make_vec(_ID, _ENVS, num_threads=1, **_ARGUMENTS)
         env = gymnasium.make(_ID, **_ARGUMENTS)
@@ -96,8 +104,10 @@ class Search:
 
         restores = 1 / statistics.median(_times(partial(go, archive), cells[:2000]))
         resident, resets = memory_in_use()[0] - before, None
-        for nle in engines[1:]:
-            resets = 1 / statistics.median(_times(nle.raw_game(THREE_KEYS).reset, range(size.of(200))))
+        for nle in installed_engines()[1:]:
+            resets = 1 / statistics.median(
+                _times(nle.raw_game(THREE_KEYS).reset, range(size.of(200)))
+            )
         with tempfile.TemporaryDirectory(prefix="nlectl-bench-") as folder:
             archive.save(path := Path(folder, "archive"))
             archive.clear()
@@ -106,13 +116,19 @@ class Search:
             loads = count / (time.thread_time() - start)
         returns = count / sum(_times(partial(go, loaded), cells))
         return [
-            (self.name, f"Archive of {count:,}: {title}", unit, ours, theirs)
-            for title, unit, ours, theirs in (
-                ("memory per state", "bytes", resident / count, None),
-                ("file per state", "bytes", file_size / count, None),
-                ("median restore (nle: a reset)", "restores/s", restores, resets),
-                ("load", "states/s", loads, None),
-                ("all restores after a load", "restores/s", returns, resets),
+            (name, f"Archive of {count:,}: {title}", unit, ours, theirs, theirs and ours / theirs)
+            for name, title, unit, ours, theirs in (
+                ("archive-memory", "memory per state", "bytes", resident / count, None),
+                ("archive-file", "file per state", "bytes", file_size / count, None),
+                (
+                    "archive-restore",
+                    "median restore (nle: a reset)",
+                    "restores/s",
+                    restores,
+                    resets,
+                ),
+                ("archive-load", "load", "states/s", loads, None),
+                ("archive-pass", "every restore after a load", "restores/s", returns, resets),
             )
         ]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from nlectl.bench.archive import ARCHIVE, Search
 from nlectl.bench.engines import Engine, installed_engines
 from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
@@ -17,13 +18,14 @@ from nlectl.bench.stress import STRESS
 from nlectl.errors import SettingsError
 from nlectl.progress import Progress, silently
 
-MEASUREMENTS: dict[str, Workload | Footprint] = {
+MEASUREMENTS: dict[str, Workload | Footprint | Search] = {
     **{
         workload.name: workload
         for workload in (*WORKLOADS, STRESS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
     },
     **{workload.name: workload for workload in LEVEL_WORKLOADS},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
+    ARCHIVE.name: ARCHIVE,
 }
 
 
@@ -56,6 +58,8 @@ def run(
             warnings.simplefilter("ignore")  # nle's, about its spaces and its unclosed games
             if isinstance(measurement, Workload):
                 results.append(measure_speed(measurement, installed_engines(), size, rounds))
+            elif isinstance(measurement, Search):
+                results += (Result(*row) for row in measurement.in_new_process(size))
             else:
                 results.append(measure_memory(measurement, installed_engines(), size))
             gc.collect()

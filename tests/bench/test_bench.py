@@ -20,7 +20,9 @@ def bench(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("name", [name for name in runner.MEASUREMENTS if name != "batch-4096"])
+@pytest.mark.parametrize(
+    "name", [name for name in runner.MEASUREMENTS if name not in ("batch-4096", "archive")]
+)
 def test_each_measurement_has_something_to_compare_with(name):
     (result,) = runner.run([name], Size(envs=2, scale=0.005), rounds=2)
     if result.unit == "bytes":
