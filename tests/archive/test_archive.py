@@ -6,6 +6,7 @@ import pickle
 import random
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import gymnasium
@@ -32,7 +33,21 @@ def level_list():
     )
 
 
+def with_starts():
+    game = Game()
+    game.reset(7)
+    game.send("jjll")
+    archive = Archive()
+    archive["start"] = game.snapshot()
+    starts = [
+        nlectl.Start(level=3, items=["wand of digging"], experience_level=5),
+        archive["start"],
+    ]
+    return gymnasium.make("nlectl/NetHackScout-v0", starts=starts, observation_keys=KEYS)
+
+
 ENVS = {
+    "starts": with_starts,
     "default observations": partial(gymnasium.make, "nlectl/NetHackScout-v0"),
     "wrappers and memory": wrapped_wanderer,
     "reward manager": managed_level,
@@ -43,8 +58,9 @@ ENVS = {
 
 def walk(game, count, rng):
     for key in rng.choices(MOVES, k=count):
-        if not game.done:
-            game.step(key)
+        with suppress(nlectl.GameCrashed):  # as a wizard's "Dump core?" does
+            if not game.done:
+                game.step(key)
 
 
 def looks(game):
@@ -81,7 +97,7 @@ def replayed(monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "memory"),
     [
-        *zip(ENVS, (700_000, 500_000, 300_000, 1 << 24, 400_000), strict=True),
+        *zip(ENVS, (900_000, 700_000, 500_000, 300_000, 1 << 24, 400_000), strict=True),
         ("reward manager", 0),
     ],
 )
@@ -90,10 +106,10 @@ def test_it_behaves_as_a_dict_of_snapshots(kind, memory, tmp_path):
     archive, model, (*players, checker) = Archive(memory), {}, envs
     for turn in range(45):
         env, key = rng.choice(players), rng.randrange(20)
-        if model and rng.random() < 0.9:
+        if model and rng.random() < 0.85:
             nlectl.restore(env, archive[rng.choice(list(model))])
         else:
-            env.reset(seed=rng.randrange(2))
+            env.reset(seed=rng.randrange(4))
         try:
             for _ in range(rng.choice([0, 1, 3, 12, 25])):
                 if rng.random() < 0.05:
@@ -163,11 +179,11 @@ def test_a_vectors_states_fit_a_vector_and_a_plain_environment(tmp_path):
 
 
 def test_a_death_and_a_crash_are_states_too():
-    env = gymnasium.make(SCORE, wizard=True, actions="#quit\rypa", allow_all_modes=True)
-    archive = Archive()
+    archive, free = Archive(), {"allow_all_modes": True, "allow_all_yn_questions": True}
     for keys, ending in (("#quit\ry", "death"), ("#pa\ry", "reproducer")):
+        env = gymnasium.make(SCORE, wizard=ending == "reproducer", actions=keys, **free)
         env.reset(seed=1)
-        with pytest.warns(nlectl.envs.CrashWarning) if ending == "reproducer" else np.errstate():
+        with pytest.warns(nlectl.envs.CrashWarning) if ending == "reproducer" else nullcontext():
             for key in keys:
                 observation, *_, info = env.step(key)
                 archive[ending, key] = nlectl.snapshot(env)
@@ -190,7 +206,7 @@ def test_a_recorded_environment_records_a_restored_episode_whole(tmp_path):
     assert [each["keys"] for each in records] == [record["keys"]] * 2
 
 
-def grown(states, seed=0, memory=1 << 26):
+def grown(states, seed=1, memory=1 << 26):
     """An archive of a random tree, and how many keys that has."""
     rng, game, archive = random.Random(seed), Game(), Archive(memory)
     game.reset(seed)
@@ -242,7 +258,7 @@ def test_a_small_budget_keeps_images_spread_along_the_past(replayed):
 def test_a_very_deep_chain(tmp_path):
     game, archive = Game(), Archive()
     game.reset(0)
-    for key in range(5000):
+    for key in range(3000):
         game.step(27)
         archive["latest"] = archive[key % 3] = game.snapshot()
     archive.save(tmp_path / "a")

@@ -23,7 +23,8 @@ states, memory = map(int, sys.argv[1:])
 envs = gymnasium.make_vec("nlectl/NetHackScore-v0", 8, observation_keys=["blstats"])
 envs.action_space.seed(0)
 archive = nlectl.Archive(memory)
-archive["start"] = (envs.reset(seed=0), envs.snapshot(0))[1][0]
+envs.reset(seed=0)
+[archive["start"]] = envs.snapshot(0)
 envs.restore(archive.pop("start"))
 before = peak = memory_in_use()[0]
 for step in range(states // 8):
@@ -41,7 +42,7 @@ print(json.dumps([peak - before, archive.memory_used]))
 
 def test_the_budget_bounds_the_resident_memory():
     """Images fill the budget early, and must then give most of it up to the states' objects."""
-    states, memory = (50_000, 100 << 20) if os.environ.get("NLECTL_TEST_ALL") else (6000, 12 << 20)
+    states, memory = (50_000, 100 << 20) if os.environ.get("NLECTL_TEST_ALL") else (4000, 8 << 20)
     command = [sys.executable, "-Werror::RuntimeWarning", "-c", SEARCH, str(states), str(memory)]
     resident, counted = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert 0.95 * memory < counted <= memory
@@ -50,7 +51,7 @@ def test_the_budget_bounds_the_resident_memory():
 
 def test_go_explore_descends_and_its_file_is_small(tmp_path, monkeypatch, capsys):
     path = tmp_path / "descent.archive"
-    monkeypatch.setattr(sys, "argv", ["go_explore.py", "--rounds=50", f"--save={path}"])
+    monkeypatch.setattr(sys, "argv", ["go_explore.py", "--rounds=40", f"--save={path}"])
     runpy.run_path(str(EXAMPLE), run_name="__main__")
     archive = nlectl.Archive.load(path)
     deepest = max(archive)

@@ -83,7 +83,7 @@ def test_every_type_and_every_wrapper_is_saved(tmp_path):
     env = wrappers.MaxAndSkipObservation(wrappers.RecordEpisodeStatistics(env), 2)
     env = wrappers.NormalizeObservation(wrappers.TimeAwareObservation(wrappers.TimeLimit(env, 50)))
     env = wrappers.StickyAction(wrappers.NormalizeReward(wrappers.DelayObservation(env, 2)), 0.5)
-    env = wrappers.FrameStackObservation(env, 4)
+    env = wrappers.FrameStackObservation(wrappers.OrderEnforcing(env), 4)
     env.reset(seed=0)
     env.step(np.int64(2))
     env.unwrapped.memory["values"] = plain_values()
