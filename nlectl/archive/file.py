@@ -12,9 +12,10 @@ from typing import IO, Any
 from nlectl.archive import values
 from nlectl.archive.store import Entry, Fields, Store
 from nlectl.archive.tree import Node
+from nlectl.engine.checks import check_number
 from nlectl.engine.history import KEY_SIZE, Seeds
 from nlectl.engine.reproducer import settings_from_json, to_json
-from nlectl.engine.settings import Settings, check_number, read_data_files
+from nlectl.engine.settings import Settings, read_data_files
 from nlectl.errors import FormatError, SettingsError
 
 FORMAT = 1

@@ -11,7 +11,7 @@ from nlectl.archive import file, values
 from nlectl.archive.restoring import ArchivedSnapshot
 from nlectl.archive.store import Fields, Store
 from nlectl.core.snapshot import EnvSnapshot
-from nlectl.engine.settings import check_number
+from nlectl.engine.checks import check_number
 from nlectl.engine.snapshot import Snapshot
 from nlectl.errors import FormatError, SettingsError
 from nlectl.files import replacing
