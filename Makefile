@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
-.PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray
+.PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray test-trainers
 .PHONY: test-builds test-compat test-minihack test-arm64 parity-games dist image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
@@ -36,6 +36,9 @@ test-sanitizers: $(VENV)/installed-tox ## The host-side C under ASan, UBSan and 
 
 test-ray: $(VENV)/installed-tox ## stress --ray, on two nodes in a network namespace
 	$(TOX) -e ray
+
+test-trainers: $(VENV)/installed-tox ## SB3, TorchRL, PufferLib and RLlib learn. It needs g++
+	$(TOX) -e trainers
 
 test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in Docker, and the image
 	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/builder $(CURDIR)/tests/stress/test_guided.py

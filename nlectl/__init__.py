@@ -20,7 +20,7 @@ from nlectl.migrations import serve_moved_modules
 from nlectl.version import VERSION
 
 if TYPE_CHECKING:
-    from nlectl import actions, catalogue, envs, glyphs, levels, recordings, tables
+    from nlectl import actions, catalogue, envs, glyphs, integrations, levels, recordings, tables
     from nlectl.archive import Archive
     from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
@@ -62,6 +62,7 @@ __all__ = [
     "envs",
     "for_this_library",
     "glyphs",
+    "integrations",
     "levels",
     "load_reproducer",
     "read_prompt",
@@ -76,7 +77,7 @@ __all__ = [
 ]
 
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
-_MODULES = ("actions", "catalogue", "envs", "glyphs", "levels", "recordings", "tables")
+_MODULES = "actions catalogue envs glyphs integrations levels recordings tables".split()
 _HOMES = {
     "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",

@@ -17,10 +17,13 @@ TESTS = Path(__file__).parent
 OWN_ENVIRONMENT = {
     "torch": (
         "agent/",
+        "trainers/test_examples.py",
+        "trainers/test_sb3.py",
         "test_formats.py::test_json_keeps_every_field[env-report]",  # with PyTorch's fields
         "test_formats.py::test_json_keeps_every_field[eval]",
         "test_formats.py::test_json_keeps_every_field[train]",
     ),
+    "trainers": ("trainers/",),
     "upstream": ("compat/test_their_suites.py",),
     "ray": ("stress/test_ray.py",),
 }

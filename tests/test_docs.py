@@ -53,7 +53,8 @@ def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@each([page for page in PAGES if blocks(page, "python")])
+# tests/trainers runs that page's programs, which need the trainers.
+@each([page for page in PAGES if blocks(page, "python") and page.name != "trainers.md"])
 def test_a_pages_examples_run_in_order(page, tmp_path):
     (tmp_path / "examples.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     command = [sys.executable, "examples.py"]

@@ -14,8 +14,8 @@ import nlectl
 PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
         Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
-        RewardManager Seeds
-        SettingsError Snapshot StateError actions catalogue envs for_this_library glyphs levels
+        RewardManager Seeds SettingsError Snapshot StateError actions catalogue envs
+        for_this_library glyphs integrations levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
         text undefined_behaviour Archive""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection

@@ -39,4 +39,6 @@ def add_crops(crops: Sequence[Crop], slots: Any) -> tuple[Observation, Any]:
     native = ffi.new("nlectl_crop[]", fields)
     for row, slot in enumerate(slots):
         slot.crops, slot.crop_count = native + row * len(crops), len(crops)
+    for array in arrays.values():
+        array.flags.writeable = False  # `copy=False` shows them, and promises that
     return arrays, native

@@ -12,5 +12,5 @@ class StepStatus(IntEnum):
     ABORTED, RUNNING, DEATH, TASK_SUCCESSFUL = range(-1, 3)
 
 
-class CrashWarning(RuntimeWarning):
-    """A game crashed, and its episode was truncated."""
+class CrashWarning(UserWarning):
+    """A game crashed, and its episode was truncated. PufferLib would raise a RuntimeWarning."""

@@ -84,11 +84,13 @@ def test_a_numeric_info_holds_no_text():
 )
 def test_vector_kwargs_reach_the_native_env_and_stay_in_its_spec(mode):
     given = {"autoreset_mode": AutoresetMode.SAME_STEP, "copy": False, "observation_mode": "same"}
-    first = gymnasium.make_vec(SCORE, 2, mode, given, disable_env_checker=True)
+    first = gymnasium.make_vec(
+        SCORE, 2, mode, given, disable_env_checker=True, observation_keys=("glyphs", "chars_crop")
+    )
     for envs in (first, gymnasium.make_vec(first.spec)):
         assert isinstance(envs, NetHackVectorEnv)
         assert envs.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
-        assert not envs.reset()[0]["glyphs"].flags.writeable
+        assert [rows.flags.writeable for rows in envs.reset()[0].values()] == [False, False]
     assert len(given) == 3
     assert gymnasium.make_vec(SCORE, 2).autoreset_mode is AutoresetMode.NEXT_STEP
 

@@ -2,22 +2,16 @@
 
 import importlib.util
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from loopback import run_with_ray
 from running import run, run_json
 
 STRESS = "stress --levels 10-12,35 --trials 200 --keys 20 --stack-size 17000".split()
 
-# The namespaces have only loopback, and everything in them ends with this program.
 ON_TWO_NODES = """
-import fcntl, socket, struct, subprocess, sys, time
-assert open("/proc/net/route").read().count("\\n") <= 1  # the heading, and no route
-fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS, IFF_UP
-
+import subprocess, sys
 from ray.cluster_utils import Cluster
 node = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
 cluster = Cluster(initialize_head=True, head_node_args={**node, "include_dashboard": False})
@@ -38,13 +32,7 @@ pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="mak
 
 
 def on_two_nodes(stress):
-    isolated = "unshare --user --map-root-user --net --pid --mount-proc --kill-child".split()
-    subprocess.run(
-        [*isolated, sys.executable, "-c", ON_TWO_NODES, *stress],
-        env={**os.environ, "RAY_USAGE_STATS_ENABLED": "0"},
-        timeout=400,
-        check=True,
-    )
+    run_with_ray(ON_TWO_NODES, *stress)
     assert Path("status").read_text().split() == ["3", "2"]
     return json.loads(Path("result.json").read_text())
 

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, monkeypatch):
+    """Trainers write logs and checkpoints where they run."""
+    monkeypatch.chdir(tmp_path)
