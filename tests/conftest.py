@@ -81,6 +81,7 @@ ONLY_ON_LINUX = {
         "engine/test_containment.py::test_a_limit_on_the_address_space_is_named",
         "engine/test_containment.py::test_a_process_holds_as_many_games_as_a_vector",
         "engine/test_descriptions.py::test_a_description_that_faults_is_left_out",
+        "levels/test_server.py",
         "stress/test_stress.py::test_injected_faults_in_the_worker[leak",
     ),
     "macOS loads no library that was edited after it was signed": (

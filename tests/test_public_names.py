@@ -32,7 +32,7 @@ PUBLIC = {
     "nlectl.levels": """AbstractRewardManager CoordEvent Event GroupedRewardManager HeroEvent
         LastMessageEvent LevelGenerator LocActionEvent LocEvent MessageEvent MiniHack
         MiniHackNavigation MiniHackSkill RewardManager SequentialRewardManager StairsEvent
-        UnseenLocActionEvent level_settings""",
+        UnseenLocActionEvent level_named level_settings""",
     "nlectl.recordings": """Channel CutRecordingWarning Info Record iter_arrays iter_records
         read_arrays read_info""",
     "nlectl.tables": """Attack Command Monster ObjectType Symbol characters commands constants

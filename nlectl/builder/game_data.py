@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nlectl.artifacts.targets import Target
-from nlectl.builder.compiler import Compiler
+from nlectl.builder.compiler import WARNINGS, Compiler
 from nlectl.builder.passes.calls import check_calls, define_calls
 from nlectl.builder.passes.ir import Module
 from nlectl.errors import BuildError
@@ -33,14 +33,30 @@ _TOOL_PREPROCESSOR_FLAGS = (
     # Each statement of a block stays on the parser's stack, which by default holds only 500.
     f"-DYYSTACKSIZE={1 << 20}",
 )
+_SERVER = "native/tools/level_server"
 _TOOLS = {
     "makedefs": "util/makedefs src/monst src/objects",
     "lev_comp": "util/lev_main util/panic src/alloc src/decl src/drawing src/monst src/objects "
-    "sys/share/lev_yacc sys/share/lev_lex",
+    f"sys/share/lev_yacc sys/share/lev_lex {_SERVER}",
     "dgn_comp": "util/dgn_main util/panic src/alloc sys/share/dgn_yacc sys/share/dgn_lex",
     "dlb": "util/dlb_main util/panic src/alloc src/dlb",
     "tilemap": "win/share/tilemap",
 }
+_LEVEL_COMPILER_EDITS = {
+    # It copies all of a level's opcodes to add one, which takes quadratic time.
+    b"tmp = (_opcode *) alloc(sizeof(_opcode) * (nop + 1));": (
+        b"tmp = nop & (nop - 1) ? sp->opcodes : (_opcode *) alloc(sizeof *tmp * (2 * nop + 1));"
+    ),
+    b"if (sp->opcodes && nop)": b"if (nop && tmp != sp->opcodes)",
+    # The server comes before it, and takes its output.
+    b"main(argc, argv)": b"stock_main(argc, argv)",
+    b"exit(errors_encountered ?": b"return (errors_encountered ?",
+    b"open(lbuf,": b"open_level(lbuf,",
+    b"write(fd,": b"write_level(fd,",
+}
+_SERVERS_FUNCTIONS = (
+    b"int open_level(const char *, int, int); long write_level(int, const void *, unsigned long);\n"
+)
 _TEXTS = (
     "help hh cmdhelp keyhelp history opthelp wizhelp dungeon tribute bogusmon data engrave "
     "epitaph oracles options quest.dat rumors"
@@ -79,10 +95,11 @@ def _compile_tool_source(
     """Its IR, and its object's path."""
     stem = Path(source).name
     with_libc = ("-target", target.zig_triple, *_TOOL_FLAGS, *_TOOL_PREPROCESSOR_FLAGS)
-    text = compiler.preprocess("cc", with_libc, f"nethack/{source}.c", f"tool_{stem}")
+    file, warnings = (f"{source}.c", WARNINGS) if source == _SERVER else (f"nethack/{source}.c", ())
+    text = compiler.preprocess("cc", with_libc, file, f"tool_{stem}", warnings)
     if source == "util/lev_main":
         path = compiler.folder / text
-        path.write_bytes(_grow_opcodes_by_doubling(path.read_bytes()))
+        path.write_bytes(_edit_level_compiler(path.read_bytes()))
     flags, ir = ("-target", target.llvm_triple, *_TOOL_FLAGS), f"{folder}/tool_{stem}.ll"
 
     def read() -> Module:
@@ -96,19 +113,12 @@ def _compile_tool_source(
     return read(), compiler.compile("clang", flags, ir, f"{folder}/tool_{stem}.o")
 
 
-def _grow_opcodes_by_doubling(source: bytes) -> bytes:
-    """lev_comp copies all of a level's opcodes to add one, which takes quadratic time."""
-    edits = {
-        b"tmp = (_opcode *) alloc(sizeof(_opcode) * (nop + 1));": (
-            b"tmp = nop & (nop - 1) ? sp->opcodes : (_opcode *) alloc(sizeof *tmp * (2 * nop + 1));"
-        ),
-        b"if (sp->opcodes && nop)": b"if (nop && tmp != sp->opcodes)",
-    }
-    for old, new in edits.items():
-        if source.count(old) != 1:
+def _edit_level_compiler(source: bytes) -> bytes:
+    for old, new in _LEVEL_COMPILER_EDITS.items():
+        if not (edited := re.subn(rb"\b" + re.escape(old), new, source))[1]:
             raise BuildError(f"the game's lev_main.c no longer has `{old.decode()}`")
-        source = source.replace(old, new)
-    return source
+        source = edited[0]
+    return _SERVERS_FUNCTIONS + source
 
 
 def _check_levels_distinct(folder: Path, names: Sequence[str]) -> None:

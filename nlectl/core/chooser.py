@@ -1,6 +1,7 @@
 """The first step of every episode: choose its seed, its start and its settings."""
 
 import dataclasses
+import itertools
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,8 @@ from nlectl.engine.snapshot import Snapshot
 from nlectl.engine.start import Start
 from nlectl.errors import LevelError, SettingsError
 
+_LEVEL_TRIES = 100
+
 
 class ResetOptions(NamedTuple):
     #: As in nle, a wizkit stays for later resets.
@@ -36,6 +39,7 @@ class Chooser:
         self.has_starts = False
         #: The start that each slot last drew.
         self.drawn = [NO_START] * count
+        self.bad_level: LevelError | None = None
         #: A slot's own settings, while its game has those of a start.
         self._set_aside: dict[int, Settings] = {}
         self._last_given: tuple[list[Any], list[Start | Snapshot]] = [], []
@@ -110,6 +114,23 @@ class Chooser:
             if wizkit is not None:
                 settings = dataclasses.replace(settings, wizkit=wizkit)
             commands[index] = self._prepare(index, each, settings)
+
+    def choose_late(
+        self, indices: Sequence[int], commands: Commands, options: ResetOptions | None = None
+    ) -> None:
+        """Other games have been played, whose results an error would lose. So a bad level is
+        passed over, and kept in `bad_level` for the next step to raise.
+        """
+        first = None
+        for tries in itertools.count(1):
+            try:
+                self.choose(indices, commands, options)
+                break
+            except LevelError as error:
+                if not error.envs or tries == _LEVEL_TRIES:
+                    raise
+                first = first or error
+        self.bad_level = self.bad_level or first
 
     def _draw_start(self, index: int, seeds: Seeds) -> Drawn:
         if not (start_set := self.start_sets[index]).starts:

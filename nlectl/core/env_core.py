@@ -110,6 +110,7 @@ class EnvCore:
             for name in ("batch", "chooser", "_step"):
                 vars(self).pop(name, None)
             self._views, self._outputs = {}, OutputBuffers({}, 1)
+            self.task.close()
             if self.recorder:
                 self.recorder.close()
 
@@ -156,9 +157,16 @@ class EnvCore:
             streams = self.chooser.streams
             streams[index] = streams[index]._replace(state=seeds.core if seeds else None)
 
-    def reset(self, indices: Sequence[int], options: ResetOptions | None = None) -> Crashes:
+    def reset(
+        self,
+        indices: Sequence[int],
+        options: ResetOptions | None = None,
+        *,
+        ends_step: bool = False,
+    ) -> Crashes:
         commands = np.full(len(self.batch.games), self.batch.SKIP, np.int32)
-        self.chooser.choose(indices, commands, options)
+        choose = self.chooser.choose_late if ends_step else self.chooser.choose
+        choose(indices, commands, options)
         self._not_begun.difference_update(indices)
         crashes = self._play(commands, indices)
         self._check_recorder()
@@ -169,6 +177,9 @@ class EnvCore:
         outcomes, commands = self.batch.outcomes, self.actions.key_array.take(actions)
         if self._not_begun:
             raise StateError("the episodes have not all begun", "Reset them.")
+        if error := self.chooser.bad_level:
+            self.chooser.bad_level = None
+            raise error
         ended = []
         if self._may_have_ended:
             ended = (outcomes["terminated"] | outcomes["truncated"]).nonzero()[0].tolist()
@@ -216,7 +227,8 @@ class EnvCore:
                     break
                 commands, tries = np.full_like(commands, batch.SKIP), tries + 1
                 drawn = {index: self.chooser.drawn[index] for index in retries}
-                self.chooser.choose(retries, commands, ResetOptions(starts=drawn))
+                choose = self.chooser.choose_late if self.is_vector else self.chooser.choose
+                choose(retries, commands, ResetOptions(starts=drawn))
             self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
             if resets:
                 self.task.begin_all(resets, batch)

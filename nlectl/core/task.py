@@ -63,6 +63,9 @@ class Task:
     def __init__(self, goal: Goal) -> None:
         self._goal = goal
 
+    def close(self) -> None:
+        """The environment is closed."""
+
     def labels(self) -> Mapping[str, NDArray[np.int64]]:
         """Entries for `info` that say what each game's episode is, such as its level."""
         return {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from nlectl.engine.history import Seeds
 from nlectl.engine.observations import Observation, layouts
-from nlectl.engine.settings import Settings, encode
+from nlectl.engine.settings import Settings, encode, with_data_files
 from nlectl.errors import SettingsError
 from nlectl.gamedata import characters
 from nlectl.gamedata.nhdat import read_archive
@@ -28,7 +28,7 @@ class Block:
 
     def __init__(self, settings: Settings, observation: Observation) -> None:
         ffi, c = library().ffi, library().c
-        native, buffers = _to_native(settings), _buffers(observation)
+        native, buffers = _native(settings), _buffers(observation)
         created = c.nlectl_create(native.pointer, buffers)
         if not created:
             raise MemoryError(f"cannot make another game: {_limit_reached(ffi.errno)}")
@@ -37,7 +37,7 @@ class Block:
         self.pointer = ffi.gc(created, lambda game, _in_use=in_use: destroy(game))
 
     def set_settings(self, settings: Settings) -> int:
-        native = _to_native(settings)
+        native = _native(settings)
         status: int = library().c.nlectl_set_settings(self.pointer, native.pointer)
         if not status:
             self._in_use[0] = native
@@ -79,22 +79,42 @@ def _symbol_sets() -> bytes:
     return library().read("symbols")
 
 
-def _file_table(files: dict[str, bytes]) -> tuple[Any, list[Any]]:
-    """An array of `nlectl_file`, and what it points to."""
-    ffi = library().ffi
-    rows = [(ffi.new("char[]", encode(n)), ffi.from_buffer(b), len(b)) for n, b in files.items()]
-    return ffi.new("nlectl_file[]", rows), rows
+def _file_rows(files: dict[str, bytes]) -> list[Any]:
+    """The fields of each `nlectl_file`, which keep alive what they point to."""
+    view = library().ffi.from_buffer
+    return [(view(encode(name) + b"\0"), view(data), len(data)) for name, data in files.items()]
 
 
 @lru_cache(maxsize=8)
 def _archive_table(nhdat: bytes | None) -> tuple[Any, list[Any]]:
-    """Made once, since settings that differ in one level would each pay for 150 files."""
+    """Made once, since settings that differ in anything else would each pay for 150 files."""
     files = stock_files() if nhdat is None else read_archive(nhdat)
-    return _file_table({**files, "symbols": _symbol_sets()})
+    rows = _file_rows({**files, "symbols": _symbol_sets()})
+    return library().ffi.new("nlectl_file[]", rows), rows
+
+
+def _native(settings: Settings) -> _NativeSettings:
+    """A level may change at every reset, so only its game holds it, and no cache."""
+    own = dict(settings.data_files)
+    archive = (("nhdat", own.pop("nhdat")),) if "nhdat" in own else ()
+    if not own:
+        return _to_native(settings)
+    return _with_files(_to_native(with_data_files(settings, archive)), own)
+
+
+def _with_files(native: _NativeSettings, files: dict[str, bytes]) -> _NativeSettings:
+    """The game opens the first file that has the name, so these hide any that it had."""
+    ffi, rows = library().ffi, _file_rows(files)
+    pointer = ffi.new("nlectl_settings *", native.pointer[0])
+    table, count = ffi.new("nlectl_file[]", len(rows) + pointer.file_count), len(rows)
+    table[0:count], table[count : len(table)] = rows, pointer.files[0 : pointer.file_count]
+    pointer.files, pointer.file_count = table, len(table)
+    return _NativeSettings(pointer, [native, rows, table])
 
 
 @lru_cache(maxsize=256)
 def _to_native(settings: Settings) -> _NativeSettings:
+    """Its only data file, if it has any, is an archive."""
     ffi = library().ffi
     owned: list[Any] = []
 
@@ -105,13 +125,8 @@ def _to_native(settings: Settings) -> _NativeSettings:
     def string(text: str) -> Any:
         return keep(ffi.new("char[]", encode(text)))
 
-    own = dict(settings.data_files)
-    archived, _ = keep(_archive_table(own.pop("nhdat", None)))
+    files, _ = keep(_archive_table(dict(settings.data_files).get("nhdat")))
     texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
-    given, _ = keep(_file_table(own | {name: encode(text) for name, text in texts.items() if text}))
-    # The game opens the first file that has the name, so a given one hides the archive's.
-    files = keep(ffi.new("nlectl_file[]", len(given) + len(archived)))
-    ffi.buffer(files)[:] = ffi.buffer(given)[:] + ffi.buffer(archived)[:]
     role, race, gender, alignment = characters.parse(settings.character)
     fields = {
         "role": role,
@@ -138,7 +153,8 @@ def _to_native(settings: Settings) -> _NativeSettings:
             "items": keep(ffi.new("char *[]", [*map(string, start.items), ffi.NULL])),
         }
         fields["start"] = keep(ffi.new("nlectl_start *", native_start))
-    return _NativeSettings(ffi.new("nlectl_settings *", fields), owned)
+    native = _NativeSettings(ffi.new("nlectl_settings *", fields), owned)
+    return _with_files(native, {name: encode(text) for name, text in texts.items() if text})
 
 
 def _limit_reached(error: int) -> str:

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any
 
 from nlectl.errors import NlectlError, SettingsError
 
@@ -31,6 +31,6 @@ def check_lines(setting: str, values: Any, limit: int) -> tuple[str, ...]:
 def check_number(
     what: str, value: Any, least: int, most: int, error: type[NlectlError] = SettingsError
 ) -> int:
-    if not isinstance(value, SupportsIndex) or not least <= operator.index(value) <= most:
+    if not hasattr(type(value), "__index__") or not least <= operator.index(value) <= most:
         raise error(f"{what} is a whole number from {least:,} to {most:,}, not {value!r:.60}")
     return operator.index(value)

@@ -21,7 +21,7 @@ Part = tuple[SeedFields | None, bytes]
 
 
 def _checked_seed(value: Any) -> int:
-    is_integer = isinstance(value, SupportsIndex) and not isinstance(value, bool)
+    is_integer = hasattr(type(value), "__index__") and not isinstance(value, bool)
     if not is_integer or not 0 <= operator.index(value) < SEED_LIMIT:
         raise SettingsError(f"a seed is a whole number from 0 to 2**64 - 1, not {value!r}")
     return operator.index(value)

@@ -96,6 +96,13 @@ def check_settings(
     return with_start(settings, start) if start else settings
 
 
+def with_data_files(settings: Settings, files: Files) -> Settings:
+    """As `replace`, in a fifth of the time, since a reset to another level does this twice."""
+    changed = object.__new__(Settings)
+    vars(changed).update(vars(settings), data_files=files)
+    return changed
+
+
 def with_start(settings: Settings, start: Start) -> Settings:
     character = settings.character if start.character is None else start.character
     return replace(settings, character=character, start=_beyond_character(start))

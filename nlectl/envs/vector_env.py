@@ -141,7 +141,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 info = self._info.after_step(crashes)
             elif has_any(ended := terminated | truncated):
                 final = self._info.of_endings(ended, observation, crashes)
-                info = self._info.after_step(core.reset(np.flatnonzero(ended).tolist())) | final
+                crashes = core.reset(np.flatnonzero(ended).tolist(), ends_step=True)
+                info = self._info.after_step(crashes) | final
                 observation = self._frames.begin(core.observe(), ended)
             else:
                 info = self._info.after_step(crashes)

@@ -20,6 +20,7 @@ from nlectl.levels.rewards import (
     SequentialRewardManager,
 )
 from nlectl.levels.settings import level_settings
+from nlectl.levels.source import level_named
 
 __all__ = [
     "AbstractRewardManager",
@@ -39,5 +40,6 @@ __all__ = [
     "SequentialRewardManager",
     "StairsEvent",
     "UnseenLocActionEvent",
+    "level_named",
     "level_settings",
 ]

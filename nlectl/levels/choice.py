@@ -1,6 +1,5 @@
 """Which level each episode of a custom-level task plays."""
 
-import dataclasses
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 
 from nlectl.core.task import Task
 from nlectl.engine.history import Seeds
-from nlectl.engine.settings import Files, Settings
+from nlectl.engine.settings import Files, Settings, with_data_files
 from nlectl.errors import LevelError
-from nlectl.levels.compiler import compile_levels, with_level
+from nlectl.levels.compiler import compile_level, with_level
+from nlectl.levels.server import Server, shared_server
 from nlectl.levels.source import Des, Source, read_source
 from nlectl.tasks import Goal
 
@@ -40,6 +40,11 @@ class LevelChoice(Task):
         self._joined_with: tuple[list[Any], Stream | None] = [], None
         #: What functions have made for a reset that another game's bad level then stopped.
         self._made: dict[int, tuple[Seeds, bytes]] = {}
+        #: Held once levels begin to change, so that the compiler stays running.
+        self._server: Server | None = None
+
+    def close(self) -> None:
+        self._server = None
 
     def add_game(self, files: Files, levels: Any = None) -> None:
         """A vector's games join one by one, and share the list that they are all given."""
@@ -53,6 +58,7 @@ class LevelChoice(Task):
             self.use_level([levels], [row])
             if is_list(levels):
                 self._joined_with = list(levels), self.streams[row]
+            self._server = None
 
     def use_stream(self, row: int, stream: Stream | None) -> None:
         self.streams[row] = stream
@@ -69,9 +75,9 @@ class LevelChoice(Task):
                 "To have each environment draw from a list, give [levels] * envs.num_envs.",
             )
         distinct = {id(entry): entry for entry in entries}
-        single = {key: each for key, each in distinct.items() if is_one_level(each)}
-        levels = dict(zip(single, _compile_all(list(single.values())), strict=True))
-        streams = {key: _stream(each) for key, each in distinct.items() if key not in single}
+        self._server = self._server or shared_server()
+        levels = {key: _compile(each) for key, each in distinct.items() if is_one_level(each)}
+        streams = {key: _stream(each) for key, each in distinct.items() if key not in levels}
         for row, key in zip(rows, map(id, entries), strict=True):
             self.use_stream(row, streams.get(key))
             if key in levels:
@@ -87,26 +93,21 @@ class LevelChoice(Task):
             if row in made:
                 self.files[row] = with_level(self.files[row], made[row])
             if last.data_files != (files := self.files[row]):
-                settings[row] = dataclasses.replace(last, data_files=files)
+                settings[row] = with_data_files(last, files)
 
     def skip_choice(self, row: int) -> None:
         self._places[row] = _NOT_LISTED
 
     def _make_levels(self, seeds: Mapping[int, Seeds]) -> dict[int, bytes]:
         """For the rows that have a function."""
-        sources: dict[int, Source] = {}
         errors: dict[int, LevelError] = {}
         for row, seed in seeds.items():
             if callable(make := self.streams[row]) and self._made.get(row, [None])[0] != seed:
+                self._server = self._server or shared_server()
                 try:
-                    sources[row] = _call(make, seed)
+                    self._made[row] = seed, compile_level(_call(make, seed))
                 except LevelError as error:
                     errors[row] = error
-        for row, level in zip(sources, compile_levels(list(sources.values())), strict=True):
-            if isinstance(level, LevelError):
-                errors[row] = level
-            else:
-                self._made[row] = seeds[row], level
         if errors:
             first = errors[min(errors)]
             first.envs = tuple(sorted(errors))
@@ -143,16 +144,18 @@ def _stream(levels: Any) -> Stream:
         return function
     if not len(levels):
         raise LevelError("the list of levels is empty")
-    return tuple(_compile_all(levels))
+    compiled = []
+    for place, level in enumerate(levels):
+        try:
+            compiled.append(_compile(level))
+        except LevelError as error:
+            error.add_hint(f"It is level {place} of the list.")
+            raise
+    return tuple(compiled)
 
 
-def _compile_all(levels: Sequence[Any]) -> list[bytes]:
-    compiled: list[bytes] = []
-    for level in compile_levels([read_source(each) for each in levels]):
-        if isinstance(level, LevelError):
-            raise level
-        compiled.append(level)
-    return compiled
+def _compile(des: Any) -> bytes:
+    return compile_level(read_source(des))
 
 
 def _draw(seeds: Seeds, count: int) -> int:

@@ -1,34 +1,61 @@
 """Compiles a level with NetHack's own lev_comp."""
 
+import hashlib
+import os
 import re
 import signal
 import struct
-import subprocess
-import tempfile
-from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
+import threading
+from collections import OrderedDict
 
 from nlectl.engine.settings import Files
-from nlectl.errors import BuildError, LevelError, NlectlError
+from nlectl.levels import server
 from nlectl.levels.dungeon import dungeon_with_first_level
-from nlectl.levels.source import Des, Source, read_source
-from nlectl.levels.validation import LEVEL_NAME, validate
-from nlectl.loader import library
+from nlectl.levels.source import LEVEL_NAME, Des, Source, read_source
+from nlectl.levels.validation import validate
 
 LEVEL_FILE = f"{LEVEL_NAME}.lev"
-REMEMBERED_LEVELS = 16_384
-TIME_LIMIT = 20  # seconds
+REMEMBERED_BYTES = 16 << 20
 #: NetHack runs no more of a level's instructions than this, and leaves the rest of it out.
 INSTRUCTION_LIMIT = 65_536
 
 _HEADER = struct.Struct("<40xq")  # the version, then the number of instructions
-_COMPLAINT = re.compile(r"^in: line (\d+)(?:, pos -?\d+| : WARNING ): (.*)", re.MULTILINE)
-_WRITE_FAILED = re.compile(rb"^in: line \d+, pos -?\d+: Can't write output file", re.MULTILINE)
+_COMPLAINT = re.compile(r"^\(stdin\): line (\d+)(?:, pos -?\d+| : WARNING ): (.*)", re.MULTILINE)
 _WORDINGS = {
     r"!( +Making ordinary room.*)?$": "",
     r'^syntax error at ""$': "syntax error at the end of the file",
 }
+
+
+class _Remembered:
+    """The levels that were used last, by the hashes of their texts."""
+
+    _OVERHEAD = 200  # Python's bytes for each
+
+    def __init__(self) -> None:
+        self._levels: OrderedDict[bytes, bytes] = OrderedDict()
+        self._size, self._lock = 0, threading.Lock()
+
+    def get(self, key: bytes) -> bytes | None:
+        with self._lock:
+            if key in self._levels:
+                self._levels.move_to_end(key)
+            return self._levels.get(key)
+
+    def add(self, key: bytes, level: bytes) -> None:
+        with self._lock:
+            self._size += (len(level) + self._OVERHEAD) * (key not in self._levels)
+            self._levels[key] = level
+            while self._size > REMEMBERED_BYTES:
+                self._size -= len(self._levels.popitem(last=False)[1]) + self._OVERHEAD
+
+    def after_fork(self) -> None:
+        if self._lock.locked():  # by a thread that the child lacks
+            self._levels, self._size, self._lock = OrderedDict(), 0, threading.Lock()
+
+
+_remembered = _Remembered()
+os.register_at_fork(after_in_child=_remembered.after_fork)
 
 
 def level_files(des: Des) -> dict[str, bytes]:
@@ -41,76 +68,31 @@ def with_level(files: Files, level: bytes) -> Files:
     return tuple(sorted((dict(files) | own).items()))
 
 
-def compile_levels(sources: Sequence[Source]) -> list[bytes | LevelError]:
-    results: list[bytes | LevelError] = []
-    for source in sources:
-        try:
-            results.append(compile_level(source))
-        except LevelError as error:
-            results.append(error)
-    return results
-
-
-@lru_cache(maxsize=REMEMBERED_LEVELS)
 def compile_level(source: Source) -> bytes:
-    text, chosen = validate(source)
-    try:
-        with tempfile.TemporaryDirectory(prefix="nlectl-") as folder:
-            Path(folder, "in").write_bytes(text)
-            done, level = _run_compiler(source, folder), Path(folder, f"{chosen}.lev")
-            _check_written(done, level)
-            _check(source, done)
-            if not level.exists():
-                hint = "Begin with: MAZE: \"mylevel\", ' '"
-                raise source.error(None, "it describes no level", hint)
-            return _checked_length(source, level.read_bytes())
-    except OSError as error:
-        place = tempfile.tempdir or "TMPDIR"  # unset if Python found no folder to write in
-        raise NlectlError(
-            f"cannot write the temporary files for a level in {place}: {error.strerror or error}",
-            "Free some space there, or set TMPDIR to another folder.",
-        ) from error
+    """Many levels compile five times as fast while the caller holds `shared_server()`."""
+    key = hashlib.sha256(source.text).digest()
+    if not (level := _remembered.get(key)):
+        try:
+            answer = server.shared_server().compile(validate(source) or b"\n")
+        except TimeoutError:
+            cause = f"the level compiler ran for over {server.TIME_LIMIT:g} s"
+            raise source.error(None, cause) from None
+        _remembered.add(key, level := _checked(source, answer))
+    return level
 
 
-def _run_compiler(source: Source, folder: str) -> subprocess.CompletedProcess[bytes]:
-    program = library().program("lev_comp")
-    try:
-        return subprocess.run(
-            [program, "in"],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=TIME_LIMIT,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise source.error(None, f"the level compiler ran for over {TIME_LIMIT} s") from None
-    except OSError as error:
-        raise BuildError(f"cannot run {program}: {error.strerror}") from error
-
-
-def _check_written(done: subprocess.CompletedProcess[bytes], level: Path) -> None:
-    """lev_comp does not say why a write failed, so make one that fails for the same reason."""
-    if done.returncode == -signal.SIGXFSZ or _WRITE_FAILED.search(done.stderr):
-        with level.open("ab") as file:
-            file.write(bytes(1 << 16))
-        raise OSError("the level compiler could not write its output")
-
-
-def _check(source: Source, done: subprocess.CompletedProcess[bytes]) -> None:
+def _checked(source: Source, answer: server.Answer) -> bytes:
     """A warning counts too: each says that the level is not the one that was described."""
-    output = done.stderr.decode("utf-8", "replace")
-    if complaint := _COMPLAINT.search(output):
+    code, complaints, level = answer
+    if complaint := _COMPLAINT.search(complaints):
         line = min(int(complaint[1]), source.text.count(b"\n"))
         raise source.error(line, _reworded(complaint[2]))
-    if done.returncode < 0:
-        cause = f"the level compiler crashed ({signal.Signals(-done.returncode).name})"
-        raise source.error(None, cause)
-    if done.returncode:
-        raise source.error(None, f"the level compiler failed: {' '.join(output.split())}")
-
-
-def _checked_length(source: Source, level: bytes) -> bytes:
+    if code < 0:
+        raise source.error(None, f"the level compiler crashed ({signal.Signals(-code).name})")
+    if code:
+        raise source.error(None, f"the level compiler failed: {' '.join(complaints.split())}")
+    if not level:
+        raise source.error(None, "it describes no level", "Begin with: MAZE: \"mylevel\", ' '")
     (count,) = _HEADER.unpack_from(level)
     if count > INSTRUCTION_LIMIT:
         cause = f"it compiles to {count:,} instructions, and NetHack runs {INSTRUCTION_LIMIT:,}"

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from nlectl import tables
 from nlectl.errors import LevelError
 from nlectl.levels import escaping
-from nlectl.levels.validation import LEVEL_NAME, MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
+from nlectl.levels.source import LEVEL_NAME
+from nlectl.levels.validation import MAP_HEIGHT_LIMIT, MAP_WIDTH_LIMIT
 from nlectl.pickling import pickled_from
 
 Coord = Sequence[int]

@@ -3,7 +3,9 @@
 import codecs
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from nlectl.errors import LevelError
@@ -11,6 +13,11 @@ from nlectl.files import read_limited
 from nlectl.minihack_tasks import NAMED
 
 SIZE_LIMIT = 1 << 20
+#: Of a text that describes several levels, this one is played.
+LEVEL_NAME = "mylevel"
+
+_HEADING = re.compile(rb'(?m)^([ \t]*(?:MAZE|LEVEL)\s*:\s*)"(.*?)"')
+_NAME_AFTER_PATH = re.compile(r"(?is)(.+\.des):([^/]+)")
 
 
 class MakesDes(Protocol):
@@ -23,8 +30,11 @@ Des = str | os.PathLike[str] | MakesDes
 
 @dataclass(frozen=True)
 class Source:
-    name: str = field(compare=False)  # so that one text is compiled once, under any name
+    name: str
     text: bytes  # each line ends in one newline
+
+    def get_des(self) -> str:
+        return self.text.decode("utf-8", "replace")
 
     def error(self, line: int | None, cause: str, hint: str = "") -> LevelError:
         cause = _printable(cause)
@@ -37,13 +47,39 @@ class Source:
         return error
 
 
+def level_named(des: Des, name: str) -> Source:
+    """One of the levels of a file or a text that describes several."""
+    source = read_source(des)
+    names = [heading[2] for heading in _HEADING.finditer(source.text)]
+    if not isinstance(name, str) or (wanted := _encode(name)) not in names:
+        raise source.error(None, f"it has no level named {name!r:.60}", list_of(names))
+
+    def renamed(heading: re.Match[bytes]) -> bytes:
+        own = b"other" if heading[2] == LEVEL_NAME.encode() else heading[2]
+        return b'%s"%s"' % (heading[1], LEVEL_NAME.encode() if heading[2] == wanted else own)
+
+    return Source(source.name, _HEADING.sub(renamed, source.text))
+
+
+def list_of(names: Iterable[bytes]) -> str:
+    listed = b", ".join(names).decode("utf-8", "replace")
+    return listed and f"Choose from: {_printable(listed)}."
+
+
 def read_source(des: Any) -> Source:
+    if isinstance(des, Source):
+        return des
     if hasattr(des, "get_des"):
-        return _tidy("<LevelGenerator>", _encode(des.get_des()))
+        if not isinstance(text := des.get_des(), str):
+            raise LevelError(f"{type(des).__name__}.get_des returned {text!r:.60}, not text")
+        return _tidy("<LevelGenerator>", _encode(text))
     if isinstance(des, str) and re.search(r"[\r\n]|^\W*(MAZE|LEVEL)\s*:|^$", des):
         return _tidy("<des text>", _encode(des))
     if isinstance(des, str | os.PathLike):
-        return _tidy(os.fsdecode(des), _read(os.fsdecode(des)))
+        path = os.fsdecode(des)
+        if (named := _NAME_AFTER_PATH.fullmatch(path)) and not os.path.lexists(path):
+            return level_named(Path(named[1]), named[2])
+        return _tidy(path, _read(path))
     raise LevelError(f"des_file takes a file's path, its text or a LevelGenerator, not {des!r:.60}")
 
 
@@ -71,7 +107,7 @@ def _tidy(name: str, text: bytes) -> Source:
     if b"\0" in text:
         raise Source(name, b"").error(None, "it holds zero bytes", "Save it as UTF-8, not UTF-16.")
     lines = text.removeprefix(codecs.BOM_UTF8).splitlines()
-    return Source(name, b"".join(line + b"\n" for line in lines))
+    return Source(name, b"\n".join([*lines, b""]))
 
 
 def _printable(text: str) -> str:

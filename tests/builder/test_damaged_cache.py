@@ -1,4 +1,4 @@
-"""A cache or a temporary folder that stops working, before a program starts or under it."""
+"""A cache that stops working, before a program starts or under it."""
 
 import os
 import shutil
@@ -111,15 +111,6 @@ def test_a_noexec_cache_is_named(python, build, entry, is_built):
         assert done.returncode == 1
         assert "mounted noexec" in done.stderr
         assert "Set NLECTL_CACHE_DIR" in done.stderr
-
-
-@pytest.mark.parametrize("size", ["4k", "12k"], ids=["for the text", "for the compiled level"])
-def test_a_full_temporary_folder_is_named(python, host_artifact, tmp_path, size):
-    under = after_mounting(f"mount -t tmpfs -o size={size} none '{tmp_path}'")
-    done = python("-c", COMPILE, under=under, TMPDIR=tmp_path, NLECTL_LIBRARY=host_artifact.folder)
-    assert done.stderr.startswith("NlectlError: cannot write the temporary files")
-    assert f"in {tmp_path}: No space left on device" in done.stderr
-    assert "set TMPDIR" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,18 @@ import codecs
 import itertools
 import pickle
 import random
+import re
 import string
-import subprocess
 
 import gymnasium
 import pytest
 from rooms import NAVIGATION
 
 import nlectl
-from nlectl.levels import compiler, level_settings, validation
+from nlectl.builder import downloads, sources
+from nlectl.engine.block import stock_files
+from nlectl.levels import compiler, level_named, level_settings, validation
+from nlectl.levels.server import Server
 from nlectl.levels.source import SIZE_LIMIT
 
 LEVEL = """\
@@ -143,12 +146,6 @@ def test_what_the_compiler_is_slow_to_look_up_has_a_limit(statement, limit, caus
     assert caught.value.line == start.count("\n") + limit + 1
 
 
-def test_a_compiler_that_does_not_finish_is_a_level_error(monkeypatch):
-    monkeypatch.setattr(compiler, "TIME_LIMIT", 1e-6)
-    with pytest.raises(nlectl.LevelError, match="ran for over"):
-        compiled(LEVEL + "WALLIFY\n" * 7)
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -171,26 +168,69 @@ def test_files_as_people_save_them(text, tmp_path):
     assert compiled(text) == compiled(path) == compiled(str(path)) == compiled(LEVEL)
 
 
-def test_a_levels_name_is_never_a_path(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+def test_a_levels_name_is_never_a_path(tmp_path):
     for header in ('MAZE: "{}"', 'MAZE\n# a comment\n:\n"{}"'):
-        text = LEVEL.replace('MAZE: "mylevel"', header.format("../out"))
+        text = LEVEL.replace('MAZE: "mylevel"', header.format(tmp_path / "out"))
         assert compiled(text) == compiled(LEVEL)
     assert not list(tmp_path.iterdir())
 
 
-def test_one_text_is_compiled_once_and_a_changed_file_again(tmp_path, monkeypatch):
-    commands, run = [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda c, **k: commands.append(c) or run(c, **k))
+@pytest.fixture
+def compilations(monkeypatch):
+    texts, compile_text = [], Server.compile
+    monkeypatch.setattr(Server, "compile", lambda s, t: texts.append(t) or compile_text(s, t))
+    return texts
+
+
+def test_one_text_is_compiled_once_and_a_changed_file_again(tmp_path, compilations):
     text, path = f"{LEVEL}# {tmp_path}\n", tmp_path / "level.des"
     path.write_text(text)
     env = gymnasium.make(NAVIGATION, des_file=text).unwrapped
     gymnasium.make_vec(NAVIGATION, 4, des_file=path)
     env.update(path)
-    assert [command[0].name for command in commands] == ["lev_comp"]
+    assert len(compilations) == 1
     path.write_text(text.replace("lichen", "newt"))
     assert compiled(path) != compiled(text)
-    assert len(commands) == 2
+    assert len(compilations) == 2
+
+
+def test_the_levels_used_last_are_remembered_up_to_a_size(monkeypatch, compilations):
+    first, second, third = (f"{LEVEL}GOLD: {amount}, (4,2)\n" for amount in (901, 902, 903))
+    monkeypatch.setattr(compiler, "REMEMBERED_BYTES", 3 * len(compiled(first)))
+    for text in (second, first, third, first, second):
+        compiled(text)
+    assert [int(text.split()[-2][:-1]) for text in compilations] == [901, 902, 903, 902]
+
+
+def test_one_of_several_levels_is_chosen_by_its_name(tmp_path):
+    alone = {name: LEVEL.replace("lichen", name) for name in ("newt", "jackal", "gecko")}
+    names = {"newt": "a-1", "jackal": "mylevel", "gecko": "b"}
+    text = "".join(level.replace("mylevel", names[monster]) for monster, level in alone.items())
+    (path := tmp_path / "many.des").write_text(text)
+    for monster, name in names.items():
+        ways = (f"{path}:{name}", tmp_path / f"many.des:{name}", level_named(text, name))
+        assert {compiled(way) for way in ways} == {compiled(alone[monster])}
+    with pytest.raises(nlectl.LevelError, match="no level named 'c'\nChoose from: a-1, mylevel, b"):
+        compiled(f"{path}:c")
+    (tmp_path / "many.des:b").write_text(LEVEL)
+    assert compiled(f"{path}:b") == compiled(LEVEL)
+
+
+def test_nethacks_own_levels_compile_as_in_its_build_and_begin(tmp_path):
+    played, complaining = set(), set()
+    for file, content in sources.read(downloads.fetch_source(downloads.downloads_folder())):
+        if re.fullmatch(r"dat/\w+\.des", file):
+            (path := tmp_path / file.removeprefix("dat/")).write_bytes(content)
+            for name in re.findall(r'(?m)^(?:MAZE|LEVEL) *: *"(.*?)"', content.decode()):
+                settings = level_settings(f"{path}:{name}")
+                assert settings["data_files"]["mylevel.lev"] == stock_files()[f"{name}.lev"]
+                played.add(f"{name}.lev")
+                try:
+                    nlectl.Game(**settings, strict=True).reset(seed=0)
+                except nlectl.GameCrashed:
+                    complaining.add(name)
+    assert played == {name for name in stock_files() if name.endswith(".lev")}
+    assert (len(played), complaining) == (120, {"water"})
 
 
 def test_any_damaged_text_compiles_or_is_a_level_error():

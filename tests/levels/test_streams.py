@@ -1,8 +1,10 @@
 """Levels that change from one episode to the next."""
 
 import copy
+import gc
 import itertools
 import pickle
+import tracemalloc
 
 import cloudpickle
 import gymnasium
@@ -173,3 +175,108 @@ def test_a_bad_level_leaves_a_plain_episode_running(bad, cause):
         env.reset()
     assert env.step("east")[1:3] == (1, True)
     assert width(env.reset()[0]) == 3
+
+
+def often_bad(rng):
+    return "MAZE:" if rng.random() < 0.3 else any_corridor(rng)
+
+
+def despite_bad_levels(errors, call, *arguments):
+    while True:
+        try:
+            return call(*arguments)
+        except nlectl.LevelError as error:
+            errors.append(error)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_bad_level_costs_a_vector_only_its_own_seed(mode):
+    """Each environment plays what it would play alone, and no step's results are lost."""
+    envs, errors = make_vec(16, often_bad, autoreset_mode=mode), []
+    plain = [make(often_bad) for _ in range(16)]
+    with pytest.raises(nlectl.LevelError, match="syntax error") as caught:
+        envs.reset(seed=0)
+    bad = []
+    for seed, env in enumerate(plain):
+        try:
+            env.reset(seed=seed)
+        except nlectl.LevelError:
+            bad.append(seed)
+            despite_bad_levels([], env.reset)
+    assert list(caught.value.envs) == bad
+    despite_bad_levels([], envs.reset)
+
+    ended = [False] * 16
+    for _ in range(20):
+        observations, rewards, *_ = despite_bad_levels(errors, envs.step, [1] * 16)
+        for index, env in enumerate(plain):
+            reward = 0
+            if not ended[index]:
+                observation, reward, ended[index], *_ = env.step(1)
+                resets = ended[index] and mode == "SameStep"
+            else:
+                resets = True
+            if resets:
+                observation, ended[index] = despite_bad_levels([], env.reset)[0], False
+            assert rewards[index] == reward
+            assert np.array_equal(observations["glyphs"][index], observation["glyphs"])
+    assert len(errors) > 5
+
+
+def test_a_function_is_called_once_for_each_episode():
+    calls = itertools.count(2)
+    envs = make_vec(3, lambda rng: None if (call := next(calls)) == 3 else corridor(call))
+    with pytest.raises(nlectl.LevelError, match="returned None"):
+        envs.reset()
+    assert width(envs.reset()[0]) == [2, 5, 4]
+
+
+def test_a_function_that_is_always_bad_stops_a_step():
+    envs = make_vec(2, corridor(2), autoreset_mode="SameStep")
+    envs.reset()
+    envs.update(lambda rng: None)
+    with pytest.raises(nlectl.LevelError, match="returned None"):
+        envs.step([1, 1])
+
+
+@pytest.mark.parametrize(
+    ("levels", "cause"),
+    [
+        ([], "is empty"),
+        ([*LEVELS, "MAZE:"], "It is level 5 of the list"),
+        ([LEVELS], "takes a file's path"),
+        ([any_corridor], "takes a file's path"),
+        (iter(LEVELS), "takes a file's path"),
+    ],
+)
+def test_what_is_no_list_of_levels(levels, cause):
+    with pytest.raises(nlectl.LevelError, match=cause):
+        make(levels)
+
+
+def test_each_recording_and_reproducer_has_its_own_level(tmp_path):
+    env = make(any_corridor, save_ttyrec_every=1, savedir=tmp_path)
+    widths = []
+    for seed in range(5):
+        widths.append(width(env.reset(seed=seed)[0]))
+        game = nlectl.Game.from_reproducer(env.unwrapped.reproducer(), ["chars"])
+        assert width(game.observation) == widths[-1]
+    env.close()
+    paths = sorted(tmp_path.glob("*.json"))
+    games = [nlectl.Game.from_reproducer(path, ["chars"]) for path in paths]
+    assert [width(game.observation) for game in games] == widths
+    assert len(set(widths)) > 2
+
+
+def test_no_level_outlives_its_episode(monkeypatch):
+    monkeypatch.setattr("nlectl.levels.compiler.REMEMBERED_BYTES", 0)
+    env = make(lambda rng: f'{LEVELS[0].get_des()}MESSAGE: "{rng.bytes(100).hex()}"\n')
+    sizes = []
+    tracemalloc.start()
+    for _ in range(2):
+        for _ in range(150):
+            env.reset()
+        gc.collect()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[1] - sizes[0] < 150 * 100
