@@ -32,8 +32,8 @@ static bool add_segment(nlectl_pool *pool)
     if (!segments)
         return false;
     pool->segments = segments;
-    void *segment =
-        mmap(NULL, SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *segment = mmap(NULL, SEGMENT_SIZE, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (segment == MAP_FAILED)
         return false;
     segments[pool->segment_count++] = segment;
