@@ -76,7 +76,7 @@ def play(task, scripts, **arguments):
         steps = [(checksums(wrapped.reset(seed=seed)[0]), 0.0, False, 0)]
         for action in actions:
             observation, reward, terminated, truncated, info = wrapped.step(action)
-            status = StepStatus.ABORTED if truncated else info["end_status"]
+            status = StepStatus.ABORTED if truncated and not terminated else info["end_status"]
             steps.append((checksums(observation), reward, terminated or truncated, status))
             if terminated or truncated:
                 break
@@ -113,7 +113,7 @@ def compare(runs):
 
 
 def _first_difference(files, steps, their_level, their_steps):
-    if files != level_files(their_level):
+    if not level_files(their_level).items() <= files.items():
         return "the levels differ"
     for number, (ours, theirs) in enumerate(zip(steps, their_steps, strict=False)):
         if ours[1:] != theirs[1:]:

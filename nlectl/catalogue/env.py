@@ -1,13 +1,13 @@
 """The class of each named task: a custom-level environment with its level and rule chosen."""
 
 import inspect
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from nlectl.catalogue.recipes import level_of
 from nlectl.catalogue.rules import make_task, manager_of
 from nlectl.core.arguments import Arguments, check_finite
 from nlectl.core.task import Task
+from nlectl.engine.settings import read_data_files
 from nlectl.envs.construction import checks_call
 from nlectl.levels.compiler import LEVEL_FILE
 from nlectl.levels.env import MiniHack
@@ -17,6 +17,8 @@ from nlectl.tasks import BUILT_IN
 
 #: Among the arguments that can be given without their names.
 _ACTIONS_PLACE = list(inspect.signature(MiniHack).parameters).index("actions")
+#: MiniHack's game lacks these texts. Choosing a line from one would draw random numbers.
+_MISSING = b"rumors epitaph engrave bogusmon oracles tribute data"
 
 
 class NamedTask(MiniHack):
@@ -31,11 +33,11 @@ class NamedTask(MiniHack):
         has_actions = kwargs.get("actions") is not None or len(args) > _ACTIONS_PLACE
         if level.get("door_state") == "locked" and not has_actions:
             kwargs["actions"] = DOOR_ACTIONS
-        files = kwargs.get("data_files")  # a saved game brings its level
-        if kwargs.get("des_file") is None and not (
-            isinstance(files, Mapping) and LEVEL_FILE in files
-        ):
-            kwargs["des_file"] = level_of(self.named, level)
+        files = dict(read_data_files(kwargs.get("data_files") or {}))
+        if LEVEL_FILE not in files:  # which a saved game brings
+            kwargs["data_files"] = files if kwargs.get("strict") else {"missing": _MISSING} | files
+            if kwargs.get("des_file") is None:
+                kwargs["des_file"] = level_of(self.named, level)
         if "penalty_time" in rule:
             kwargs["penalty_time"] = rule["penalty_time"]
         if kwargs.get("reward_manager") is None:

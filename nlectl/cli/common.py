@@ -58,7 +58,7 @@ def task_settings(task: str, seed: int, character: str | None, des: Path | None)
     check_takes_level(task := task_name(task), des is not None)
     flags: dict[str, Any] = {"character": character, "des_file": des}
     given = {name: value for name, value in flags.items() if value is not None}
-    with gymnasium.make(f"nlectl/{task}", **given) as env:
+    with gymnasium.make(f"nlectl/{task}", strict=True, **given) as env:
         env.reset(seed=seed)
         settings = env.get_wrapper_attr("game").settings
     chosen = {name: getattr(settings, name) for name in ("character", "options", "spawn_monsters")}

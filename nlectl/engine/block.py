@@ -86,17 +86,18 @@ def _file_rows(files: dict[str, bytes]) -> list[Any]:
 
 
 @lru_cache(maxsize=8)
-def _archive_table(nhdat: bytes | None) -> tuple[Any, list[Any]]:
+def _archive_table(nhdat: bytes | None = None, missing: bytes = b"") -> tuple[Any, list[Any]]:
     """Made once, since settings that differ in anything else would each pay for 150 files."""
     files = stock_files() if nhdat is None else read_archive(nhdat)
-    rows = _file_rows({**files, "symbols": _symbol_sets()})
+    kept = {name: data for name, data in files.items() if encode(name) not in missing.split()}
+    rows = _file_rows({**kept, "symbols": _symbol_sets()})
     return library().ffi.new("nlectl_file[]", rows), rows
 
 
 def _native(settings: Settings) -> _NativeSettings:
     """A level may change at every reset, so only its game holds it, and no cache."""
     own = dict(settings.data_files)
-    archive = (("nhdat", own.pop("nhdat")),) if "nhdat" in own else ()
+    archive = tuple((name, own.pop(name)) for name in ("missing", "nhdat") if name in own)
     if not own:
         return _to_native(settings)
     return _with_files(_to_native(with_data_files(settings, archive)), own)
@@ -114,7 +115,7 @@ def _with_files(native: _NativeSettings, files: dict[str, bytes]) -> _NativeSett
 
 @lru_cache(maxsize=256)
 def _to_native(settings: Settings) -> _NativeSettings:
-    """Its only data file, if it has any, is an archive."""
+    """Its only data files, if it has any, are those that choose the archive."""
     ffi = library().ffi
     owned: list[Any] = []
 
@@ -125,7 +126,7 @@ def _to_native(settings: Settings) -> _NativeSettings:
     def string(text: str) -> Any:
         return keep(ffi.new("char[]", encode(text)))
 
-    files, _ = keep(_archive_table(dict(settings.data_files).get("nhdat")))
+    files, _ = keep(_archive_table(**dict(settings.data_files)))
     texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
     role, race, gender, alignment = characters.parse(settings.character)
     fields = {

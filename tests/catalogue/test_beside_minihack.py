@@ -32,6 +32,15 @@ def test_whole_episodes_of_every_id(family):
     assert StepStatus.RUNNING not in compare(runs)
 
 
+def test_the_game_has_no_rumours_as_in_minihack():
+    """The key whispers one as it unlocks the door, and the Sokoban hero eats a fortune cookie."""
+    runs = [
+        play("MiniHack-KeyRoom-S5-v0", [(2002, 40), (2008, 70)]),
+        play("MiniHack-Sokoban2b-v1", [(4001, 1240)]),
+    ]
+    compare(runs)
+
+
 def test_each_familys_own_arguments():
     variations = [
         ("Room-Random-5x5-v0", {"n_monster": 2, "n_trap": 3, "lit": False}),

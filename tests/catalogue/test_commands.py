@@ -67,7 +67,7 @@ def test_stress_starts_as_the_task_does():
     task = "MiniHack-Quest-Medium-v0"
     flags = "--trials", 2, "--jobs", 1, "--stack-size", 4096
     finding = run_json("stress", "--env", task, *flags, expect=3)["findings"][0]
-    found, own = nlectl.load_reproducer(finding["reproducer"]), make(task)
+    found, own = nlectl.load_reproducer(finding["reproducer"]), make(task, strict=True)
     own.reset()
     for name in ("character", "options", "data_files", "spawn_monsters"):
         assert found[name] == own.unwrapped.reproducer()[name]

@@ -4,6 +4,7 @@ import copy
 import inspect
 import os
 import pickle
+import random
 import re
 import subprocess
 import sys
@@ -112,6 +113,18 @@ def test_a_seed_gives_minigrids_own_layout_for_it():
     lava = np.array([bool(cell) and cell.type == "lava" for cell in grid.grid.grid]).reshape(11, 11)
     (y,), (x,) = np.nonzero(chars == ord("@"))
     assert np.array_equal(chars[y - 1 : y + 10, x - 1 : x + 10] == ord("}"), lava)
+
+
+def test_a_strict_game_has_the_texts_that_minihack_lacks():
+    def whispered(**arguments):
+        env = make("MiniHack-KeyRoom-S5-v0", **arguments)
+        env.reset(seed=2002)
+        actions = random.Random(2002).choices(range(10), k=27)  # the last unlocks the door
+        return " ".join([env.step(action)[4] for action in actions][-1]["messages"])
+
+    assert "Can't open 'rumors' file" in whispered()
+    assert "pesky priesthood" in whispered(strict=True)
+    assert "pesky priesthood" in whispered(data_files={"missing": b""})
 
 
 def test_an_argument_that_minihack_fixes_can_be_changed():

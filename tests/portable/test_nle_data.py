@@ -121,3 +121,9 @@ def test_a_given_archive_replaces_nles_and_a_given_file_hides_its_own(tmp_path):
     given = {"nhdat": write_archive({"help": b"old", "hh": b""}), "help": b"new"}
     make_hackdir(INSTALLED, tmp_path, given)
     assert read_archive((tmp_path / "nhdat").read_bytes()) == {"help": b"new", "hh": b""}
+
+
+def test_missing_files_are_left_out_of_nles_archive(tmp_path):
+    make_hackdir(INSTALLED, tmp_path, {"missing": b"rumors epitaph"})
+    whole, kept = (read_archive((each / "nhdat").read_bytes()) for each in (INSTALLED, tmp_path))
+    assert whole.keys() - kept.keys() == {"rumors", "epitaph"}

@@ -17,6 +17,8 @@ def make_hackdir(installed: Path, folder: Path, files: dict[str, bytes]) -> None
     files = dict(files)
     if "nhdat" in files:
         archive = read_archive(files.pop("nhdat"))
+    for name in files.pop("missing", b"").decode("latin-1").split():
+        archive.pop(name, None)
     for name in files:
         if name not in archive and not name.endswith(".lev"):
             raise ValueError(f"it reads no file named {name!a} from its archive")
