@@ -21,7 +21,7 @@ PUBLIC = {
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",
-    "nlectl.catalogue": "FAMILIES DrawnLevels NamedTask",
+    "nlectl.catalogue": "FAMILIES DrawnLevels",
     "nlectl.envs": """BatchTask CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge
         NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet

@@ -5,7 +5,7 @@ from nlectl.catalogue.recipes import DrawnLevels
 from nlectl.minihack_tasks import FAMILIES
 from nlectl.tasks import NAMED_TASKS
 
-__all__ = ["FAMILIES", "DrawnLevels", "NamedTask"]
+__all__ = ["FAMILIES", "DrawnLevels"]
 
 _IDS = {spec.entry_point.partition(":")[2]: spec.id for spec in NAMED_TASKS}
 

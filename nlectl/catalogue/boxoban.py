@@ -17,7 +17,6 @@ from nlectl.errors import LevelError, SettingsError
 from nlectl.files import read_limited
 from nlectl.levels import escaping
 from nlectl.levels.generator import LevelGenerator
-from nlectl.progress import progress_bar
 
 #: A wall becomes iron bars, which can be seen through.
 _TERRAIN = str.maketrans("#@$. ", "F....")
@@ -59,19 +58,14 @@ class Puzzles:
 
     def __init__(self, part: str, root: Path | None) -> None:
         self._total, self._is_ours = PUBLISHED[part], root is None
-        if root is None:
-            with progress_bar() as progress:
-                self._folder = download.fetch_levels(part, progress)
-        else:
-            self._folder = root / part
+        self._folder = download.fetch_levels(part) if root is None else root / part
+        suffix = ".txt.gz" if self._is_ours else ".txt"
         hint = "levels_dir is the folder that holds hard/, medium/ and unfiltered/."
         try:
-            names = os.listdir(self._folder)  # noqa: PTH208
+            self._names = download.files_in(self._folder, suffix)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise LevelError(f"cannot read the puzzles in {self._folder}: {cause}", hint) from None
-        suffix = ".txt.gz" if self._is_ours else ".txt"
-        self._names = sorted(name for name in names if name.endswith(suffix) and name[0] != ".")
         if not self._names:
             raise LevelError(f"{self._folder} has no {suffix} file of puzzles", hint)
         if len(self._names) != download.file_count(part):

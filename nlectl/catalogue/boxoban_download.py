@@ -18,7 +18,7 @@ from nlectl.builder.locks import locked
 from nlectl.drafts import draft_folder
 from nlectl.errors import BuildError
 from nlectl.files import replace_folder
-from nlectl.progress import Progress
+from nlectl.progress import Progress, progress_bar
 
 COMMIT = "78011d8c86ad423bfb2e1005012393b4c3c24409"
 URL = f"https://github.com/google-deepmind/boxoban-levels/archive/{COMMIT}.tar.gz"
@@ -48,22 +48,31 @@ def file_count(part: str) -> int:
     return -(-PUBLISHED[part] // FILE_SIZE)
 
 
+def files_in(folder: Path, suffix: str) -> list[str]:
+    """Their names. Each game of a vector asks, and `glob` would take four times as long."""
+    return sorted(n for n in os.listdir(folder) if n.endswith(suffix) and n[0] != ".")  # noqa: PTH208
+
+
 def content_hash(hashes: dict[str, str]) -> str:
     """Of what `sha256sum` prints for the files, in the order of their paths."""
     lines = (f"{hashes[name]}  {name}\n" for name in sorted(hashes))
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def fetch_levels(part: str, progress: Progress) -> Path:
+def fetch_levels(part: str) -> Path:
     """The cache's folder for that part. Its files are gzipped, so that damage to one shows."""
     root = downloads_folder() / f"boxoban-levels-{COMMIT[:7]}"
 
     def is_there() -> bool:
-        return len(list((root / part).glob("*.txt.gz"))) >= file_count(part)
+        return (root / part).is_dir() and len(files_in(root / part, ".txt.gz")) >= file_count(part)
 
     try:
         if not is_there():
-            with locked(root, progress), draft_folder(root.parent) as scratch:
+            with (
+                progress_bar() as progress,
+                locked(root, progress),
+                draft_folder(root.parent) as scratch,
+            ):
                 if not is_there():
                     _download(scratch / root.name, progress)
                     replace_folder(scratch / root.name, root)
