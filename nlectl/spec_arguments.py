@@ -17,7 +17,7 @@ class SpecArguments(dict[str, Any]):
         value = super().pop(key, *default)
         if key == "vectorization_mode":
             self._is_native = getattr(value, "value", value) in (None, "vector_entry_point")
-        elif key == "vector_kwargs" and self._is_native:
+        elif key == "vector_kwargs" and self._is_native and isinstance(value, dict):
             self.update(value)
             return {}
         return value

@@ -16,7 +16,7 @@ from torch.distributions import Categorical
 import nlectl
 
 HORIZON, EPOCHS, MINIBATCHES = 16, 3, 4
-DISCOUNT, TRACE_DECAY, CLIP, ENTROPY_BONUS = 0.95, 0.9, 0.2, 0.01
+DISCOUNT, TRACE_DECAY, CLIP, ENTROPY_BONUS = 0.9, 0.8, 0.2, 0.01
 VIEW = "chars_crop"
 
 
@@ -31,9 +31,9 @@ class Agent(nn.Module):
         super().__init__()
         squares = int(np.prod(envs.single_observation_space[VIEW].shape))
         self.body = nn.Sequential(
-            nn.Embedding(256, 4), nn.Flatten(), nn.Linear(4 * squares, 128), nn.ReLU()
+            nn.Embedding(256, 8), nn.Flatten(), nn.Linear(8 * squares, 64), nn.ReLU()
         )
-        self.policy, self.value = nn.Linear(128, envs.single_action_space.n), nn.Linear(128, 1)
+        self.policy, self.value = nn.Linear(64, envs.single_action_space.n), nn.Linear(64, 1)
 
     def forward(self, views: Any) -> tuple[Categorical, Tensor]:
         hidden = self.body(torch.as_tensor(views).long())

@@ -13,6 +13,7 @@ from nlectl.core.env_core import Observation
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.checks import check_number
 from nlectl.envs.selection import Mask
+from nlectl.errors import SettingsError
 
 FRAME_LIMIT = 1024
 #: A snapshot holds the frames as this wrapper's state, so it fits a plain environment too.
@@ -44,6 +45,8 @@ class FrameStack(SingleFrames):
     """All games step together, so they share one ring, and a step writes one frame into it."""
 
     def __init__(self, space: Any, count: int, size: int) -> None:
+        if isinstance(size, bool):
+            raise SettingsError(f"frame_stack is a number of frames, not {size}")
         self._size = check_number("frame_stack", size, 1, FRAME_LIMIT)
         super().__init__(batch_space(space, self._size))
         self._rings = {

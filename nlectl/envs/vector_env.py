@@ -122,12 +122,12 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             for index in indices:
                 if (chosen := seeds[index]) is not None:
                     core.chooser.seed(index, chosen)
-                    if core.task.has_hooks:  # which may use their environment's np_random
-                        gymnasium.Env.reset(self.members[index], seed=chosen)
+                    gymnasium.Env.reset(self.members[index], seed=chosen)  # seeds its np_random
             info = self._info.after_reset(mask, core.reset(indices, checked))
+            observation = self._frames.begin(core.observe(), mask)
             if self.autoreset_mode is _SAME_STEP:
-                info |= self._info.without_endings(self.single_observation_space)
-            return self._frames.begin(core.observe(), mask), info
+                info |= self._info.without_endings(observation)
+            return observation, info
 
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
         with self.nlectl_core.lock:
@@ -145,8 +145,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 info = self._info.after_step(crashes) | final
                 observation = self._frames.begin(core.observe(), ended)
             else:
-                info = self._info.after_step(crashes)
-                info |= self._info.without_endings(self.single_observation_space)
+                info = self._info.after_step(crashes) | self._info.without_endings(observation)
             return observation, rewards, terminated, truncated, info
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:

@@ -36,8 +36,8 @@ class VectorInfo:
         final = {"final_info": self.after_reset(ended, crashes), "_final_info": ended}
         return final | self._final_observations(ended, observation)
 
-    def without_endings(self, space: Any) -> Info:
-        """In the place of `of_endings`. `space` is one game's."""
+    def without_endings(self, observation: Observation) -> Info:
+        """In the place of `of_endings`, when there are none."""
         return {}
 
     def _info(self, mask: Mask, shown: Any, crashes: Crashes) -> Info:
@@ -80,11 +80,8 @@ class VectorInfo:
 class NumericInfo(VectorInfo):
     """Only arrays of numbers, and the same keys every time."""
 
-    def without_endings(self, space: Any) -> Info:
-        count = len(self._everyone)
-        boxes = {key: box for key, box in space.items() if box.shape is not None}
-        blank = {key: np.zeros((count, *box.shape), box.dtype) for key, box in boxes.items()}
-        return self.of_endings(~self._everyone, blank, {})
+    def without_endings(self, observation: Observation) -> Info:
+        return self.of_endings(~self._everyone, observation, {})
 
     def _add_events(self, info: Info, mask: Mask, shown: Any, crashes: Crashes) -> None:
         _add_seeds(info, shown)

@@ -89,7 +89,19 @@ def test_a_snapshot_without_such_frames_begins_a_stack(source):
     assert plain(nlectl.restore(env, state)) == expected
 
 
-@pytest.mark.parametrize("size", [0, -1, 2.5, "4", 10**9])
+def test_an_archive_keeps_the_frames_and_a_start_begins_anew():
+    envs = gymnasium.make_vec(SCORE, 1, frame_stack=3, observation_keys=KEYS)
+    envs.reset(seed=0)
+    shown = [envs.step([move])[0] for move in MOVES][-1]
+    archive = nlectl.Archive(memory=1 << 24)
+    (archive["cell"],) = envs.snapshot()
+    begun, _ = envs.reset(options={"start": archive["cell"]})
+    assert (shown["blstats"][0] != shown["blstats"][0, -1]).any()
+    assert (begun["blstats"][0] == shown["blstats"][0, -1]).all()
+    assert plain(envs.restore(archive["cell"])) == plain(shown)
+
+
+@pytest.mark.parametrize("size", [0, -1, 2.5, True, "4", 10**9])
 def test_a_bad_size_is_refused(size):
     with pytest.raises(nlectl.SettingsError, match="frame_stack"):
         gymnasium.make_vec(SCORE, 2, frame_stack=size)

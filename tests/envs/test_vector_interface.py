@@ -117,6 +117,7 @@ def test_call_get_attr_and_set_attr_are_the_sync_envs(native):
     envs = NetHackVectorEnv(2, Wanderer) if native else SyncVectorEnv([Wanderer] * 2)
     envs.reset(seed=3)
     assert [seeds[0] for seeds in envs.call("get_seeds")] == [3, 4]
+    assert envs.get_attr("np_random_seed") == (3, 4)
     assert envs.call("target") == envs.get_attr("target") == (6, 6)
     envs.set_attr("target", [1, 5])
     assert envs.step([0, 0])[2].tolist() == [True, False]

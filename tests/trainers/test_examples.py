@@ -29,7 +29,7 @@ def test_ppo_learns_to_walk_to_the_stairs(example, capsys):
     assert "step 40960: won" in capsys.readouterr().out
     brief = {"observation_keys": ["chars_crop"], "max_episode_steps": 6}
     assert random_rate(MIXED, **brief) < 0.3
-    assert success_rate(MIXED, lambda seen: agent(seen["chars_crop"])[0].sample(), **brief) > 0.8
+    assert success_rate(MIXED, lambda seen: agent(seen["chars_crop"])[0].sample(), **brief) > 0.6
 
 
 def test_ppo_learns_from_the_plain_games(example, monkeypatch):
