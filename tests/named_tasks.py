@@ -30,7 +30,7 @@ def puzzle_file(puzzles=PUZZLES):
 
 
 @cache
-def _own_puzzles():
+def own_puzzles():
     folder = tempfile.TemporaryDirectory()
     for part in ("unfiltered/train", "medium/train", "hard"):
         Path(folder.name, part).mkdir(parents=True)
@@ -40,7 +40,7 @@ def _own_puzzles():
 
 def boxoban_folder():
     """The real levels, if NLECTL_BOXOBAN_DIR names them."""
-    return os.environ.get("NLECTL_BOXOBAN_DIR") or _own_puzzles().name
+    return os.environ.get("NLECTL_BOXOBAN_DIR") or own_puzzles().name
 
 
 def needs(task):
