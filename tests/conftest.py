@@ -46,6 +46,7 @@ SLOW = (
     "catalogue/test_beside_minihack.py",
     "catalogue/test_commands.py",
     "catalogue/test_downloads.py",
+    "catalogue/test_endings.py",
     "levels/test_beside_minihack.py",
     "levels/test_commands.py",
     "engine/test_descriptions.py",

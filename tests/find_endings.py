@@ -23,6 +23,8 @@ MOVES = "hjklyubn"
 PRAY = chr(nlectl.actions.Command.PRAY)
 #: For each seed, and for other endings once there is a success.
 TRIES, FURTHER_TRIES, SEEDS = 2000, 150, 8
+#: minihack describes the screen in this task, which changes its game in the episodes of seed 0.
+FIRST_SEEDS = {"MiniHack-Sink-Distr-v0": 1}
 _SHOWN = ("chars", "blstats", "inv_letters")
 
 
@@ -136,7 +138,7 @@ class Search:
 
 def find(task):
     """The best and the worst success, a death, and a success that comes one step too late."""
-    for seed in range(SEEDS):
+    for seed in range(FIRST_SEEDS.get(task, 0), SEEDS):
         search = Search(task, seed)
         is_puzzle = NAMED[task].rule in ("sokoban", "boxoban")
         if is_puzzle and (solution := solve(search.seen["chars"])):

@@ -90,16 +90,19 @@ def test_the_limits_step_is_void_only_where_minihack_would_abort_it(task):
         assert plain == tuple(each[0] for each in vector) == (reward, bool(reward), limit <= own)
 
 
+@needs_the_wheel
 def test_the_stairs_are_no_success_in_sokoban_while_a_pit_is_left():
-    level = nlectl.LevelGenerator(w=4, h=2, flags=("hardfloor", "premapped"))
-    level.set_start_pos((0, 0))
-    level.add_boulder((1, 0))
-    level.add_trap("pit", (2, 0))
-    level.add_stair_down((0, 1))
-    env = make("MiniHack-Sokoban1a-v1", des_file=level, reward_win=7, penalty_step=-5)
-    env.reset(seed=0)
-    steps = [env.step(key)[1:3] for key in "jjklb"]
-    assert steps == [(-0.001, False)] * 3 + [(-0.001 + 0.1, False), (1, True)]
+    """The hero fills nine pits, and climbs through the tenth."""
+    task, ignored = "MiniHack-Sokoban1b-v1", {"reward_win": 7, "penalty_step": -5}
+    (seed, keys), env = success_of(task), make(task)
+    env.reset(seed=seed)
+    filled = [count for count, key in enumerate(keys, 1) if env.step(chr(key))[1] > 0]
+    short = keys[: filled[8]] + b"k" * 30
+    env.reset(seed=seed)
+    assert not any(env.step(chr(key))[2] for key in short)
+    assert "staircase down" in env.unwrapped.underfoot
+    endings = compare([play(task, [(seed, short), (seed, keys)], **ignored)])
+    assert endings == [StepStatus.RUNNING, StepStatus.TASK_SUCCESSFUL]
 
 
 def test_a_key_that_locks_the_door_does_not_push_at_it_for_ever():
