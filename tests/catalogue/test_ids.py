@@ -46,7 +46,8 @@ def level_of(env):
 def test_copies_and_snapshots_go_on_alike(task):
     env = make(task)
     env.reset(seed=5)
-    env.step(1)
+    if env.step(1)[2]:  # into lava
+        env.reset()
     twins, saved = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))], nlectl.snapshot(env)
     assert {each.unwrapped.snapshot().task for each in (env, *twins)} == {task}
     expected = trace(env)
