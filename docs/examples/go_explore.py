@@ -4,6 +4,7 @@ python docs/examples/go_explore.py --rounds 1000 --save descent.archive
 """
 
 import argparse
+from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -27,7 +28,7 @@ def explore(rounds: int, seed: int, num_envs: int = 32, memory: int = 1 << 28) -
         max_episode_steps=1_000_000,
     )
     rng = np.random.default_rng(seed)
-    archive, quality, tries = nlectl.Archive(memory=memory), {}, {}
+    archive, quality, tries, level_tries = nlectl.Archive(memory=memory), {}, {}, Counter()
 
     def keep_better_states(observations: dict[str, np.ndarray], is_alive: np.ndarray) -> None:
         blstats = observations["blstats"]
@@ -43,13 +44,15 @@ def explore(rounds: int, seed: int, num_envs: int = 32, memory: int = 1 << 28) -
     observations, _ = envs.reset(seed=[seed] * num_envs)
     keep_better_states(observations, np.ones(num_envs, bool))
     for _ in range(rounds):
+        # Levels that have had few tries come first, and on each of them the cells that have.
         cells = list(tries)
-        depths, counts = np.array([cell[0] for cell in cells]), np.array(list(tries.values()))
-        weights = 8.0 ** (depths - depths.max()) / (1 + counts) ** 2
+        counts = np.array([(tries[cell], level_tries[cell[:2]]) for cell in cells])
+        weights = 1 / (1 + counts[:, 0]) ** 2 / (1.0 + counts[:, 1]) ** 4
         chosen = [cells[i] for i in rng.choice(len(cells), num_envs, p=weights / weights.sum())]
         envs.restore([archive[cell] for cell in chosen])
         for cell in chosen:
             tries[cell] += 1
+            level_tries[cell[:2]] += 1
 
         # Each game tries the stairs first, and then tends to keep its direction.
         actions, is_alive = np.full(num_envs, ACTIONS.index(">")), np.ones(num_envs, bool)
