@@ -46,7 +46,19 @@ def with_starts():
     return gymnasium.make("nlectl/NetHackScout-v0", starts=starts, observation_keys=KEYS)
 
 
+class Counting(nlectl.envs.BatchTask):
+    task_keys = ("blstats",)
+
+    def begin_episode(self, observation):
+        self.memory["sums"] = observation["blstats"][:, :2]
+
+    def reward(self, before, after):
+        self.memory["sums"] += after["blstats"][:, :2]
+        return self.memory["sums"].sum(axis=1)
+
+
 ENVS = {
+    "batch task": partial(Counting, observation_keys=KEYS),
     "starts": with_starts,
     "default observations": partial(gymnasium.make, "nlectl/NetHackScout-v0"),
     "wrappers and memory": wrapped_wanderer,
@@ -97,7 +109,7 @@ def replayed(monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "memory"),
     [
-        *zip(ENVS, (900_000, 700_000, 500_000, 300_000, 1 << 24, 400_000), strict=True),
+        *zip(ENVS, (250_000, 900_000, 700_000, 500_000, 300_000, 1 << 24, 400_000), strict=True),
         ("reward manager", 0),
     ],
 )

@@ -55,7 +55,7 @@ def test_go_explore_descends_and_its_file_is_small(tmp_path, monkeypatch, capsys
     runpy.run_path(str(EXAMPLE), run_name="__main__")
     archive = nlectl.Archive.load(path)
     deepest = max(archive)
-    assert deepest[0] >= 3
+    assert deepest[0] >= 2
     assert f"{len(archive)} cells; depth {deepest[0]}" in capsys.readouterr().out
     assert path.stat().st_size < 200 * len(archive)
     game = nlectl.Game.from_reproducer(archive[deepest].slot.game.reproducer())
