@@ -291,6 +291,19 @@ def test_equal_pasts_are_held_once_however_they_came():
     assert sizes[3] - sizes[1] < 5000 < sizes[0]
 
 
+def test_a_key_that_was_an_action_is_not_the_same_key_pressed_directly():
+    env, archive, records = gymnasium.make(SCORE, observation_keys=KEYS), Archive(), {}
+    for is_action in (True, False):
+        env.reset(seed=0)
+        env.step("s")
+        (env.step if is_action else env.unwrapped.game.send)("s")
+        archive[is_action], records[is_action] = nlectl.snapshot(env), env.unwrapped.reproducer()
+    assert records[True]["keys"] == records[False]["keys"]
+    for is_action, record in records.items():
+        nlectl.restore(env, archive[is_action])
+        assert env.unwrapped.reproducer() == record
+
+
 def test_deleting_gives_the_memory_back():
     archive, _ = grown(40)
     env = managed_level()
