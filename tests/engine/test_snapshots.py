@@ -191,7 +191,7 @@ def test_stored_formats_still_open(name):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"format": 3}, "newer"),
+        ({"format": 4}, "newer"),
         ({"seed": -1}, '"seed"'),
         ({"seed": {"core": 1}}, '"seed"'),
         ({"keys": "xyz"}, '"keys"'),
