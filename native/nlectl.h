@@ -347,8 +347,7 @@ typedef struct {
     const nlectl_crop *crops;
     size_t crop_count;
     nlectl_seeds seeds; /* for NLECTL_RESET */
-    int32_t start;    /* the same. Unless it is 0, what the hero has already seen is not paid for */
-    bool has_pressed; /* since the last step, whose messages are then already cleared */
+    int32_t start; /* the same. Unless it is 0, what the hero has already seen is not paid for */
     bool is_unsettled;          /* the step waits for nlectl_settle_batch */
     int64_t wrapper_step_limit; /* the step at which the caller cuts the episode short, or 0 */
     nlectl_progress progress;
@@ -390,7 +389,6 @@ nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outpu
 #define NLECTL_RESET -1
 #define NLECTL_SKIP -2
 #define NLECTL_RESUME -3 /* as a reset, but the episode begins where the game is */
-#define NLECTL_PRESS 256 /* plus a key, which is then neither counted nor judged */
 
 #define NLECTL_MAX_THREADS 256
 

@@ -118,11 +118,10 @@ def env_fields(state: Any) -> dict[str, Any]:
 
 
 def upgrade_event(state: dict[str, Any]) -> dict[str, Any]:
-    """A `LocActionEvent` kept its question's text. In 0.1.0 its two fields had private names."""
+    """In 0.1.0, a `LocActionEvent` kept its question's text, and had private names."""
     state = dict(state)
-    for prefix in ("", "_"):
-        if (question := state.pop(f"{prefix}question", None)) is not None:
-            state |= {"asked": True, "asked_yes_or_no": "[yn" in question}
-        if state.pop(f"{prefix}was_at_prompt", False):
-            state["at_prompt"] = True
+    if (question := state.pop("_question", None)) is not None:
+        state |= {"asked": True, "asked_yes_or_no": "[yn" in question}
+    if state.pop("_was_at_prompt", False):
+        state["at_prompt"] = True
     return state

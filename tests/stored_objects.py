@@ -1,4 +1,4 @@
-"""Makes the objects in data/formats/objects-N.pickle, with public names that every release has.
+"""Makes the objects in data/formats/objects-N.pickle, with public names alone.
 
 To store a new release's: python stored_objects.py FILE
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gymnasium
 from rooms import NAVIGATION, SKILL, room
-from sample_tasks import Wanderer
+from sample_tasks import Strayers, Wanderer
 
 import nlectl
 
@@ -88,7 +88,19 @@ def vector_snapshots():
     return envs.snapshot()
 
 
+def environments_since_2():
+    """With what 0.1.0 lacked."""
+    starts = [nlectl.Start("mines:2", "val", ["apple"], 3), games()[1]]
+    score = gymnasium.make("nlectl/NetHackScore-v0", starts=starts, start_weights=[2, 1])
+    return {
+        "starts": played(score, "east"),
+        "batch": played(Strayers(observation_keys=["chars"]), "north"),
+        "named": played(gymnasium.make("nlectl/MiniHack-Eat-v0"), "east"),
+        "levels": played(gymnasium.make(NAVIGATION, des_file=[room(), room(3, 3)]), "east"),
+    }
+
+
 if __name__ == "__main__":
     objects = {"environments": environments(), "values": values(), "vector": vector_snapshots()}
-    objects["games"] = games()
+    objects |= {"games": games(), "since 2": environments_since_2()}
     Path(sys.argv[1]).write_bytes(pickle.dumps(objects))

@@ -75,7 +75,7 @@ static void answer_prompts(nlectl_slot *slot)
 
 /*
  * Returns whether the episode can take a key. Only a step can end an episode, so it goes on even
- * if its game has ended or crashed in the reset or at a pressed key.
+ * if its game has ended or crashed in the reset or at a key pressed on the game itself.
  */
 static bool open_step(nlectl_slot *slot)
 {
@@ -90,14 +90,12 @@ static bool open_step(nlectl_slot *slot)
         note_frame(slot, false);
         skip_gains(slot);
     }
-    if (!slot->has_pressed) {
-        outcome->messages_size = 0;
-        outcome->began = false;
-        if (slot->place)
-            state_of(slot->game)->frame.place.object_count = 0;
-        if (slot->events)
-            slot->events->count = 0;
-    }
+    outcome->messages_size = 0;
+    outcome->began = false;
+    if (slot->place)
+        state_of(slot->game)->frame.place.object_count = 0;
+    if (slot->events)
+        slot->events->count = 0;
     return true;
 }
 
@@ -105,16 +103,6 @@ static void close_command(nlectl_slot *slot)
 {
     slot->progress.key_count = state_of(slot->game)->key_count;
     nlectl_update_views(slot);
-}
-
-static void press_unjudged(nlectl_slot *slot, int key)
-{
-    if (!open_step(slot))
-        return;
-    slot->has_pressed = true;
-    if (slot->outcome->status == NLECTL_OK)
-        press(slot, key, false);
-    close_command(slot);
 }
 
 /* The letter of the first item that has "key" in its description, or 0. */
@@ -161,7 +149,6 @@ static void step(nlectl_slot *slot, int key, bool settles)
     if (key == APPLY && slot->rules->end_door_glyph && outcome->status == NLECTL_OK)
         unlock_door(slot);
     int64_t turns_before = outcome->turns;
-    slot->has_pressed = false;
     press_and_answer(slot, key, true);
     if (outcome->status <= NLECTL_CRASHED) {
         judge_step(slot, key, outcome->turns - turns_before);
@@ -176,7 +163,7 @@ static void begin_episode(nlectl_slot *slot, bool resets)
     nlectl_outcome *outcome = slot->outcome;
     const struct frame *frame = frame_of(slot);
     *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true, .start = slot->start};
-    slot->has_pressed = slot->is_unsettled = false;
+    slot->is_unsettled = false;
     outcome->status = resets ? reset_claimed(slot->game, &slot->seeds) : nlectl_state(slot->game);
     note_frame(slot, true);
     for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {
@@ -203,8 +190,6 @@ void run_command(nlectl_slot *slot, int command, bool settles)
     }
     if (command == NLECTL_RESET || command == NLECTL_RESUME)
         begin_episode(slot, command == NLECTL_RESET);
-    else if (command >= NLECTL_PRESS)
-        press_unjudged(slot, command - NLECTL_PRESS);
     else
         step(slot, command, settles);
     release(slot->game, NLECTL_OK);

@@ -38,8 +38,7 @@ class SlotState(NamedTuple):
 class GameBatch:
     """Slot `i` plays `games[i]`, and writes row `i` of `arrays`, `outcomes` and `places`.
 
-    A command is a key, which is one step; `PRESS` plus a key, which is neither counted nor judged;
-    `SKIP`; or what `prepare_episode` returned.
+    A command is a key, which is one step; `SKIP`; or what `prepare_episode` returned.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class GameBatch:
         events: bool = False,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
-        self.SKIP, self.PRESS = c.NLECTL_SKIP, c.NLECTL_PRESS
+        self.SKIP = c.NLECTL_SKIP
         self.SOME_ENDED, self.SOME_FAILED = c.NLECTL_SOME_ENDED, c.NLECTL_SOME_FAILED
         #: What records call the task.
         self.task_id = ""
@@ -191,6 +190,6 @@ class GameBatch:
             self._c.nlectl_update_views(self._slots + index)
         self._ffi.buffer(self._ffi.addressof(slot, "progress"))[:] = state.progress
         self._ffi.buffer(slot.outcome)[:] = state.outcome
-        slot.outcome.messages_size, slot.has_pressed = 0, False
+        slot.outcome.messages_size = 0
         if slot.events:
             slot.events.count = 0

@@ -231,7 +231,7 @@ class EnvCore:
                 choose(retries, commands, ResetOptions(starts=drawn))
             self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
             if resets:
-                self.task.begin_all(resets, batch)
+                self.task.begin(resets, batch)
                 self._read_labels()
         except BaseException:
             self._not_begun.update(resets)

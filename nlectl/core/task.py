@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.batch.game_batch import GameBatch
-from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.settings import Settings
 from nlectl.errors import SettingsError
@@ -39,12 +38,6 @@ class Step:
     def select(self, mask: Any) -> None:
         self.stepped[:] = mask
         self.rows = self.stepped.nonzero()[0].tolist()
-
-    def press(self, keys: Mapping[int, int]) -> None:
-        """Press a key in each of some rows. It is neither counted nor judged."""
-        commands = np.full(len(self.games), self.batch.SKIP, np.int32)
-        commands[list(keys)] = [self.batch.PRESS + key for key in keys.values()]
-        self.batch.run(commands)
 
 
 class Task:
@@ -86,13 +79,8 @@ class Task:
     def skip_choice(self, row: int) -> None:
         """The row's next episode goes on from a snapshot, and has that game's settings."""
 
-    def begin_all(self, rows: Sequence[int], batch: GameBatch) -> None:
+    def begin(self, rows: Sequence[int], batch: GameBatch) -> None:
         """These games have begun an episode."""
-        for row in rows:
-            self.begin(row, batch.games[row])
-
-    def begin(self, row: int, game: Game) -> None:
-        """For a task that takes them one at a time."""
 
     def prepare(self, step: Step) -> None:
         """The actions are about to be played."""

@@ -84,7 +84,7 @@ class _BatchHooks(Task):
     def _count(self) -> int:
         return len(self._env.nlectl_core.batch.games)
 
-    def begin_all(self, rows: Sequence[int], batch: GameBatch) -> None:
+    def begin(self, rows: Sequence[int], batch: GameBatch) -> None:
         first = observe_many(self._seen, batch, np.full(len(rows), NO_ACTION), list(rows))
         self.memory = {}
         try:

@@ -61,7 +61,7 @@ class _MethodHooks(Task):
         #: Held weakly, so that an environment's games are freed as soon as it is.
         self.envs: list[CustomTask] = []
 
-    def begin_all(self, rows: Sequence[int], batch: GameBatch) -> None:
+    def begin(self, rows: Sequence[int], batch: GameBatch) -> None:
         for row in rows:
             env = self.envs[row]
             env.memory = {}

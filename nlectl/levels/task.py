@@ -1,14 +1,14 @@
 """The task of every custom level: each game has its own level, and its own rewards."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from nlectl.batch.game_batch import GameBatch
 from nlectl.batch.watches import SlotWatches
 from nlectl.core import hooks
 from nlectl.core.task import Step, Verdict
-from nlectl.engine.game import Game
 from nlectl.levels.choice import LevelChoice
 from nlectl.levels.game_manager import GameManager
 from nlectl.levels.game_view import REWARD_KEYS, Frame, frame_of
@@ -54,8 +54,8 @@ class LevelTask(LevelChoice):
         win, lose = (0, 0) if has_manager else (game.reward_win, game.reward_lose)
         return dataclasses.replace(super().goal(row), success_reward=win, failure_reward=lose)
 
-    def begin(self, row: int, game: Game) -> None:
-        if row in self._in_python:
+    def begin(self, rows: Sequence[int], batch: GameBatch) -> None:
+        for row in filter(self._in_python.__contains__, rows):
             hooks.call(self._in_python[row].reset)
 
     def prepare(self, step: Step) -> None:

@@ -121,11 +121,17 @@ class PlayableTask:
         except (TypeError, ValueError) as error:
             raise FormatError(f'the field "actions" is not valid: {error}') from error
         self._seed = history_from_json(document).seeds.core
-        chosen = {name: document[name] for name in ("character", "wizard") if name in document}
-        chosen["data_files"] = dict(settings_from_json(document).data_files)
+        settings = vars(settings_from_json(document))
+        chosen = {name: value for name, value in settings.items() if name in document}
+        chosen["starts"] = chosen.pop("start", None)
+        if chosen.pop("rc", None) or document.get("reseeds"):
+            raise _not_resumable("has an rc file, was reseeded or began at a snapshot")
+        chosen["data_files"] = dict(settings["data_files"])
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
         task: Any = self._env.unwrapped
         self._indices = {int(key): index for index, key in enumerate(task.actions)}
+        if not all(map(self.takes, self._actions)):
+            raise _not_resumable(f"has actions that {self._task} lacks")
         self._rng = random.Random(f"{self._seed} {len(self._actions)}")
         self.game: Game = task.game
         self.is_over = False
@@ -194,6 +200,11 @@ class PlayableTask:
     def document(self) -> Reproducer:
         document: Reproducer = self._env.unwrapped.reproducer()
         return document
+
+
+def _not_resumable(cause: str) -> FormatError:
+    hint = 'To go on with it as a plain game, delete its field "task".'
+    return FormatError(f"this episode {cause}, so its task cannot play it again", hint)
 
 
 def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproducer:

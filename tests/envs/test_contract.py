@@ -25,7 +25,7 @@ ANOTHER_GAME = {"format": 1, "seed": 1, "character": "sam", "wizard": False}
 
 
 class Hooks(Task):
-    """Every hook at once, in the ways that MiniHack's KeyRoom and Sokoban and a curriculum need."""
+    """It chooses settings, overrules the verdict and replaces the penalty."""
 
     has_hooks, keys, chosen_settings = True, ("blstats",), ("character",)
 
@@ -38,11 +38,8 @@ class Hooks(Task):
             character = ("val-hum-law-fem", "sam-hum-law-mal")[seeds[row].core % 2]
             settings[row] = dataclasses.replace(settings[row], character=character)
 
-    def begin(self, row, game):
-        self.starts[row] = game.observation["blstats"].item(X)
-
-    def prepare(self, step):
-        step.press({row: ord("s") for row in step.rows if step.actions[row] == 0})
+    def begin(self, rows, batch):
+        self.starts |= {row: batch.arrays["blstats"].item(row, X) for row in rows}
 
     def judge(self, step):
         for row in step.rows:

@@ -34,6 +34,12 @@ def test_a_stored_environment_plays_on(stored, name, actions, last_reward):
     assert any(played[-3][2:4])
 
 
+def test_stored_starts_tasks_and_lists_of_levels_play_on():
+    stored = pickle.loads((DATA / "formats/objects-2.pickle").read_bytes())["since 2"]
+    for name, env in stored_objects.environments_since_2().items():
+        assert data_equivalence(future(stored[name], ["south"]), future(env, ["south"]))
+
+
 def test_stored_seeds_are_those_of_the_next_reset(stored):
     env = stored["environments"]["seeds"]
     env.reset()
@@ -86,10 +92,11 @@ def test_pickles_name_only_public_modules_and_fields():
     game = nlectl.Game()
     game.reset(seed=1)
     things = [stored_objects.environments(), stored_objects.vector_snapshots(), game]
+    things += [stored_objects.environments_since_2()]
     things += [game.snapshot(), nlectl.Seeds(1, 2), nlectl.envs.StepStatus.DEATH]
     texts = set(texts_in(pickle.dumps(things)))
     modules = {text.partition(":")[0] for text in texts if text.startswith(("nlectl.", "nlectl:"))}
-    assert modules == {"nlectl", "nlectl.envs", "nlectl.levels"}
+    assert modules == {"nlectl", "nlectl.catalogue", "nlectl.envs", "nlectl.levels"}
     ours = {"format", "record", "progress", "seed_stream", "asked"}
     assert ours <= texts
     assert not texts & {"_stakes", "_question", "_action_indices", "_seeks_limit", "_read_outcome"}
