@@ -1,8 +1,8 @@
 """nlectl and nle behind the few calls that the measurements make."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -10,13 +10,13 @@ from typing import Any
 import gymnasium
 
 from nlectl import Game
+from nlectl.core.seeding import Pool, SeedStream
 
 Keys = Sequence[str] | None  # None for the environment's default keys
 
 THREE_KEYS = ("glyphs", "blstats", "message")
 
 _ID = "NetHackScore-v0"
-_PRECOMPUTED_SEEDS = 8
 # In wizard mode, nle takes the character from its options alone.
 _CHARACTER = ("role:mon", "race:hum", "align:neu", "gender:mal")
 
@@ -77,37 +77,30 @@ def _nle_raw_game(keys: Sequence[str], wizard: bool = False) -> RawGame:
     return RawGame(reset, game.step)
 
 
-def _our_seeds(first: int, precomputed: int) -> Iterator[int]:
-    """The seeds of our episodes from `reset(seed=first)` on.
+def seeded(env: Any, set_seed: Callable[[int], object]) -> Any:
+    """nle ignores reset's seed, so its reset is made to take the seeds that ours would."""
+    stream, pool, plain_reset = SeedStream(), Pool(None), env.unwrapped.reset
 
-    Each costs one of our resets, so as many as a usual run needs are found before any clock runs.
-    """
-    env = gymnasium.make(f"nlectl/{_ID}", observation_keys=["blstats"])
-    env.reset(seed=first)
-    later = (env.reset()[1]["seed"] for _ in itertools.count())
-    return itertools.chain([first, *itertools.islice(later, precomputed)], later)
+    def reset(*, seed: int | None = None, options: Any = None) -> Any:
+        nonlocal stream
+        seeds, stream = (stream if seed is None else SeedStream.starting_at(seed, pool)).draw(pool)
+        set_seed(seeds.core)
+        return plain_reset()
 
-
-def _seeded_nle_env(keys: Keys, seeds: Iterator[int]) -> Any:
-    """nle ignores reset's seed, so its own reset is made to take the next of ours."""
-    import_module("nle")
-    env: Any = gymnasium.make(_ID, fix_moon_phase=True, **_arguments(keys))
-    task, plain_reset = env.unwrapped, env.unwrapped.reset
-
-    def reset(**arguments: Any) -> Any:
-        task.seed(*[next(seeds)] * 2)
-        return plain_reset(**arguments)
-
-    task.reset = reset
+    env.unwrapped.reset = reset
     return env
 
 
+def _seeded_nle_env(keys: Keys) -> Any:
+    import_module("nle")
+    env: Any = gymnasium.make(_ID, fix_moon_phase=True, **_arguments(keys))
+    return seeded(env, lambda seed: env.unwrapped.seed(seed, seed))
+
+
 def _nle_env(keys: Keys) -> Any:
-    return _started(_seeded_nle_env(keys, _our_seeds(0, 100 * _PRECOMPUTED_SEEDS)))
+    return _started(_seeded_nle_env(keys))
 
 
 def _nle_vector_env(keys: Keys, count: int, copy: bool = True) -> Any:
-    def maker(index: int) -> Callable[[], Any]:
-        return lambda: _seeded_nle_env(keys, _our_seeds(index, _PRECOMPUTED_SEEDS))
-
-    return _started(gymnasium.vector.SyncVectorEnv(list(map(maker, range(count))), copy=copy))
+    makers = [partial(_seeded_nle_env, keys)] * count
+    return _started(gymnasium.vector.SyncVectorEnv(makers, copy=copy))

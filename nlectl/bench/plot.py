@@ -21,10 +21,15 @@ def check_can_plot(path: Path) -> None:
             raise NlectlError(f"the plot needs {package}", f"Run `pip install {package}`.")
 
 
+def _is_shown(result: Result) -> bool:
+    """A group's summary has no rates of its own."""
+    return bool(result.nle) or result.nlectl is None
+
+
 def save_plot(results: Sequence[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    shown = [(result, result.ratio) for result in results if result.ratio and result.nle]
+    shown = [(result, result.ratio) for result in results if result.ratio and _is_shown(result)]
     figure = Figure(figsize=(8, 1.2 + 0.36 * len(shown)), layout="constrained")
     axes = figure.subplots()
     for row, (result, ratio) in enumerate(shown):

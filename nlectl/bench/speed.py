@@ -26,6 +26,14 @@ class Size:
     envs: int = 256
     scale: float = 1.0
 
+    @property
+    def level_envs(self) -> int:
+        """For custom levels and named tasks, as minihack takes long to make each."""
+        return min(self.envs, 64)
+
+    def fill(self, title: str) -> str:
+        return title.format(envs=self.envs, level_envs=self.level_envs)
+
     def of(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
@@ -33,7 +41,7 @@ class Size:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    title: str  # may hold {envs}
+    title: str  # may hold {envs} or {level_envs}
     unit: str
     prepare: Callable[[Engine, Size], Round]
     needs: tuple[str, ...] = field(default=(), kw_only=True)  # modules, for nle's side
@@ -41,6 +49,8 @@ class Workload:
     baseline: "Workload | None" = None
     #: It times both sides. The default leaves out numpy's own threads, which may spin.
     clock: Callable[[], float] = time.thread_time
+    #: Its resets fall into a few of the rounds, which a median would leave out. So all are added.
+    is_uneven: bool = False
 
 
 def _resets(engine: Engine, size: Size) -> Round:

@@ -69,13 +69,14 @@ def _table(results: "list[Result]") -> str:
 
     rows = [["name", "measurement", "unit", "nlectl", "nle", "ratio", "spread"]]
     for result in results:
-        style = ".1f" if result.nle else ".2f"  # without nle, a ratio to nlectl itself
+        style = ".2f" if result.nlectl and not result.nle else ".1f"  # a ratio to nlectl itself
         rows.append(
             [
-                *(result.name, result.title, result.unit, f"{result.nlectl:,.0f}"),
-                "" if result.nle is None else f"{result.nle:,.0f}",
+                *(result.name, result.title, result.unit),
+                *("" if rate is None else f"{rate:,.0f}" for rate in (result.nlectl, result.nle)),
                 f"{result.ratio:{style}}x" if result.ratio else "",
                 f"{result.lowest:{style}}-{result.highest:{style}}" if result.lowest else "",
             ]
         )
-    return "\n".join(aligned(rows, text_columns=3))
+    notes = [f"{each.name} is left out: {each.left_out}" for each in results if each.left_out]
+    return "\n".join([*aligned(rows, text_columns=3), *notes])

@@ -57,6 +57,11 @@ class Server:
         self._process = process
         return answer
 
+    def stop(self) -> None:
+        """Until the next text."""
+        with self._lock:
+            self._process = None
+
     def leave_to_parent(self) -> None:
         self._lock, self._process = threading.Lock(), None
 
