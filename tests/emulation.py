@@ -37,12 +37,12 @@ needs_qemu = pytest.mark.skipif(
 #: These imports lead to glibc. Any other that the stand-in lacks fails the link.
 _SAME_IN_GLIBC = frozenset(
     """
-    _exit abort alarm asctime atof atoi bzero calloc chdir clearerr close exit fclose feof ferror
-    fflush fgetc fgets fileno fmemopen fopen fork fputc fputs fread free freopen fseek ftell fwrite
-    getc getenv gmtime isatty lseek malloc memchr memcmp memcpy memmove memset mktime mprotect
-    munmap perror pthread_atfork pthread_getspecific pthread_join pthread_setspecific qsort read
-    realloc setbuf strcasecmp strchr strcmp strcspn strdup strlen strncasecmp strncmp strnlen
-    strpbrk strrchr strspn strstr strtod strtok_r strtol strtoul time tolower unlink waitpid write
+    abort alarm asctime atof atoi bzero calloc chdir clearerr close exit fclose feof ferror fflush
+    fgetc fgets fileno fmemopen fopen fputc fputs fread free freopen fseek ftell fwrite getc getenv
+    gmtime isatty lseek malloc memchr memcmp memcpy memmove memset mktime mprotect munmap perror
+    pthread_atfork pthread_getspecific pthread_join pthread_setspecific qsort read realloc
+    strcasecmp strchr strcmp strcspn strdup strlen strncasecmp strncmp strnlen strpbrk strrchr
+    strspn strstr strtod strtok_r strtol strtoul time tolower unlink write
     """.split()
 )
 _SEGMENT = re.compile(

@@ -198,8 +198,6 @@ void apple_memset_pattern16(char *to, const char *pattern, size_t size)
 /* macOS fills its address space from the bottom, just above the program. */
 void *apple_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
 {
-    if (flags == (APPLE_MAP_SHARED | APPLE_MAP_ANONYMOUS))
-        return mmap(address, size, protection, MAP_SHARED | MAP_ANONYMOUS, file, offset);
     if (flags != (APPLE_MAP_PRIVATE | APPLE_MAP_ANONYMOUS | APPLE_MAP_NORESERVE))
         refuse("these flags of mmap");
     return mmap(address ? address : (void *) 0x140000000, size, protection,

@@ -1,10 +1,13 @@
 /*
  * `lev_comp --serve` compiles one text after another for nlectl/levels/server.py, with no files.
- * Each gets a process of its own, forked before NetHack's compiler has run. So a crash or an exit
- * ends only that one, and no level depends on an earlier one. Any other command line is NetHack's.
+ * Any other command line is NetHack's.
  *
- * Standard input is a socket. A request is a uint32_t and a text of that size. An answer is a
- * `struct answer`, the complaints, and the level that the text names "mylevel".
+ * Standard input is a socket. A request is a uint32_t and a text of that size. Its answer is a
+ * uint32_t and the level that the text names "mylevel". An error ends the program, as it always has.
+ *
+ * No level depends on an earlier one, as all that the compiler can write to is put back after each:
+ * its globals, its heap and its parser's stack. Its local variables begin as zeros. A fork for each
+ * text would do the same, but takes five times as long as compiling a small level.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -13,51 +16,94 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { TEXT_LIMIT = 1 << 23, LEVEL_LIMIT = 1 << 24, COMPLAINTS_LIMIT = 2048 };
+enum { TEXT_LIMIT = 1 << 23, LEVEL_LIMIT = 1 << 24, HEAP_LIMIT = 1 << 27 };
 /* The client gives up sooner. This ends a hang that outlives its client. */
 enum { ORPHAN_SECONDS = 60 };
 /* What stands for a level's file while serving. No real file has such a number. */
 enum { KEPT = 1 << 30, DROPPED };
 
-struct answer {
-    int32_t wait_status;
-    uint32_t complaints_size, level_size;
-};
-
-/* Shared with the process that compiles. It is null unless serving. */
-static struct output {
-    uint32_t level_size;
-    char complaints[COMPLAINTS_LIMIT], level[LEVEL_LIMIT];
-} *output;
-
+/* nlectl/builder/level_compiler.py gives NetHack's side these. */
 int stock_main(int count, char **arguments);
+void clear_parser_stack(void);
+#ifdef __ELF__
+extern char globals[] __asm__("__start_level_state"), globals_end[] __asm__("__stop_level_state");
+#else
+extern char globals[] __asm__("section$start$__DATA$level_state");
+extern char globals_end[] __asm__("section$end$__DATA$level_state");
+#endif
 
-/* NetHack's compiler calls these two in place of open and write. */
+static bool is_serving;
+static struct {
+    uint32_t size;
+    char bytes[LEVEL_LIMIT];
+} level;
 
-int open_level(const char *name, int flags, int mode)
+/* ---- What NetHack's compiler calls in place of the system's functions ---- */
+
+int level_open(const char *name, int flags, int mode)
 {
-    if (!output)
+    if (!is_serving)
         return open(name, flags, mode);
     return strcmp(name, "mylevel.lev") ? DROPPED : KEPT;
 }
 
-long write_level(int file, const void *bytes, size_t size)
+long level_write(int file, const void *bytes, size_t size)
 {
-    if (!output)
+    if (!is_serving)
         return write(file, bytes, size);
     if (file == KEPT) {
-        if (size > LEVEL_LIMIT - output->level_size)
+        if (size > LEVEL_LIMIT - level.size)
             return -1;
-        memcpy(output->level + output->level_size, bytes, size);
-        output->level_size += size;
+        memcpy(level.bytes + level.size, bytes, size);
+        level.size += size;
     }
     return size;
 }
+
+/* Each allocation follows a chunk that holds its size. Nothing is freed until the text is done. */
+static struct chunk {
+    _Alignas(16) size_t size;
+} *heap, *heap_top;
+
+void *level_malloc(size_t size)
+{
+    if (!is_serving)
+        return malloc(size);
+    size_t chunks = 2 + size / sizeof *heap;
+    if (chunks > HEAP_LIMIT / sizeof *heap - (heap_top - heap))
+        return NULL;
+    struct chunk *header = heap_top;
+    header->size = size;
+    heap_top += chunks;
+    return header + 1;
+}
+
+void *level_realloc(void *old, size_t size)
+{
+    if (!is_serving)
+        return realloc(old, size);
+    size_t had = old ? ((struct chunk *) old)[-1].size : 0;
+    void *new = level_malloc(size);
+    return new && had ? memcpy(new, old, had < size ? had : size) : new;
+}
+
+char *level_strdup(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = level_malloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void level_free(void *allocation)
+{
+    if (!is_serving)
+        free(allocation);
+}
+
+/* ---- Serving ---- */
 
 /* The server ends when its client has gone. */
 static void transfer(void *start, size_t size, bool is_sending)
@@ -70,45 +116,34 @@ static void transfer(void *start, size_t size, bool is_sending)
     }
 }
 
-static int compile(char *text, size_t size, char **arguments)
-{
-    int status;
-    pid_t child = fork();
-    if (!child) {
-        close(0);
-        alarm(ORPHAN_SECONDS);
-        stdin = fmemopen(text, size, "r");
-        _exit(stock_main(1, arguments));
-    }
-    if (child < 0 || waitpid(child, &status, 0) < 0)
-        exit(1);
-    return status;
-}
-
 static int serve(char **arguments)
 {
-    static char text[TEXT_LIMIT];
-    output = mmap(NULL, sizeof *output, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (output == MAP_FAILED)
+    char *text = malloc(TEXT_LIMIT), *first_globals = malloc(globals_end - globals);
+    if (!text || !first_globals || !(heap_top = heap = calloc(HEAP_LIMIT, 1))) {
+        fputs("no memory is left\n", stderr);
         return 1;
-    stderr = fmemopen(output->complaints, COMPLAINTS_LIMIT, "w");
-    setbuf(stderr, NULL);
+    }
+    memcpy(first_globals, globals, globals_end - globals);
+    is_serving = true;
     setrlimit(RLIMIT_CORE, &(struct rlimit) {0, 0});
     signal(SIGALRM, SIG_DFL);
-    signal(SIGCHLD, SIG_DFL);
     for (;;) {
         uint32_t size;
         transfer(&size, sizeof size, false);
-        if (!size || size > TEXT_LIMIT)
+        if (size > TEXT_LIMIT)
             return 1;
         transfer(text, size, false);
-        memset(output, 0, sizeof *output - LEVEL_LIMIT);
-        struct answer answer = {.wait_status = compile(text, size, arguments)};
-        answer.complaints_size = strnlen(output->complaints, COMPLAINTS_LIMIT);
-        answer.level_size = output->level_size <= LEVEL_LIMIT ? output->level_size : 0;
-        transfer(&answer, sizeof answer, true);
-        transfer(output->complaints, answer.complaints_size, true);
-        transfer(output->level, answer.level_size, true);
+        alarm(ORPHAN_SECONDS);
+        if (!(stdin = fmemopen(text, size, "r")) || stock_main(1, arguments))
+            return 1;
+        alarm(0);
+        fclose(stdin);
+        memcpy(globals, first_globals, globals_end - globals);
+        memset(heap, 0, (heap_top - heap) * sizeof *heap);
+        heap_top = heap;
+        clear_parser_stack();
+        transfer(&level, sizeof level.size + level.size, true);
+        level.size = 0;
     }
 }
 

@@ -16,8 +16,9 @@ _ROOT = Path(__file__).parents[1]
 #: builder/plan.py and what it imports from these two packages. A test keeps the list whole.
 _MODULES = {
     "artifacts": "line_table manifest native profiles recipe targets",
-    "builder": "checks compiler debug_lines dwarf game_compiler game_data known_game library "
-    "mach_o object_cache own_source packages passes/* plan sources toolchain units",
+    "builder": "checks compiler debug_lines dwarf game_compiler game_data known_game "
+    "level_compiler library mach_o object_cache own_source packages passes/* plan sources "
+    "toolchain units",
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nlectl.artifacts.targets import Target
 from nlectl.builder.compiler import WARNINGS, Compiler
+from nlectl.builder.level_compiler import SERVER, edit_source, gather_state
 from nlectl.builder.passes.calls import check_calls, define_calls
 from nlectl.builder.passes.ir import Module
 from nlectl.errors import BuildError
@@ -33,30 +34,14 @@ _TOOL_PREPROCESSOR_FLAGS = (
     # Each statement of a block stays on the parser's stack, which by default holds only 500.
     f"-DYYSTACKSIZE={1 << 20}",
 )
-_SERVER = "native/tools/level_server"
 _TOOLS = {
     "makedefs": "util/makedefs src/monst src/objects",
     "lev_comp": "util/lev_main util/panic src/alloc src/decl src/drawing src/monst src/objects "
-    f"sys/share/lev_yacc sys/share/lev_lex {_SERVER}",
+    f"sys/share/lev_yacc sys/share/lev_lex {SERVER}",
     "dgn_comp": "util/dgn_main util/panic src/alloc sys/share/dgn_yacc sys/share/dgn_lex",
     "dlb": "util/dlb_main util/panic src/alloc src/dlb",
     "tilemap": "win/share/tilemap",
 }
-_LEVEL_COMPILER_EDITS = {
-    # It copies all of a level's opcodes to add one, which takes quadratic time.
-    b"tmp = (_opcode *) alloc(sizeof(_opcode) * (nop + 1));": (
-        b"tmp = nop & (nop - 1) ? sp->opcodes : (_opcode *) alloc(sizeof *tmp * (2 * nop + 1));"
-    ),
-    b"if (sp->opcodes && nop)": b"if (nop && tmp != sp->opcodes)",
-    # The server comes before it, and takes its output.
-    b"main(argc, argv)": b"stock_main(argc, argv)",
-    b"exit(errors_encountered ?": b"return (errors_encountered ?",
-    b"open(lbuf,": b"open_level(lbuf,",
-    b"write(fd,": b"write_level(fd,",
-}
-_SERVERS_FUNCTIONS = (
-    b"int open_level(const char *, int, int); long write_level(int, const void *, unsigned long);\n"
-)
 _TEXTS = (
     "help hh cmdhelp keyhelp history opthelp wizhelp dungeon tribute bogusmon data engrave "
     "epitaph oracles options quest.dat rumors"
@@ -74,51 +59,52 @@ def build_tools(compiler: Compiler, stage: str, names: Sequence[str], target: Ta
     folder = f"tools/{target.name}"
     (compiler.folder / folder).mkdir(parents=True, exist_ok=True)
     missing = [name for name in names if not (compiler.folder / folder / name).exists()]
-    sources = sorted({source for name in missing for source in _TOOLS[name].split()})
+    units = sorted({unit for name in missing for unit in _units(name)})
 
     compiler.scan_sources()
     results = compiler.toolchain.each(
-        stage, lambda source: _compile_tool_source(compiler, source, target, folder), sources
+        stage, lambda unit: _compile_tool_source(compiler, *unit, target, folder), units
     )
-    compiled = dict(zip(sources, results, strict=True))
+    compiled = dict(zip(units, results, strict=True))
     for name in missing:
-        modules, objects = zip(*(compiled[source] for source in _TOOLS[name].split()), strict=True)
+        modules, objects = zip(*(compiled[unit] for unit in _units(name)), strict=True)
         if target.system == "Darwin":
             check_calls(modules)
         compiler.link(("-target", target.zig_triple, *PROGRAM_FLAGS), objects, f"{folder}/{name}")
     return [compiler.folder / folder / name for name in names]
 
 
+def _units(tool: str) -> list[tuple[str, bool]]:
+    """Each source, and whether it is compiled to run under the level server."""
+    return [(source, tool == "lev_comp" and source != SERVER) for source in _TOOLS[tool].split()]
+
+
 def _compile_tool_source(
-    compiler: Compiler, source: str, target: Target, folder: str
+    compiler: Compiler, source: str, is_served: bool, target: Target, folder: str
 ) -> tuple[Module, str]:
     """Its IR, and its object's path."""
-    stem = Path(source).name
+    stem = Path(source).name + "_served" * is_served
     with_libc = ("-target", target.zig_triple, *_TOOL_FLAGS, *_TOOL_PREPROCESSOR_FLAGS)
-    file, warnings = (f"{source}.c", WARNINGS) if source == _SERVER else (f"nethack/{source}.c", ())
+    file, warnings = (f"{source}.c", WARNINGS) if source == SERVER else (f"nethack/{source}.c", ())
     text = compiler.preprocess("cc", with_libc, file, f"tool_{stem}", warnings)
-    if source == "util/lev_main":
+    zeroing = ("-ftrivial-auto-var-init=zero",) if is_served else ()
+    flags, ir = ("-target", target.llvm_triple, *_TOOL_FLAGS, *zeroing), f"{folder}/tool_{stem}.ll"
+    if is_served:
         path = compiler.folder / text
-        path.write_bytes(_edit_level_compiler(path.read_bytes()))
-    flags, ir = ("-target", target.llvm_triple, *_TOOL_FLAGS), f"{folder}/tool_{stem}.ll"
+        path.write_bytes(edit_source(source, path.read_bytes()))
 
     def read() -> Module:
-        return Module(stem, (compiler.folder / ir).read_text("utf-8"))
+        return Module(Path(source).name, (compiler.folder / ir).read_text("utf-8"))
 
     def translate() -> None:
         compiler.toolchain.zig("clang", *flags, "-w", "-S", "-emit-llvm", text, "-o", ir)
-        (compiler.folder / ir).write_text(define_calls(read()).text, "utf-8")
+        code = define_calls(read()).text
+        (compiler.folder / ir).write_text(
+            gather_state(code, target) if is_served else code, "utf-8"
+        )
 
     compiler.run_passes(translate, [text], flags, [ir])
     return read(), compiler.compile("clang", flags, ir, f"{folder}/tool_{stem}.o")
-
-
-def _edit_level_compiler(source: bytes) -> bytes:
-    for old, new in _LEVEL_COMPILER_EDITS.items():
-        if not (edited := re.subn(rb"\b" + re.escape(old), new, source))[1]:
-            raise BuildError(f"the game's lev_main.c no longer has `{old.decode()}`")
-        source = edited[0]
-    return _SERVERS_FUNCTIONS + source
 
 
 def _check_levels_distinct(folder: Path, names: Sequence[str]) -> None:

@@ -1,13 +1,12 @@
 """Keeps lev_comp running between levels. native/tools/level_server.c is the other side."""
 
 import os
-import signal
 import socket
 import struct
 import subprocess
 import threading
 import weakref
-from contextlib import suppress
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from nlectl.errors import BuildError
@@ -15,7 +14,7 @@ from nlectl.loader import library
 
 TIME_LIMIT = 20.0  # seconds
 
-_REQUEST, _ANSWER = struct.Struct("=I"), struct.Struct("=iII")
+_SIZE = struct.Struct("=I")
 _NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)  # an older macOS lacks it
 
 
@@ -36,25 +35,20 @@ class Server:
     def compile(self, text: bytes) -> Answer:
         """Raises `TimeoutError` if the compiler takes too long."""
         with self._lock:
-            if self._process:
-                with suppress(ConnectionError):  # something has killed it since its last text
-                    return self._ask(self._process, text)
-            try:
-                return self._ask(_Process(), text)
-            except ConnectionError as error:
-                raise BuildError(
-                    f"{library().program('lev_comp')} stopped without an answer",
-                    "It needs to fork. If no limit prevents that, run `nlectl build --force`.",
-                ) from error
+            used, self._process = self._process, None
+            # If it gives nothing at all, something may have killed it since its last text.
+            if used and ((answer := self._ask(used, text)).level or answer.complaints):
+                return answer
+            return self._ask(_Process(), text)
 
     def _ask(self, process: "_Process", text: bytes) -> Answer:
-        self._process = None  # unless it answers, so that no later text gets this one's answer
+        """Only a process that has answered, and without a complaint, gets another text."""
         try:
             answer = process.ask(text)
-        except BaseException:
-            process.stop()
-            raise
-        self._process = process
+            self._process = None if answer.exit_code or answer.complaints else process
+        finally:
+            if not self._process:
+                process.stop()
         return answer
 
     def stop(self) -> None:
@@ -70,30 +64,37 @@ class _Process:
     def __init__(self) -> None:
         program = library().program("lev_comp")
         try:
-            self._socket, theirs = socket.socketpair()
-            with theirs:
+            with ExitStack() as ours, ExitStack() as theirs:
+                self._socket, requests = _socket_pair(ours, theirs)
+                self._complaints, complaints = _socket_pair(ours, theirs)
+                self._socket.settimeout(TIME_LIMIT)
+                requests.setblocking(True)
                 # In a session of its own, it does not get a Ctrl-C that its client may survive.
-                child = subprocess.Popen(
+                self._child = subprocess.Popen(
                     [program, "--serve"],
-                    stdin=theirs.fileno(),
+                    stdin=requests.fileno(),
                     stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
+                    stderr=complaints.fileno(),
                     cwd="/",
                     start_new_session=True,
                 )
+                # To a fork, whose child it is not, it seems to have ended, so these do nothing.
+                ours.callback(self._child.wait)
+                ours.callback(self._child.kill)
+                self.stop = weakref.finalize(self, ours.pop_all().close)
         except OSError as error:
             raise BuildError(f"cannot run {program}: {error.strerror}") from error
-        self._socket.settimeout(TIME_LIMIT)
-        self.stop = weakref.finalize(self, _stop, child, self._socket)
 
     def ask(self, text: bytes) -> Answer:
-        self._socket.sendall(_REQUEST.pack(len(text)) + text, _NO_SIGPIPE)
-        status, complaints, level = _ANSWER.unpack(self._receive(_ANSWER.size))
-        return Answer(
-            os.waitstatus_to_exitcode(status),
-            self._receive(complaints).decode("utf-8", "replace"),
-            self._receive(level),
-        )
+        try:
+            self._socket.sendall(_SIZE.pack(len(text)) + text, _NO_SIGPIPE)
+            code, level = 0, self._receive(*_SIZE.unpack(self._receive(_SIZE.size)))
+        except ConnectionError:
+            code, level = self._child.wait() or 1, b""
+        try:
+            return Answer(code, self._complaints.recv(2048).decode("utf-8", "replace"), level)
+        except BlockingIOError:
+            return Answer(code, "", level)
 
     def _receive(self, size: int) -> bytes:
         parts = []
@@ -105,12 +106,14 @@ class _Process:
         return b"".join(parts)
 
 
-def _stop(child: subprocess.Popen[bytes], connection: socket.socket) -> None:
-    connection.close()
-    if child.poll() is None:  # to a fork, whose child it is not, it seems to have ended
-        with suppress(ProcessLookupError, PermissionError):  # it has, and macOS says the latter
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()
+def _socket_pair(*owners: ExitStack) -> list[socket.socket]:
+    """Neither end blocks, so complaints beyond the first few are lost rather than waited for."""
+    ends = [
+        owner.enter_context(end) for owner, end in zip(owners, socket.socketpair(), strict=True)
+    ]
+    for end in ends:
+        end.setblocking(False)
+    return ends
 
 
 _servers: "weakref.WeakSet[Server]" = weakref.WeakSet()

@@ -65,7 +65,23 @@ def test_no_level_depends_on_an_earlier_one(running, before, exit_code, tmp_path
     code = own.compile(before).exit_code
     assert code < 0 if exit_code is None else code == exit_code
     assert own.compile(level) == (0, "", by_command_line(level, tmp_path))
-    assert pid in compilers()
+    assert (pid in compilers()) == (exit_code == 0)
+    assert own.compile(text(3) + b"GOLD: $place, (1,1)\n").complaints.startswith("(stdin): line 3,")
+
+
+def test_its_memory_does_not_grow(running):
+    own, pid = running
+    level = text(1) + b'$name = "%s"\nMESSAGE: $name\n' % (b"x" * 200) * 50
+    pages = []
+    for _ in range(2):
+        assert all(own.compile(level).level for _ in range(200))
+        pages.append(int(Path(f"/proc/{pid}/statm").read_text().split()[1]))
+    assert pages[1] - pages[0] < 100
+
+
+def test_a_flood_of_warnings_does_not_block_it(running):
+    answer = running[0].compile(text(1) + b'REGION: (0,0,1,1), lit, "odd"\n' * 10_000)
+    assert answer.complaints.startswith("(stdin): line 3")
 
 
 def test_one_that_was_killed_is_started_again(running):
@@ -135,7 +151,7 @@ def test_it_ends_with_a_program_that_is_killed():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         own = shared_server()
         assert own.compile({text(1)}).level
-        print(own._process.stop.peek()[2][0].pid, flush=True)
+        print(own._process._child.pid, flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
     """
     done = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, check=False)
