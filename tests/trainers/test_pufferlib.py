@@ -1,3 +1,4 @@
+import signal
 import threading
 import warnings
 from functools import partial
@@ -7,10 +8,8 @@ import numpy as np
 import pufferlib
 import pytest
 import torch
-from pufferlib.emulation import GymnasiumPufferEnv
+from puffer_envs import emulated, native
 from trainer_checks import (
-    MIXED,
-    MIXED_ARGUMENTS,
     Transition,
     assert_learnt,
     assert_plain_games,
@@ -23,12 +22,14 @@ from nlectl.integrations.pufferlib import PufferEnv
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
-def native(buf=None, seed=None, task=MIXED, **arguments):
-    return PufferEnv(gymnasium.make_vec(task, 3, **MIXED_ARGUMENTS | arguments), buf, seed)
-
-
-def emulated(buf=None, seed=0):
-    return GymnasiumPufferEnv(gymnasium.make(MIXED, **MIXED_ARGUMENTS), buf=buf)
+@pytest.fixture(autouse=True)
+def _with_a_deadline():
+    """PufferLib waits for ever if a worker has died."""
+    before = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
+    signal.alarm(400)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, before)
 
 
 def unpacked(envs, rows):
