@@ -22,6 +22,10 @@ class Outputs:
 
     def __init__(self, *inputs: str | Path | None) -> None:
         paths = [Path(path) for path in inputs if path]
+        # FILE.des:NAME is one of the levels in a file.
+        paths += [
+            p.with_name(p.name.rpartition(":")[0]) for p in paths if ".des:" in p.name.lower()
+        ]
         paths += [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111, which can raise
         self._taken = [(path, f"the input {path}") for path in paths]
         #: For each name that `write_unnamed` was asked for, the file that it made and its content.

@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -69,7 +69,7 @@ def list_of(names: Iterable[bytes]) -> str:
 def read_source(des: Any) -> Source:
     if isinstance(des, Source):
         return des
-    if hasattr(des, "get_des"):
+    if hasattr(des, "get_des") and not isinstance(des, type):
         if not isinstance(text := des.get_des(), str):
             raise LevelError(f"{type(des).__name__}.get_des returned {text!r:.60}, not text")
         return _tidy("<LevelGenerator>", _encode(text))
@@ -80,7 +80,12 @@ def read_source(des: Any) -> Source:
         if (named := _NAME_AFTER_PATH.fullmatch(path)) and not os.path.lexists(path):
             return level_named(Path(named[1]), named[2])
         return _tidy(path, _read(path))
-    raise LevelError(f"des_file takes a file's path, its text or a LevelGenerator, not {des!r:.60}")
+    is_unordered = isinstance(des, Iterable) and not isinstance(des, Sequence)
+    raise LevelError(
+        f"des_file takes a file's path, its text or a LevelGenerator, not {des!r:.60}",
+        "Give several as a list, such as sorted(paths), so that a seed always draws the same."
+        * is_unordered,
+    )
 
 
 def _encode(text: str) -> bytes:

@@ -62,3 +62,11 @@ def test_a_mistake_is_a_usage_error(command, des):
     des.write_text(des.read_text() + 'MONSTER:"jakal",random\n')
     done = run(*command, "--des", des.name, expect=2)
     assert 'my level.des, line 14: unknown monster "jakal"' in done.stderr
+
+
+def test_a_level_is_named_after_its_file_which_is_then_no_output(tmp_path):
+    text = "".join(room(w, 1).get_des().replace("mylevel", f"w{w}") for w in (3, 7))
+    (path := tmp_path / "two.des").write_text(text)
+    assert "@......" in run("wizlevelport", "--des", f"{path}:w7").stdout
+    run("wizlevelport", "--des", f"{path}:w7", "--png", path, expect=2)
+    assert path.read_text() == text

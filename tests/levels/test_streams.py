@@ -246,7 +246,8 @@ def test_a_function_that_is_always_bad_stops_a_step():
         ([*LEVELS, "MAZE:"], "It is level 5 of the list"),
         ([LEVELS], "takes a file's path"),
         ([any_corridor], "takes a file's path"),
-        (iter(LEVELS), "takes a file's path"),
+        (iter(LEVELS), "Give several as a list"),
+        (nlectl.LevelGenerator, "takes a file's path"),
     ],
 )
 def test_what_is_no_list_of_levels(levels, cause):
