@@ -100,6 +100,7 @@ enum frame_part { WHOLE, MAP, TERMINAL, INVENTORY, PART_COUNT };
 
 /* What the player can see. The game keeps it current, and the host copies it out. */
 struct frame {
+    bool is_mortal;
     bool in_play; /* false before the dungeon exists and after its windows have closed */
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */

@@ -657,6 +657,9 @@ const int64_t *nlectl_live_blstats(const nlectl_game *game);
 /* False before the dungeon exists, and once the game's windows have closed. */
 bool nlectl_in_play(const nlectl_game *game);
 
+/* False in wizard mode and in explore mode. */
+bool nlectl_is_mortal(const nlectl_game *game);
+
 /*
  * Of the random number generator, the status lines and the map. It depends on no observation and no
  * address. It is 0 for a game that has not begun or has crashed, and for no other.

@@ -108,13 +108,20 @@ def env_fields(state: Any) -> dict[str, Any]:
     if not _is_format_1(state):
         return unseal(state)
     attributes, arguments = dict(state["attributes"]), dict(state["arguments"])
+    arguments |= {"starts": None, "start_weights": None}
     if "_stakes" in attributes:
         arguments["reward_win"], arguments["reward_lose"] = attributes.pop("_stakes")
         arguments["reward_manager"] = attributes.pop("_manager")
         arguments["reward_keys"] = attributes.pop("_reward_keys")
         arguments["include_alignment_blstats"] = attributes.pop("_has_alignment")
         del attributes["_outer_limit"], attributes["_next_files"]
-    return {**state, "task": None, "attributes": attributes, "arguments": arguments}
+    return {
+        **state,
+        "task": None,
+        "has_starts": False,
+        "attributes": attributes,
+        "arguments": arguments,
+    }
 
 
 def upgrade_event(state: dict[str, Any]) -> dict[str, Any]:

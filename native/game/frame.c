@@ -192,6 +192,7 @@ void finish_frame(void)
          on_stairs_down(), 0, 0, u.uhunger, u.urexp);
     note_prompt();
     frame->rng_digest = rng_digest();
+    frame->is_mortal = !wizard && !discover;
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
     if (!frame->in_play)

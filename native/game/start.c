@@ -2,7 +2,7 @@
 #include "game.h"
 #include "hack.h"
 
-enum { INVENTORY_SIZE = 52, FIRST_PORTAL_DEPTH = 11, MOST_WISHES = 1000 };
+enum { INVENTORY_SIZE = 52, FIRST_PORTAL_DEPTH = 11, WISHES_TO_AGREE = 32, MOST_WISHES = 1000 };
 
 extern int n_dgns;
 extern s_level *sp_levchn;
@@ -10,11 +10,28 @@ void stock_u_on_rndspot(int how);
 
 static bool is_arriving;
 
+/* As in "2 potions of healing (anything)", and not as in "potion of ful healing". */
+static bool holds_name(const char *text, const char *name, bool follows_class)
+{
+    const char *found = strstri(text, name);
+    if (!found)
+        return false;
+    const char *rest = found + strlen(name);
+    bool begins = follows_class ? found - text >= 3 && !strncmpi(found - 3, "of ", 3)
+                                : found == text || found[-1] == ' ';
+    return begins
+           && (!*rest || !strncmp(rest, " (", 2) || !strncmpi(rest, " named ", 7)
+               || (!follows_class && !strncmpi(rest, " of ", 4)));
+}
+
 static bool is_named_in(const struct obj *item, const char *text)
 {
-    const char *name = item->otyp == SLIME_MOLD ? pl_fruit : OBJ_NAME(objects[item->otyp]);
-    return item->oartifact || item->oclass == COIN_CLASS || strstri(text, name)
-           || strstri(text, makeplural(name));
+    static const char WITH_CLASS[] = {RING_CLASS,   POTION_CLASS, SCROLL_CLASS,
+                                      SPBOOK_CLASS, WAND_CLASS,   0};
+    const char *name = OBJ_NAME(objects[item->otyp]);
+    bool follows_class = strchr(WITH_CLASS, item->oclass);
+    return item->oartifact || holds_name(text, name, follows_class)
+           || holds_name(text, makeplural(name), follows_class);
 }
 
 static void give(struct obj *item)
@@ -27,20 +44,27 @@ static void give(struct obj *item)
     addinv(item);
 }
 
-/* NetHack grants a wish that it half understands with a random object of some kind. */
+/*
+ * NetHack grants a wish that it half understands with a random object of some kind. So an object
+ * is taken only if the text names it, or if wish after wish gives the same, as for "pick axe".
+ */
 static struct obj *wish_for(const char *text)
 {
+    int first_type = STRANGE_OBJECT;
+    bool varies = false;
     for (int i = 0; i < MOST_WISHES; i++) {
         char wish[BUFSZ];
         snprintf(wish, sizeof wish, "%s", text);
         struct obj *item = readobjnam(wish, NULL);
         if (!item || item == &zeroobj)
             break;
-        if (is_named_in(item, text))
+        varies |= i && item->otyp != first_type;
+        first_type = i ? first_type : item->otyp;
+        if (is_named_in(item, text) || (!varies && i == WISHES_TO_AGREE))
             return item;
         obfree(item, NULL);
     }
-    refuse_settings("the start's item \"%.200s\" holds no object's full name", text);
+    refuse_settings("the start's item \"%.200s\" does not name one kind of object", text);
 }
 
 static void give_named(const char *text)
@@ -50,6 +74,8 @@ static void give_named(const char *text)
     struct obj *item = wish_for(text);
     wizard = was_wizard;
     u.uconduct.wisharti = 0;
+    if (digit(*text) && atoi(text) > 1 && !objects[item->otyp].oc_merge)
+        refuse_settings("the start's item \"%.200s\" does not stack: list each one", text);
     if (item->oclass != COIN_CLASS && inv_cnt(FALSE) >= INVENTORY_SIZE
         && !merge_choice(invent, item))
         refuse_settings("the start's item \"%.200s\" does not fit in the inventory", text);

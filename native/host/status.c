@@ -15,6 +15,8 @@ bool nlectl_in_play(const nlectl_game *game)
     return game->control.status == NLECTL_OK && state_of(game)->frame.in_play;
 }
 
+bool nlectl_is_mortal(const nlectl_game *game) { return state_of(game)->frame.is_mortal; }
+
 /* Each word has a factor of its own, so that no multiplication waits for another. */
 static uint64_t add_words(uint64_t sum, const void *bytes, size_t size)
 {

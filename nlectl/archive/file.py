@@ -4,7 +4,6 @@ import dataclasses
 import gzip
 import hashlib
 import io
-import json
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
@@ -139,7 +138,7 @@ def _records(body: bytes) -> Iterator[Record]:
     with gzip.GzipFile(fileobj=io.BytesIO(body)) as stream:
         while line := stream.readline(left + 1):
             left -= len(line)
-            size, *fields = json.loads(line.decode()) if left >= 0 else [1]
+            size, *fields = values.from_text(line.decode()) if left >= 0 else [1]
             if not 0 <= size <= left:
                 raise FormatError("it unpacks to more than an archive of its size may")
             if len(data := stream.read(size)) < size:

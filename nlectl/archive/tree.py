@@ -122,22 +122,20 @@ class Tree:
     def _attach(self, node: Node) -> Node:
         if node.parent:
             node.parent.uses += 1
-        self._list(node)
+        self._edges[_edge(node)] = self._by_serial[node.serial] = node
         self._size += _size_of(node)
         return node
-
-    def _list(self, node: Node) -> None:
-        self._edges[_edge(node)] = self._by_serial[node.serial] = node
 
     def _split(self, node: Node, size: int) -> Node:
         """Put a new parent over a node, with its seeds and the start of its keys."""
         middle = Node(node.parent, node.settings, (node.seeds, node.keys[:size]))
         middle.uses = 1
-        self._size += _size_of(middle) - _size_of(node)
-        node.parent, node.seeds, node.keys = middle, None, node.keys[size:]
-        self._size += _size_of(node)
-        self._list(middle)
-        self._list(node)
+        rest, size_before = node.keys[size:], _size_of(node)
+        self._edges[middle, rest[:KEY_SIZE]] = node
+        # Ctrl-C must not land between the next two lines, so the second calls nothing.
+        self._edges[_edge(middle)] = self._by_serial[middle.serial] = middle
+        node.parent, node.seeds, node.keys = middle, None, rest
+        self._size += _size_of(middle) + _size_of(node) - size_before
         return middle
 
 

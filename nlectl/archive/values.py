@@ -23,6 +23,8 @@ _FACTORIES = {each.__name__: each for each in (bool, dict, float, int, list, set
 #: What decoding raises if the JSON is not what `encode` gave.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
+#: Each NaN is an object of its own, so keys that differ only in theirs stay apart.
+from_text = json.JSONDecoder(parse_constant=float).decode
 to_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -84,7 +86,9 @@ def _statistics(parts: list[Any]) -> Any:
     return statistics
 
 
-_SCALAR = _Kind("scalar", _array_parts, lambda parts: _array(parts)[()], is_mutable=False)
+_SCALAR = _Kind(
+    "scalar", lambda x: _array_parts(np.asarray(x)), lambda p: _array(p)[()], is_mutable=False
+)
 _STATISTICS = _Kind("RunningMeanStd", lambda each: (each.mean, each.var, each.count), _statistics)
 _KINDS: dict[type, _Kind] = {
     tuple: _Kind("tuple", iter, tuple, is_mutable=False),

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -42,7 +41,8 @@ class Chooser:
         self.bad_level: LevelError | None = None
         #: A slot's own settings, while its game has those of a start.
         self._set_aside: dict[int, Settings] = {}
-        self._last_given: tuple[list[Any], list[Start | Snapshot]] = [], []
+        #: The starts that were last given and cannot change, by their ids, each as it was checked.
+        self._known: dict[int, tuple[Any, Start | Snapshot]] = {}
 
     def settings(self, index: int) -> Settings:
         return self._set_aside.get(index) or self._batch.games[index].settings
@@ -58,19 +58,23 @@ class Chooser:
 
     def set_starts(self, given: Any, weights: Any, indices: Iterable[int]) -> None:
         listed = [] if given is None else starts.as_list(given)
+        if given is not None and not listed:
+            raise SettingsError("the list of starts is empty", "For ordinary episodes, give None.")
         chosen = StartSet(self._checked(listed), weights)
         self.has_starts |= given is not None
         for index in indices:
             self.start_sets[index] = chosen
 
     def _checked(self, listed: list[Any]) -> list[Start | Snapshot]:
-        """Checking a snapshot takes a restore, which new weights for the same ones must not pay."""
-        last, checked = self._last_given
-        if len(last) != len(listed) or not all(map(operator.is_, last, listed)):
-            checked = starts.check_starts(listed, self._batch.games[0], self.settings(0))
-            if not any(isinstance(each, Mapping | str | os.PathLike) for each in listed):
-                self._last_given = listed, checked
-        return checked
+        """Checking a snapshot takes a restore, which a list that has grown must not pay again."""
+        known = {id(each): self._known[id(each)] for each in listed if id(each) in self._known}
+        new = [each for each in listed if id(each) not in known]
+        checked = starts.check_starts(new, self._batch.games[0], self.settings(0))
+        known |= {id(each): (each, start) for each, start in zip(new, checked, strict=True)}
+        self._known = {
+            key: pair for key, pair in known.items() if not isinstance(pair[0], _CHANGEABLE)
+        }
+        return [known[id(each)][1] for each in listed]
 
     def check_options(self, options: Mapping[str, Any] | None) -> ResetOptions:
         if not options:
@@ -150,10 +154,10 @@ class Chooser:
 
     def check_restore(self, index: int, game: Snapshot, has_start: bool) -> None:
         own = self.settings(index)
-        if has_start:
-            starts.check_mode(game.settings, own)
-        else:
+        if not has_start:
             check_snapshot_fits(game.settings, own, "wizkit", *self._task.chosen_settings)
+        elif game.settings.wizard:
+            starts.check_immortal_allowed(own)
 
     def prepare_restore(self, index: int, has_start: bool) -> None:
         if has_start:
@@ -162,4 +166,5 @@ class Chooser:
             self._set_aside.pop(index, None)
 
 
+_CHANGEABLE = (Mapping, str, os.PathLike)
 _NO_OPTIONS = ResetOptions()

@@ -59,8 +59,7 @@ class EnvCore:
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
         seeds = self._arguments.pop("seeds")
-        # An earlier release's pickle has neither.
-        starts, weights = (self._arguments.pop(k, None) for k in ("starts", "start_weights"))
+        starts, weights = map(self._arguments.pop, ("starts", "start_weights"))
         self._not_begun = set(range(count or 1))
         self._may_have_ended = self._has_warned = False
 
@@ -136,7 +135,7 @@ class EnvCore:
             "actions": self.actions.keys,
             "observation_keys": list(self.observer.keys),
             "seeds": chooser.pool if len(chooser.pool.sorted) else None,
-            "starts": chooser.start_sets[0].starts if chooser.has_starts else None,
+            "starts": chooser.start_sets[0].starts or None,
             "start_weights": chooser.start_sets[0].weights,
         }
 

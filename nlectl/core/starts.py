@@ -68,25 +68,34 @@ def check_starts(given: list[Any], like: Game, settings: Settings) -> list[Start
     """Those for an environment with these `settings`, whose games observe what `like` does."""
     understood = {key: _understood(each) for key, each in {id(s): s for s in given}.items()}
     starts = [understood[id(each)] for each in given]
-    if snapshots := [each for each in dict.fromkeys(starts) if isinstance(each, Snapshot)]:
+    if snapshots := [each for each in understood.values() if isinstance(each, Snapshot)]:
         with Game.from_settings(settings, like.observation_keys) as trial:
             for snapshot in snapshots:
-                check_mode(snapshot.settings, settings)
                 trial.use_settings(snapshot.settings)
                 trial.restore(snapshot)
                 if trial.done:
-                    place = f" {starts.index(snapshot)}" * (len(starts) > 1)
-                    raise SettingsError(f"the game of start{place} is over")
+                    raise SettingsError("the game of one of the starts is over")
+                if not trial.is_mortal:
+                    check_immortal_allowed(settings)
     return starts
 
 
-def check_mode(theirs: Settings, ours: Settings) -> None:
+def check_immortal_allowed(settings: Settings) -> None:
     """A game that is a start keeps its own settings, but it may not make the hero immortal."""
-    if theirs.wizard and not ours.wizard:
+    if _is_mortal(settings):
         raise SettingsError(
-            "that game is in wizard mode, and this environment is not",
+            "that game is in wizard mode or explore mode, and this environment is not",
             "Pass wizard=True, or use an nlectl.Start, whose hero is mortal.",
         )
+
+
+@lru_cache(maxsize=1)
+def _is_mortal(settings: Settings) -> bool:
+    with Game.from_settings(
+        Settings(wizard=settings.wizard, options=settings.options, rc=settings.rc)
+    ) as game:
+        game.reset(0)
+        return game.is_mortal
 
 
 def as_list(given: Any) -> list[Any]:
@@ -111,6 +120,8 @@ def _understood(given: Any) -> Start | Snapshot:
         return given.slot.game
     if isinstance(given, os.PathLike) or (isinstance(given, str) and given.endswith(".json")):
         return Snapshot.from_json(_as_unmarked(load_reproducer(given)))
+    if isinstance(given, Mapping) and not isinstance(given, dict) and "format" not in given:
+        raise SettingsError(f"{given!r:.60} is no start", "For an archive's, give its values().")
     if isinstance(given, Mapping):
         return Snapshot.from_json(_as_unmarked(given))
     raise SettingsError(

@@ -61,6 +61,13 @@ class EpisodeRecorder(Protocol):
     def finish(self) -> None:
         """The game is about to abandon its episode."""
 
+    def discard(self) -> None:
+        """The reset has led to no episode, which therefore has neither files nor a number."""
+
+    @property
+    def is_recording(self) -> bool:
+        """Whether the episode that has begun has a ttyrec."""
+
     @property
     def allows_jump(self) -> bool:
         """Whether a restore may copy memory. If not, it plays the keys as a new episode."""
@@ -267,6 +274,11 @@ class Game:
         return bool(self._c.nlectl_state(self.block) != self._c.NLECTL_NOT_RUNNING)
 
     @property
+    def is_mortal(self) -> bool:
+        """False in wizard mode and in explore mode, however the game came to be in it."""
+        return bool(self._c.nlectl_is_mortal(self.block))
+
+    @property
     def death(self) -> str | None:
         """How the game ended, as in "killed by a jackal" or "quit"; None until it has."""
         if self._c.nlectl_state(self.block) != self._c.NLECTL_DONE:
@@ -312,12 +324,16 @@ class Game:
     def resume(self, snapshot: Snapshot, seeds: Seeds) -> None:
         """Go on from a snapshot with new random numbers. To a recorder, this is a new episode."""
         with self.engine_lock:
-            if self.episode_recorder:
-                self.reset(snapshot.history.seeds)
-            if self.episode_recorder and not self.episode_recorder.allows_jump:
-                self._play_keys(snapshot.history)
-            else:
+            if not (recorder := self.episode_recorder):
                 self.restore(snapshot)
+            else:
+                recorder.begin()
+                if recorder.is_recording or not snapshot.jump(self):
+                    history = snapshot.history
+                    self.raise_for(self._c.nlectl_reset(self.block, history.seeds.to_native()))
+                    self._play_keys(history)
+                    if not recorder.is_recording:
+                        snapshot.image = self.snapshot().image
             self.reseed(seeds)
 
     def mark_stack(self) -> None:
@@ -377,6 +393,8 @@ class Game:
         if status == c.NLECTL_BAD_SETTINGS:
             raise refusal(self.block)
         if status == c.NLECTL_NO_LEVEL and self.settings.start:
+            if self.episode_recorder:
+                self.episode_recorder.discard()
             level = self.settings.start.level
             raise LevelAbsent(f"this seed's dungeon has no level {level}", "Try another seed.")
         if status == c.NLECTL_BUSY:

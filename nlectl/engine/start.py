@@ -10,7 +10,8 @@ from nlectl.gamedata import characters
 from nlectl.pickling import pickled_from
 from nlectl.portable.navigation.level_names import parse_level
 
-ITEM_LIMIT = 100
+#: With the most that any character begins with, they fit in the inventory.
+ITEM_LIMIT = 30
 ITEM_SIZE_LIMIT = 200
 HIGHEST_EXPERIENCE_LEVEL = 30
 

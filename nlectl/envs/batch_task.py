@@ -12,9 +12,11 @@ from nlectl.batch.game_batch import GameBatch
 from nlectl.core import hooks
 from nlectl.core.arguments import Arguments
 from nlectl.core.env_core import Observation
+from nlectl.core.status import StepStatus
 from nlectl.core.task import Step, Task, Verdict
 from nlectl.envs.nethack import NetHack
 from nlectl.envs.task_keys import NO_ACTION, check_task_keys, observe_many, of_the_game
+from nlectl.errors import SettingsError
 from nlectl.pickling import pickled_from
 from nlectl.tasks import BATCH_BASE, Goal
 
@@ -42,11 +44,8 @@ class BatchTask(NetHack):
 
     def reward(self, before: Observation, after: Observation) -> ArrayLike:
         """What a step pays, beside the penalty. By default, 1 for success."""
-        stepped = cast(_BatchHooks, self.nlectl_core.task).stepped
-        succeeds, fails = (
-            hooks.numbers(m, stepped, after) for m in (self.is_success, self.is_failure)
-        )
-        return np.where(fails, False, succeeds.astype(bool))
+        fails = np.asarray(self.is_failure(after), bool)
+        return np.where(fails, False, np.asarray(self.is_success(after), bool))
 
     def is_success(self, observation: Observation) -> ArrayLike:
         """Whether each episode ends here, as TASK_SUCCESSFUL."""
@@ -76,6 +75,7 @@ class _BatchHooks(Task):
             for name, verdict in (("is_success", Verdict.SUCCEEDED), ("is_failure", Verdict.FAILED))
             if getattr(type(env), name) is not getattr(BatchTask, name)
         ]
+        self._has_reward = type(env).reward is not BatchTask.reward
         #: The task's own dict, and the arrays that were in it when it was last checked.
         self.memory: dict[str, Any] = {}
         self._arrays: Memory = {}
@@ -89,7 +89,7 @@ class _BatchHooks(Task):
         self.memory = {}
         try:
             hooks.call(begin := self._env.begin_episode, first)
-            self._set_rows(list(rows), _as_arrays(begin, self.memory, len(rows), {}))
+            self._set_rows(list(rows), _as_arrays(begin, self.memory, len(rows), {}), begin)
         finally:
             self.memory = dict(self._arrays)
 
@@ -98,7 +98,7 @@ class _BatchHooks(Task):
 
     def judge(self, step: Step) -> None:
         """`reward` comes first, since the others may read what that notes in `memory`."""
-        env, self.stepped, self._earned = self._env, step.stepped, np.zeros(())
+        env, self._earned = self._env, np.zeros(())
         if not step.rows:
             return
         after = observe_many(
@@ -107,17 +107,21 @@ class _BatchHooks(Task):
         self._check_memory(env.reward)
         idle = np.flatnonzero(~step.stepped) if len(step.rows) < len(step.stepped) else None
         kept = {} if idle is None else deepcopy({k: a[idle] for k, a in self._arrays.items()})
-        self._earned = hooks.numbers(env.reward, step.stepped, self._before, after)
-        self._check_memory(env.reward)
+        if self._has_reward:
+            self._earned = hooks.numbers(env.reward, step.stepped, self._before, after)
+            self._check_memory(env.reward)
         for name, verdict in self._endings:
             ends = hooks.numbers(method := getattr(env, name), step.stepped, after)
             step.verdicts[ends.astype(bool, copy=False)] = verdict
             self._check_memory(method)
         if idle is not None:
-            self._set_rows(idle, kept)
+            self._set_rows(idle, kept, env.reward)
 
     def pay(self, step: Step) -> None:
-        step.rewards += self._earned
+        if self._has_reward:
+            step.rewards += self._earned
+        else:  # the default would call the other two methods a second time
+            step.rewards += step.stepped & (step.statuses == StepStatus.TASK_SUCCESSFUL)
 
     def _check_memory(self, hook: hooks.Hook) -> None:
         if self.memory or self._arrays:
@@ -127,24 +131,49 @@ class _BatchHooks(Task):
                 self.memory.clear()
                 self.memory.update(self._arrays)
 
-    def _set_rows(self, rows: Any, values: Memory) -> None:
+    def _set_rows(self, rows: Any, values: Memory, hook: hooks.Hook) -> None:
         """An array that is not among the `values` gets zeros."""
+        if name := self._misfit(values):
+            if len(rows) < self._count:
+                raise hooks.failure(hook, f"gives memory[{name!r}] another shape than it had")
+            self._arrays = {}  # so that a reset of all games always works
         arrays = self._arrays
         for name in arrays.keys() - values.keys():
             arrays[name][rows] = np.zeros((), arrays[name].dtype)
         for name, value in values.items():
-            if name not in arrays:
-                arrays[name] = np.zeros((self._count, *value.shape[1:]), value.dtype)
-            arrays[name] = arrays[name].astype(np.result_type(arrays[name], value), copy=False)
-            arrays[name][rows] = value
+            held = arrays[name] if name in arrays else np.zeros(self._count, value.dtype)
+            shape, kind = held.shape[1:] or value.shape[1:], np.result_type(held, value)
+            if (held.shape[1:], held.dtype) != (shape, kind):
+                held = _spread(held, shape).astype(kind, order="C")
+            held[rows] = _spread(value, shape)
+            arrays[name] = held
+        self.memory.clear()
         self.memory.update(arrays)
+
+    def _misfit(self, values: Memory) -> str | None:
+        """One number for each game fits any shape."""
+        for name in values.keys() & self._arrays.keys():
+            if len({values[name].shape[1:], self._arrays[name].shape[1:]} - {()}) > 1:
+                return name
+        return None
 
     def get_state(self, row: int) -> Any:
         self._check_memory(self._env.reward)
         return deepcopy({name: array[row : row + 1] for name, array in self._arrays.items()})
 
+    def check_state(self, row: int, state: Any) -> None:
+        if self._count > 1 and (name := self._misfit(state)):
+            raise SettingsError(f"the snapshot's memory[{name!r}] has another shape")
+
     def set_state(self, row: int, state: Any) -> None:
-        self._set_rows([row], deepcopy(state))
+        self._set_rows([row], deepcopy(state), self._env.reward)
+
+
+def _spread(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """With rows of this shape."""
+    if array.shape[1:] == shape:
+        return array
+    return np.broadcast_to(array.reshape(-1, *[1] * len(shape)), (len(array), *shape))
 
 
 def _as_arrays(hook: hooks.Hook, memory: Mapping[str, Any], count: int, known: Memory) -> Memory:

@@ -31,9 +31,7 @@ class CustomTask(NetHack):
 
     def reward(self, before: Observation, after: Observation) -> float:
         """What a step pays, beside the penalty. By default, 1 for success."""
-        return float(
-            not hooks.truth(self.is_failure, after) and hooks.truth(self.is_success, after)
-        )
+        return float(bool(self.is_success(after)) and not self.is_failure(after))
 
     def is_success(self, observation: Observation) -> bool:
         """Whether the episode ends here, as TASK_SUCCESSFUL."""
@@ -78,13 +76,18 @@ class _MethodHooks(Task):
         for row in step.rows:
             env = self.envs[row]
             after = observe_one(env.task_keys, step.batch, row, step.actions.item(row))
-            self._earned[row] = hooks.number(env.reward, self._before[row], after)
+            has_reward = getattr(env.reward, "__func__", None) is not CustomTask.reward
+            if has_reward:
+                self._earned[row] = hooks.number(env.reward, self._before[row], after)
             if step.games[row].done:
                 continue
+            succeeds = hooks.truth(env.is_success, after)
             if hooks.truth(env.is_failure, after):
                 step.verdicts[row] = Verdict.FAILED
-            elif hooks.truth(env.is_success, after):
+            elif succeeds:
                 step.verdicts[row] = Verdict.SUCCEEDED
+                if not has_reward:  # the default would call both methods a second time
+                    self._earned[row] = 1.0
 
     def pay(self, step: Step) -> None:
         for row, reward in self._earned.items():

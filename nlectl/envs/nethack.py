@@ -294,6 +294,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "arguments": self._pickled_arguments(),
             "settings": to_json(self.nlectl_core.chooser.settings(self.nlectl_slot), None),
             "snapshot": self.snapshot(),
+            "has_starts": self.nlectl_core.chooser.has_starts,
             "attributes": {k: v for k, v in vars(self).items() if k not in _NOT_PICKLED},
         }
 
@@ -309,6 +310,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         self._open(state["arguments"], settings_from_json(state["settings"]))
         vars(self).update(state["attributes"])
         self.nlectl_core.batch.task_id = state["task"] or self.nlectl_core.batch.task_id
+        self.nlectl_core.chooser.has_starts = state["has_starts"]
         self.restore(state["snapshot"])
 
     def __deepcopy__(self: AnyEnv, memo: dict[int, Any]) -> AnyEnv:

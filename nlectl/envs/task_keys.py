@@ -26,7 +26,7 @@ def observe_one(
     keys: Iterable[str], batch: GameBatch, row: int, action: int = NO_ACTION
 ) -> Observation:
     seen: Observation = {}
-    for key in keys:
+    for key in [keys] if isinstance(keys, str) else keys:
         if key == "action":
             seen[key] = action
         elif key == "messages":

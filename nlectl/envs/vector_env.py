@@ -15,6 +15,7 @@ from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
+from nlectl.envs.batch_task import BatchTask
 from nlectl.envs.construction import CoreFactory
 from nlectl.envs.frame_stack import FrameStack, SingleFrames
 from nlectl.envs.members import class_of, read_once
@@ -198,6 +199,11 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
             values = [values] * self.num_envs
         if len(values) != self.num_envs:
             raise SettingsError(f"there are {len(values)} values for {self.num_envs} environments")
+        if isinstance(self.members[0], BatchTask) and len(set(map(id, values))) > 1:
+            raise SettingsError(
+                f"one BatchTask judges all games, so they cannot each have their own {name}",
+                "Give one value, which may be a numpy array with an entry for each game.",
+            )
         for member, value in zip(self.members, values, strict=True):
             setattr(member, name, value)
 

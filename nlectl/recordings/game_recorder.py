@@ -140,6 +140,19 @@ class GameRecorder:
     def allows_jump(self) -> bool:
         return bool(self._files and not self._files.ttyrec and not self.is_over)
 
+    @property
+    def is_recording(self) -> bool:
+        return bool(self._recording)
+
+    def discard(self) -> None:
+        with self._lock:
+            self._c.nlectl_drop_recording(self._native)
+            if (files := self._files) and self._recording and not files.shares_ttyrec:
+                for path in filter(None, (files.ttyrec, files.reproducer)):
+                    path.unlink(missing_ok=True)  # which the timer may have made
+            self._episode_count -= bool(files)
+            self._files = self._recording = None
+
     def begin(self) -> None:
         self.finish()
         files = self._names(self._episode_count)

@@ -256,3 +256,12 @@ def test_no_edit_of_a_field_gives_anything_but_a_format_error(tmp_path):
         except FormatError as error:
             refused += "edited" in error.message
     assert refused > 40
+
+
+def test_keys_with_a_nan_or_an_empty_numpy_text_come_back(tmp_path):
+    game, archive = Game(), Archive()
+    game.reset(1)
+    for key in ((1, float("nan")), (1, float("nan")), np.str_("")):
+        archive[key] = game.snapshot()
+    archive.save(tmp_path / "a")
+    assert list(map(repr, Archive.load(tmp_path / "a"))) == list(map(repr, archive))

@@ -113,10 +113,32 @@ def test_every_object_can_be_given_by_its_name_and_none_is_cursed_unasked():
     assert "a cursed ring of hunger" in inventory(begun(items=["cursed ring of hunger"]))
 
 
-@pytest.mark.parametrize("item", ["wand of diging", "potion", "fountain", "nothing", "%s%n"])
+@pytest.mark.parametrize(
+    "item",
+    [
+        *("wand of diging", "wand of lightening", "potion of ful healing", "gray stone"),
+        *("ring of protection from shapechanger", "potion", "fountain", "nothing", "%s%n"),
+    ],
+)
 def test_an_item_that_nethack_would_guess_at_is_refused(item):
-    with pytest.raises(nlectl.SettingsError, match="holds no object's full name"):
+    with pytest.raises(nlectl.SettingsError, match="does not name one kind"):
         begun(items=[item])
+
+
+def test_the_usual_other_spellings_are_understood():
+    items = ["pick axe", "grey dragon scale mail", "boots of speed", "holy water", "tin of spinach"]
+    listed = " ".join(inventory(begun(character="val", items=items)))
+    for name in ("pick-axe", "gray dragon scale mail", "speed boots", "holy water", "spinach"):
+        assert name in listed
+
+
+def test_the_most_items_fit_every_character():
+    items = [f"dagger named {number}" for number in range(30)]
+    game = Game("@", KEYS, start=Start(items=items))
+    for seed in range(300):
+        game.reset(seed)
+    with pytest.raises(nlectl.SettingsError, match="does not fit"):
+        Game(wizard=True, wizkit=["wand of light"] * 30, start=Start(items=items))
 
 
 @pytest.mark.parametrize(
@@ -131,8 +153,8 @@ def test_an_item_that_nethack_would_guess_at_is_refused(item):
         ({"items": [7]}, "lines of text"),
         ({"items": ["apple\npear"]}, "control character"),
         ({"items": ["a" * 300]}, "up to 200"),
-        ({"items": iter(lambda: "apple", None)}, "limit of 100"),
-        ({"items": [f"dagger named {n}" for n in range(60)]}, "does not fit"),
+        ({"items": iter(lambda: "apple", None)}, "limit of 30"),
+        ({"items": ["3 wands of digging"]}, "does not stack"),
     ],
 )
 def test_a_bad_start_is_refused(start, error):

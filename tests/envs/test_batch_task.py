@@ -120,6 +120,52 @@ def test_a_task_sees_the_messages_that_the_environment_dismissed(base):
     assert b"You begin praying" not in seen["message"].tobytes()
 
 
+@pytest.mark.parametrize("base", [BatchTask, CustomTask])
+def test_the_default_reward_calls_no_method_twice(base):
+    class Fourth(base):
+        task_keys = "blstats"
+
+        def begin_episode(self, observation):
+            self.memory["calls"] = 0
+
+        def is_success(self, observation):
+            self.memory["calls"] += 1
+            return self.memory["calls"] == 4
+
+    envs = NetHackVectorEnv(2, Fourth, **KEYS)
+    envs.reset(seed=0)
+    assert [envs.step([22, 22])[1][0] for _ in range(6)] == [0, 0, 0, 1, 0, 0]
+
+
+def test_memory_that_changes_its_shape():
+    class Growing(BatchTask):
+        task_keys, first = ("blstats",), 7
+
+        def begin_episode(self, observation):
+            self.memory["last"] = self.first
+
+        def reward(self, before, after):
+            paid = self.memory["last"].reshape(4, -1)[:, -1]
+            self.memory["last"] = np.ones((4, 2))
+            return paid
+
+    envs = NetHackVectorEnv(4, Growing, **KEYS)
+    envs.reset(seed=0)
+    envs.step([0] * 4)
+    snapshot = envs.snapshot(0)
+    envs.reset(options={"reset_mask": [True, True, True, False]})
+    assert envs.step([0] * 4)[1].tolist() == [7, 7, 7, 1]
+    envs.set_attr("first", np.zeros((1, 3)))
+    with pytest.raises(nlectl.HookError, match=r"begin_episode gives memory\['last'\] another"):
+        envs.reset(options={"reset_mask": [True, False, False, False]})
+    envs.set_attr("first", np.zeros((4, 3)))
+    envs.reset()
+    with pytest.raises(nlectl.SettingsError, match="another shape"):
+        envs.restore(snapshot, 0)
+    with pytest.raises(nlectl.SettingsError, match="each have their own first"):
+        envs.set_attr("first", [1, 2, 3, 4])
+
+
 def raises(*arguments):
     raise KeyError("oops")
 

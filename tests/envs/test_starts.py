@@ -216,6 +216,16 @@ def test_an_episode_from_a_start_is_recorded(tmp_path, every):
         assert len(list(folder.glob("*.bz2"))) == len(files)
 
 
+def test_a_seed_that_is_passed_over_is_no_episode_of_a_recording(tmp_path):
+    env = gymnasium.make(SCORE, **KEYS, starts=Start(50), save_ttyrec_every=2, savedir=tmp_path)
+    seeds = [env.reset(seed=seed)[1]["seed"] for seed in range(10)]
+    env.close()
+    assert seeds != list(range(10))
+    files = sorted(tmp_path.glob("*.json"))
+    assert [nlectl.load_reproducer(file)["seed"] for file in files] == seeds[::2]
+    assert len(list(tmp_path.glob("*.bz2"))) == 5
+
+
 def test_starts_on_a_custom_level():
     levels = [room(3, 3), room(4, 4)]
     snapshot = nlectl.snapshot(played(NAVIGATION, 0, des_file=room(6, 2)))
@@ -243,7 +253,10 @@ def finished():
         (lambda: {"starts": ["missing.json"]}, "missing.json"),
         (lambda: {"starts": [{"seed": 1}]}, "not an nlectl reproducer"),
         (lambda: {"starts": [Start(items=["wand of diging"])]}, "wand of diging"),
-        (lambda: {"starts": [Start(2), finished()]}, "start 1 is over"),
+        (lambda: {"starts": [Start(2), finished()]}, "is over"),
+        (lambda: {"starts": []}, "empty"),
+        (lambda: {"starts": nlectl.Archive()}, r"values\(\)"),
+        (lambda: {"starts": nlectl.snapshot(played(options=["playmode:explore"]))}, "explore"),
         (lambda: {"starts": nlectl.snapshot(played(wizard=True))}, "wizard mode"),
         (lambda: {"starts": gymnasium.make(SCORE).unwrapped.snapshot()}, "before the first reset"),
         (lambda: {"starts": range(10**12)}, "limit"),

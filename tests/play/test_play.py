@@ -261,7 +261,7 @@ def test_a_random_agent(tmp_path, saves):
     [
         ((), 1, "needs a terminal"),
         (("--resume",), 1, "no saved game"),
-        (("--env", "Pong"), 2, "NetHackGold-v0"),
+        (("--env", "Glod"), 2, "NetHackGold-v0"),
         (("--resume", "--seed", 1), 2, "keeps its own"),
     ],
 )
