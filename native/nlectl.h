@@ -348,6 +348,7 @@ typedef struct {
     size_t crop_count;
     nlectl_seeds seeds; /* for NLECTL_RESET */
     int32_t start; /* the same. Unless it is 0, what the hero has already seen is not paid for */
+    bool is_void;  /* the step can neither succeed nor earn: see first_void_step */
     bool is_unsettled;          /* the step waits for nlectl_settle_batch */
     int64_t wrapper_step_limit; /* the step at which the caller cuts the episode short, or 0 */
     nlectl_progress progress;

@@ -85,6 +85,10 @@ def named_episodes(task, arguments, scripts):
         "action_space": repr(env.action_space),
         "observation_space": {key: repr(space) for key, space in env.observation_space.items()},
         "character": env.character,
+        "events": [
+            (event.reward, event.repeatable, getattr(event, "messages", None))
+            for event in getattr(env.reward_manager, "events", ())
+        ],
         "options": [option for option in env.nethack.options if not option.startswith("name:")],
         "step_limit": env._max_episode_steps,
         "allow_all_yn_questions": env._allow_all_yn_questions,

@@ -14,6 +14,7 @@ from reference import on_nle
 
 from nlectl.catalogue.boxoban import Puzzles
 from nlectl.envs import StepStatus
+from nlectl.levels import StairsEvent
 from nlectl.levels.compiler import level_files
 
 WHOLE = bool(os.environ.get("NLECTL_TEST_ALL"))
@@ -88,6 +89,11 @@ def play(task, scripts, **arguments):
         "action_space": repr(env.action_space),
         "observation_space": {key: repr(space) for key, space in env.observation_space.items()},
         "character": env.character,
+        "events": [
+            (event.reward, event.repeatable, getattr(event, "messages", None))
+            for event in getattr(env.reward_manager, "events", ())
+            if not isinstance(event, StairsEvent)  # which is a function in MiniHack
+        ],
         "options": list(env.game.settings.options),
         "step_limit": wrapped.spec.max_episode_steps,
         **{name: rules[name] for name in ("allow_all_yn_questions", "allow_all_modes")},
@@ -102,6 +108,7 @@ def compare(runs):
     for (call, facts, played), (their_facts, their_played) in zip(runs, theirs, strict=True):
         for each in (facts, their_facts):
             each["options"].sort()
+            each["events"] = [(*how, _shortest(texts)) for *how, texts in each["events"]]
         assert facts == their_facts, call["task"]
         episodes = zip(call["scripts"], played, their_played, strict=True)
         for (seed, *_), (files, steps), (their_level, their_steps) in episodes:
@@ -110,6 +117,11 @@ def compare(runs):
             endings.append(steps[-1][3])
     assert not differences, "\n".join(differences)
     return endings
+
+
+def _shortest(texts):
+    """A text that holds another adds nothing."""
+    return {t for t in texts or () if not any(other in t for other in texts if other != t)}
 
 
 def _first_difference(files, steps, their_level, their_steps):

@@ -144,7 +144,8 @@ void judge_step(nlectl_slot *slot, int key, int64_t turns)
     outcome->penalty = is_free ? 0 : penalty(slot->rules, progress->frozen_steps, turns);
     outcome->verdict = is_live && has_succeeded(slot) ? NLECTL_SUCCEEDED : NLECTL_UNDECIDED;
     slot->earned = 0;
-    if (slot->watches && outcome->status != NLECTL_CRASHED && !is_void(slot))
+    slot->is_void = is_void(slot);
+    if (slot->watches && outcome->status != NLECTL_CRASHED && !slot->is_void)
         judge_watches(slot, key);
     slot->is_unsettled = true;
 }
@@ -157,7 +158,7 @@ static nlectl_end_status end_status(const nlectl_slot *slot)
         return NLECTL_ABORTED;
     if (slot->outcome->status == NLECTL_DONE || slot->outcome->verdict == NLECTL_FAILED)
         return NLECTL_DEATH;
-    if (slot->outcome->verdict == NLECTL_SUCCEEDED && !is_void(slot))
+    if (slot->outcome->verdict == NLECTL_SUCCEEDED && !slot->is_void)
         return NLECTL_SUCCESS;
     return timeout && slot->progress.frozen_steps >= timeout ? NLECTL_ABORTED : NLECTL_RUNNING;
 }

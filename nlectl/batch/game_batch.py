@@ -1,5 +1,6 @@
 """Games that the library plays side by side, into shared arrays. It follows commands alone."""
 
+import dataclasses
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
@@ -102,6 +103,14 @@ class GameBatch:
     def set_goal(self, goal: Goal, index: int) -> None:
         """From the next step on. Each slot needs one before its first reset."""
         self._slots[index].rules = self._native_rules[index] = _native_rules(self._rules, goal)
+
+    def lift_step_limit(self) -> None:
+        """From each slot's next `set_goal` on."""
+        self._rules = dataclasses.replace(self._rules, max_steps=0)
+
+    def is_void(self, index: int) -> bool:
+        """Whether the step that is being judged can neither succeed nor earn."""
+        return bool(self._slots[index].is_void)
 
     def set_wrapper_step_limit(self, index: int, limit: int) -> None:
         self._slots[index].wrapper_step_limit = limit

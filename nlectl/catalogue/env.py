@@ -16,7 +16,9 @@ from nlectl.pickling import pickled_from
 from nlectl.tasks import BUILT_IN
 
 #: Among the arguments that can be given without their names.
-_ACTIONS_PLACE = list(inspect.signature(MiniHack).parameters).index("actions")
+_ACTIONS_PLACE, _LIMIT_PLACE = map(
+    list(inspect.signature(MiniHack).parameters).index, ("actions", "max_episode_steps")
+)
 #: MiniHack's game lacks these texts. Choosing a line from one would draw random numbers.
 _MISSING = b"rumors epitaph engrave bogusmon oracles tribute data"
 
@@ -42,6 +44,10 @@ class NamedTask(MiniHack):
             kwargs["penalty_time"] = rule["penalty_time"]
         if kwargs.get("reward_manager") is None:
             kwargs["reward_manager"] = manager_of(self.named.rule)
+        has_limit = kwargs.get("max_episode_steps") is not None or len(args) > _LIMIT_PLACE
+        if not has_limit and "_core_factory" not in vars(self):  # a vector has its own
+            kwargs["max_episode_steps"] = self.named.max_episode_steps
+            self._has_provisional_limit = True
         super().__init__(*args, **kwargs)
 
     def _make_task(self, arguments: Arguments) -> Task:

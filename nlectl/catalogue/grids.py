@@ -1,6 +1,7 @@
 """Levels that the `minigrid` package lays out."""
 
 import inspect
+import os
 import pkgutil
 import threading
 from collections.abc import Callable
@@ -27,6 +28,9 @@ _ADDED = {
 _HINT = 'Run `pip install "minigrid>=3.1"`, or install nlectl with its `minigrid` extra.'
 #: All games share one MiniGrid environment of each layout.
 _in_use = threading.Lock()
+os.register_at_fork(
+    before=_in_use.acquire, after_in_parent=_in_use.release, after_in_child=_in_use.release
+)
 
 
 def grid_levels(

@@ -123,6 +123,12 @@ class EnvCore:
         with self.lock:
             self.batch.set_goal(self.task.goal(index), index)
 
+    def lift_step_limit(self) -> None:
+        """Of a plain environment."""
+        self._arguments["max_episode_steps"] = None
+        self.batch.lift_step_limit()
+        self.update_goal(0)
+
     def use_level(self, des_file: Any, indices: Iterable[int]) -> None:
         with self.lock:
             self.task.use_level(des_file, indices)

@@ -14,6 +14,7 @@ from nlectl.tasks import TASKS, unknown_task
 
 #: The core does what these do, so it would pass over a subclass's own.
 _NOT_CALLED = ("step", "reset", "snapshot", "restore")
+_PAST_EVERY_LIMIT = START_LIMIT + 1
 _OWN_ARGUMENTS = (
     "num_envs task num_threads autoreset_mode messages frame_stack numeric_info".split()
 )
@@ -50,9 +51,7 @@ def read_once(arguments: dict[str, Any]) -> dict[str, Any]:
     lists = "observation_keys actions options wizkit reward_keys flags starts start_weights"
     for name in lists.split():
         if isinstance(arguments.get(name), Iterator):
-            arguments[name] = tuple(
-                itertools.islice(arguments[name], START_LIMIT + 1)
-            )  # the largest
+            arguments[name] = tuple(itertools.islice(arguments[name], _PAST_EVERY_LIMIT))
     if isinstance(arguments.get("data_files"), Mapping):
         arguments["data_files"] = dict(read_data_files(arguments["data_files"]))
     return arguments

@@ -128,6 +128,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def spec(self, spec: Any) -> None:
         """Gymnasium sets this after the constructor. It tells apart the ids that share a class."""
         vars(self)["spec"] = spec
+        if spec and vars(self).pop("_has_provisional_limit", False):  # a TimeLimit takes over
+            self.nlectl_core.lift_step_limit()
         if spec and spec.id in TASKS and isinstance(TASKS[spec.id].entry_point, type):
             self.nlectl_core.batch.task_id = spec.id
 

@@ -24,7 +24,7 @@ from nlectl.envs.selection import Chosen, Mask, check_mask, has_any, indices_of,
 from nlectl.envs.vector_info import NumericInfo, VectorInfo
 from nlectl.errors import SettingsError
 from nlectl.machine import usable_cores
-from nlectl.tasks import DEFAULT_TASK
+from nlectl.tasks import DEFAULT_TASK, TASKS
 
 ENV_LIMIT = 65_536
 THREAD_LIMIT = 256
@@ -65,6 +65,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if messages and numeric_info:
             raise SettingsError("messages are text, so a numeric_info cannot hold them")
 
+        spec = TASKS[task] if isinstance(task, str) else vars(cls).get("task_spec")
+        if max_episode_steps is None and spec:
+            max_episode_steps = spec.max_episode_steps
         task_arguments = read_once(task_arguments)
         factory = CoreFactory(
             count=self.num_envs,

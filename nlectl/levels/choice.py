@@ -121,10 +121,14 @@ class LevelChoice(Task):
 
     def get_state(self, row: int) -> Any:
         """A stream is the environment's, as `seeds` are, so no snapshot holds one."""
-        return {"next_files": self.files[row], "level": self._places[row]}
+        state = {"next_files": self.files[row], "level": self._places[row]}
+        return state | {"was_drawn": True} if self.streams[row] else state
 
     def set_state(self, row: int, state: Any) -> None:
-        self.files[row], self._places[row] = state["next_files"], state.get("level", _NOT_LISTED)
+        """A level that was drawn for one episode does not become this game's own."""
+        if not (state.get("was_drawn") and self.files[row]):
+            self.files[row] = state["next_files"]
+        self._places[row] = state.get("level", _NOT_LISTED)
         self._has_list |= self._places[row] != _NOT_LISTED
 
 

@@ -82,7 +82,7 @@ def read_source(des: Any) -> Source:
         return _tidy(path, _read(path))
     is_unordered = isinstance(des, Iterable) and not isinstance(des, Sequence)
     raise LevelError(
-        f"des_file takes a file's path, its text or a LevelGenerator, not {des!r:.60}",
+        f"a level is a file's path, its text or a LevelGenerator, not {des!r:.60}",
         "Give several as a list, such as sorted(paths), so that a seed always draws the same."
         * is_unordered,
     )

@@ -70,7 +70,7 @@ class LevelTask(LevelChoice):
         """The stairs are a success only once the manager's required events have happened."""
         self._earned = {}
         for row in filter(self._before.__contains__, step.rows):
-            if (manager := self._in_python.get(row)) is None:
+            if (manager := self._in_python.get(row)) is None or step.batch.is_void(row):
                 continue
             env, before, action = self.games[row].env(), self._before[row], step.actions.item(row)
             after = None if before is None else frame_of(step.games[row], self.reward_keys)

@@ -137,3 +137,28 @@ def test_the_glyphs_that_the_rules_read_are_the_squares_that_minihack_reads_of(t
             seen, _, *ends, _ = env.step(rng.integers(env.action_space.n))
             ended = any(ends)
     assert counts == {0, 1}
+
+
+def test_the_step_at_the_limit_earns_nothing_under_a_users_function_either():
+    task = "MiniHack-WoD-Easy-Full-v0"
+    late = next(each for each in ENDINGS[task] if len(keys_of(each)) == 50)
+    for limit, paid in ((50, 0), (51, 1)):
+        env = make(task, max_episode_steps=limit)
+        env.unwrapped.reward_manager.add_custom_reward_fn(lambda *_: 0)
+        env.reset(seed=late["seed"])
+        rewards = [env.step(env.unwrapped.actions.index(ord(key)))[1] for key in keys_of(late)]
+        assert round(rewards[-1]) == paid
+
+
+def test_a_task_has_its_step_limit_however_it_is_made():
+    def steps(env, action):
+        env.reset(seed=0)
+        return next(count for count in range(1, 999) if env.step(action)[3])
+
+    task, cls = "MiniHack-Room-5x5-v0", nlectl.catalogue.MiniHackRoom5x5
+    assert steps(cls(), 0) == steps(pickle.loads(pickle.dumps(cls())), 0) == 100
+    for named in (task, cls):
+        assert steps(nlectl.envs.NetHackVectorEnv(1, named), [0]) == 100
+    longer = make(task, max_episode_steps=130)
+    assert steps(longer, 0) == steps(pickle.loads(pickle.dumps(longer)), 0) == 130
+    assert steps(gymnasium.make_vec(f"nlectl/{task}", 1, max_episode_steps=130), [0]) == 130

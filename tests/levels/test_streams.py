@@ -244,10 +244,10 @@ def test_a_function_that_is_always_bad_stops_a_step():
     [
         ([], "is empty"),
         ([*LEVELS, "MAZE:"], "It is level 5 of the list"),
-        ([LEVELS], "takes a file's path"),
-        ([any_corridor], "takes a file's path"),
+        ([LEVELS], "is a file's path"),
+        ([any_corridor], "is a file's path"),
         (iter(LEVELS), "Give several as a list"),
-        (nlectl.LevelGenerator, "takes a file's path"),
+        (nlectl.LevelGenerator, "is a file's path"),
     ],
 )
 def test_what_is_no_list_of_levels(levels, cause):
@@ -281,3 +281,12 @@ def test_no_level_outlives_its_episode(monkeypatch):
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[1] - sizes[0] < 150 * 100
+
+
+def test_a_drawn_level_does_not_replace_that_of_the_environment_that_restores_it():
+    training = gymnasium.make(NAVIGATION, des_file=[room(3, 3), room(4, 4)])
+    held_out = gymnasium.make(NAVIGATION, des_file=room(7, 2))
+    training.reset(seed=0)
+    first = held_out.reset(seed=0)[0]["chars"]
+    assert (nlectl.restore(held_out, nlectl.snapshot(training))["chars"] != first).any()
+    assert (held_out.reset(seed=0)[0]["chars"] == first).all()
