@@ -64,7 +64,7 @@ image: $(VENV)/installed ## The runtime image. IMAGE names it, and BASE_IMAGE re
 	$(BIN)/python docker/runtime.py --tag $(IMAGE) $(if $(BASE_IMAGE),--base-image $(BASE_IMAGE))
 
 bench: $(VENV)/installed ## Speed and memory beside nle
-	$(BIN)/python -m pip install --quiet nle==1.3.0 minihack==1.0.2 "setuptools<81"
+	$(BIN)/python -m pip install --quiet nle==1.3.0 minihack==1.0.2 minigrid "setuptools<81"
 	$(BIN)/nlectl bench
 
 clean:
