@@ -26,6 +26,7 @@
 #endif
 
 enum { SIGNAL_COUNT = 5, LINK_COUNT = 8, SIGNAL_STACK_SIZE = 128 * 1024 };
+enum { FLAGS = SA_SIGINFO | SA_ONSTACK | SA_NODEFER };
 
 static const struct {
     int number;
@@ -138,30 +139,42 @@ static void (*const links[LINK_COUNT])(int, siginfo_t *, void *) = {
 };
 /* clang-format on */
 
-static bool on_top(int number, struct sigaction *current)
+/* LINK_COUNT if the signal's handler is none of ours. */
+static size_t link_on_top(int number, struct sigaction *current)
 {
     sigaction(number, NULL, current);
-    for (size_t link = 0; link < LINK_COUNT; link++)
-        if (current->sa_sigaction == links[link])
-            return true;
-    return false;
+    size_t link = 0;
+    while (link < LINK_COUNT && current->sa_sigaction != links[link])
+        link++;
+    return link;
 }
 
-static void install(size_t which)
+/* A library that puts our handler back with signal(), as pygame does, leaves out its flags. */
+static bool is_installed(int number)
 {
     struct sigaction current;
-    if (on_top(signals[which].number, &current))
-        return;
+    return link_on_top(number, &current) < LINK_COUNT && (current.sa_flags & FLAGS) == FLAGS;
+}
+
+static size_t link_to(size_t which, const struct sigaction *current)
+{
     size_t link = 0;
-    while (link < links_used[which] && displaced[which][link].sa_handler != current.sa_handler)
+    while (link < links_used[which] && displaced[which][link].sa_handler != current->sa_handler)
         link++;
     if (link == LINK_COUNT)
         link--;
     else if (link == links_used[which])
         links_used[which]++;
-    displaced[which][link] = current;
+    displaced[which][link] = *current;
+    return link;
+}
 
-    struct sigaction ours = {.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+static void install(size_t which)
+{
+    struct sigaction current, ours = {.sa_flags = FLAGS};
+    size_t link = link_on_top(signals[which].number, &current);
+    if (link == LINK_COUNT)
+        link = link_to(which, &current);
     ours.sa_sigaction = links[link];
     sigemptyset(&ours.sa_mask);
     sigaction(signals[which].number, &ours, NULL);
@@ -237,8 +250,7 @@ bool prepare_for_faults(void)
     if (!provide_signal_stack() || !note_blocked_signals())
         return false;
     /* Crash handlers take these signals together, so one system call is enough. */
-    struct sigaction current;
-    if (!on_top(signals[0].number, &current)) {
+    if (!is_installed(signals[0].number)) {
         lock();
         for (size_t which = SIGNAL_COUNT; which-- > 0;)
             install(which);

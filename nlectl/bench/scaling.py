@@ -5,15 +5,17 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from nlectl import tables
 from nlectl.bench.engines import THREE_KEYS, Engine
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload, batch_steps
-from nlectl.envs import BatchTask, NetHackVectorEnv
+from nlectl.envs import BatchTask, register
 from nlectl.tasks import DEFAULT_TASK, TASKS
 
 _BATCH_SIZES = (1, 4, 16, 64, 256, 1024, 4096)
+_TASK = "BenchmarkDescend-v0"
 _MATURE_GAMES = 8
 _WISHES = (
     "gray dragon scale mail,speed boots,helm of telepathy,long sword,shield of reflection,"
@@ -38,14 +40,22 @@ class _Descend(BatchTask):
 
 
 def _batch(
-    count: int | None, threads: int, engine: Engine, size: Size, task: Any = DEFAULT_TASK
+    count: int | None,
+    threads: int,
+    engine: Engine,
+    size: Size,
+    task: str = f"nlectl/{DEFAULT_TASK}",
 ) -> Round:
-    count, limit = count or size.envs, TASKS[DEFAULT_TASK].max_episode_steps
-    envs = NetHackVectorEnv(
-        count, task, num_threads=threads, observation_keys=THREE_KEYS, max_episode_steps=limit
-    )
+    count = count or size.envs
+    envs = gymnasium.make_vec(task, count, num_threads=threads, observation_keys=THREE_KEYS)
     envs.reset(seed=0)
     return batch_steps(envs, size.of(max(30, min(30_000 // count, 3_000))))
+
+
+def _batch_task(engine: Engine, size: Size) -> Round:
+    if _TASK not in TASKS:
+        register(_TASK, _Descend, TASKS[DEFAULT_TASK].max_episode_steps)
+    return _batch(None, 1, engine, size, _TASK)
 
 
 def _keys_to_mature(seed: int) -> bytes:
@@ -96,7 +106,7 @@ SCALING_WORKLOADS = (
         "batch-task",
         "{envs} envs: a BatchTask vs NetHackScore",
         "steps",
-        partial(_batch, None, 1, task=_Descend),
+        _batch_task,
         baseline=_ONE_THREAD,
     ),
     *(

@@ -126,7 +126,7 @@ class LevelChoice(Task):
 
     def set_state(self, row: int, state: Any) -> None:
         """A level that was drawn for one episode does not become this game's own."""
-        if not (state.get("was_drawn") and self.files[row]):
+        if self.streams[row] or not (state.get("was_drawn") and self.files[row]):
             self.files[row] = state["next_files"]
         self._places[row] = state.get("level", _NOT_LISTED)
         self._has_list |= self._places[row] != _NOT_LISTED

@@ -26,6 +26,7 @@ SAME_GAMES = {
     "vector-default": (0.5, "step", 1),
     "views": (0.5, "step", 1),
     "threads": (0.1, "step", 1),
+    "batch-task": (0.1, "step", 1),
     "record-env": (0.1, "step", 1),
     "record-env-default": (0.01, "step", 1),
     "record-vector": (10, "step", 1),
@@ -36,17 +37,18 @@ SAME_GAMES = {
     "stress": (0.2, "trial", 1),
 }
 WITH_AN_ENDING = ("game", "env", "vector", "record-env", "record-vector", "level", "level-event")
-BATCHES = [name for name in MEASUREMENTS if name.startswith("batch-")]
+BATCHES = [name for name in MEASUREMENTS if name.removeprefix("batch-").isdigit()]
 SCALES = {
     **{name: scale for name, (scale, *_) in SAME_GAMES.items()},
     **dict.fromkeys([*BATCHES[:3], "snapshots", "read", "seek"], 0.01),
+    **dict.fromkeys(["level-list", "level-update", "level-new"], 0.01),
 }
 
 
 @pytest.fixture(scope="module")
 def sides():
     def call(name):
-        is_vector = any(word in name for word in ("vector", "views", "threads", "batch"))
+        is_vector = any(word in name for word in ("vector", "views", "threads", "batch", "new"))
         return {"name": name, "scale": SCALES[name], "is_vector": is_vector}
 
     return dict(zip(SCALES, on_nle("both_sides", [*map(call, SCALES)], "bench_side"), strict=True))
@@ -77,6 +79,18 @@ def test_both_sides_play_the_same_games(sides, name):
 def test_a_batch_counts_the_step_of_each_game(sides, name):
     (count, log), _ = sides[name]
     assert count == kinds(log)["step"] == kinds(log)["observation"] * int(name.partition("-")[2])
+
+
+@pytest.mark.parametrize("name", ["level-list", "level-update"])
+def test_a_change_of_level_counts_resets_that_show_other_levels(sides, name):
+    (count, log), (other_count, other_log) = sides[name]
+    assert count == other_count == kinds(log)["reset"] == kinds(other_log)["reset"] > 0
+    assert log != other_log
+
+
+def test_new_levels_count_the_step_of_each_game(sides):
+    for count, log in sides["level-new"]:
+        assert count == kinds(log)["step"] > 0
 
 
 def test_a_snapshot_is_compared_with_a_reset_of_nle(sides):

@@ -310,6 +310,13 @@ def test_the_hosts_own_faults_still_reach_faulthandler_and_kill_it(steps, dumps,
     assert done.stderr.count("Fatal Python error") == dumps
 
 
+def test_crashes_are_caught_after_pygame_has_put_our_handler_back():
+    """It does so as it is imported, and minigrid imports it."""
+    kinds = "[here.crash_of(here.CRASHES[k]()).kind for k in ('fault', 'stack-overflow')]"
+    done = run_python(f"{GAME_FAULT}import pygame\nprint({kinds})")
+    assert done.stdout.endswith("['fault', 'stack-overflow']\n"), done.stderr
+
+
 def test_a_hosts_own_handler_still_runs():
     program = "signal.signal(signal.SIGSEGV, lambda *_: print('handled'))\n" + GAME_FAULT
     done = run_python(program + "os.kill(os.getpid(), signal.SIGSEGV)\n" + GAME_FAULT)

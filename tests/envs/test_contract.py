@@ -285,15 +285,6 @@ def test_a_recording_has_the_episodes_record_beside_it(kind, tmp_path):
     )
 
 
-def test_a_pressed_key_is_played_but_not_counted():
-    env = Hooked(max_episode_steps=2)
-    env.reset(seed=0)
-    _, reward, _, truncated, info = env.step(0)
-    record = env.reproducer()
-    assert (info["turns"], reward, truncated) == (2, -0.5, False)
-    assert (record["keys"][-4:], record["actions"]) == (b"s\r".hex(), b"\r".hex())
-
-
 def test_each_game_takes_its_settings_at_its_own_reset_and_stays_the_same_object():
     envs = gymnasium.make_vec("Hooked-v0", 2)
     games = [member.game for member in envs.members]

@@ -89,7 +89,7 @@ def test_a_mistake_is_named_with_its_file_and_line(old, new, line, cause, tmp_pa
         ("# only this\n", "describes no level"),
         (LEVEL.replace("mylevel", "a") * 2, "describes 2 levels"),
         (LEVEL + "#" * SIZE_LIMIT, "larger than the limit"),
-        (7, "takes a file's path"),
+        (7, "is a file's path"),
         (None, "no level was given"),
     ],
     ids=lambda value: str(value)[:20],

@@ -72,7 +72,7 @@ def test_minimize_keeps_only_the_settings_that_the_crash_needs():
 
 @pytest.mark.parametrize(
     ("change", "field"),
-    [({"format": 3}, "format"), ({"keys": "zz"}, "keys"), ({"seed": "1"}, "seed")],
+    [({"format": 4}, "format"), ({"keys": "zz"}, "keys"), ({"seed": "1"}, "seed")],
 )
 def test_a_bad_file_names_the_field(change, field):
     name = write({**nlectl.load_reproducer(PANIC), **change})
