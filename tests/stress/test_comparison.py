@@ -128,7 +128,6 @@ def test_a_crash_of_both_is_no_divergence(with_nle, name):
     [
         (game(b"\x1bv" + NOISE), "details of the build"),
         (game(b"\x1b\x17lit oil lamp\r\x1b#timeout\r \x1b", seed=2), "details of the build"),
-        (game(b"", **OVERFLOWING_WISH), "only nle has a fault"),
         (game(NOISE, rc="OPTIONS=time"), "rc file"),
         (game(NOISE, stack_size=2048), "a limit"),
     ],
@@ -136,6 +135,17 @@ def test_a_crash_of_both_is_no_divergence(with_nle, name):
 def test_a_deliberate_difference_is_counted_apart(with_nle, played, reason):
     found = with_nle.compare(played)
     assert (found.outcome, reason in found.reason, found.crash) == ("incomparable", True, None)
+
+
+@needs_the_wheel
+def test_a_fault_of_nle_alone_is_counted_apart():
+    """Whether glibc notices depends on nle's heap, so each try has a process of its own."""
+    for _ in range(10):
+        (found,) = [each.compare(game(b"", **OVERFLOWING_WISH)) for each in comparing("NLE")]
+        if found.outcome != "same":
+            break
+    assert (found.outcome, found.crash) == ("incomparable", None)
+    assert "only nle has a fault" in found.reason
 
 
 @needs_the_wheel
