@@ -113,7 +113,7 @@ def test_unreadable_files(content, cause, tmp_path):
 def test_a_crash_of_the_compiler_is_a_level_error(monkeypatch):
     monkeypatch.setattr(validation, "TOKEN_LIMIT", SIZE_LIMIT)  # no known crash gets past it
     with pytest.raises(nlectl.LevelError, match=r"the level compiler crashed \(SIG"):
-        compiled(LEVEL.replace("lichen", "l" * 12_000))
+        compiled(LEVEL.replace("lichen", "l" * 900_000))  # past the top of any stack
 
 
 @pytest.mark.parametrize("shape", ["{}", "LOOP [1] {{\n{}}}\n"], ids=["in a row", "in blocks"])

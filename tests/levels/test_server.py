@@ -55,7 +55,7 @@ def running():
         (text(1) + b"$place = (1,1)\n", 0),
         (text(1) + b"GEOMETRY: center, center\nMAP\n..\nENDMAP\n", 0),
         (text(1) + b"LOOP [2] {\nIF [50%] {\n", 1),
-        (text(1) + b'MONSTER: "%s", random\n' % (b"l" * 12_000), None),
+        (text(1) + b'MONSTER: "%s", random\n' % (b"l" * 900_000), None),
     ],
     ids=["a variable", "a map", "an open block", "a crash"],
 )
