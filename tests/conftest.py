@@ -37,6 +37,7 @@ SLOW = (
     "test_docs.py::test_a_pages_",
     "bench/",
     "archive/test_at_scale.py",
+    "levels/test_server.py::test_its_memory",
     "report/",
     "portable/test_python_37.py",
     "portable/test_navigation.py",
