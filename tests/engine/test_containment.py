@@ -1,5 +1,6 @@
 """Crashes, threads, forks and signals: one game never takes anything else down with it."""
 
+import gc
 import itertools
 import os
 import pickle
@@ -266,6 +267,7 @@ def test_both_sides_of_a_fork_play_on():
 def test_a_game_opens_no_file_and_holds_no_descriptor(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Game().reset(0)
+    gc.collect()  # an earlier test's environment may hold the level compiler's sockets
     before = psutil.Process().num_fds()
     games = [Game(wizard=True) for _ in range(20)]
     for game in games:

@@ -1,5 +1,6 @@
 """The level compiler's process: what it survives, and when it ends."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -38,6 +39,12 @@ def compilers():
         if (name, parent) == ("(lev_comp)", str(os.getpid())):
             found.add(int(pid))
     return found
+
+
+@pytest.fixture(autouse=True)
+def _without_garbage():
+    """Or an earlier test's environment, and its compiler, could go in the middle of this one."""
+    gc.collect()
 
 
 @pytest.fixture
