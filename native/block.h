@@ -105,8 +105,7 @@ struct frame {
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
-    uint8_t levels_shown[NLECTL_LEVEL_COUNT / 8]; /* one bit for each, by level_index */
-    uint32_t menu_start;                          /* an offset too, in wizard mode */
+    uint32_t menu_start;               /* an offset too, in wizard mode */
     uint32_t rng_digest;               /* of the core generator's state, for nlectl_checksum */
     uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
@@ -121,7 +120,8 @@ struct frame {
     uint8_t inv_oclasses[INVENTORY_SLOTS];
     nlectl_ending ending;
     nlectl_place place;
-    uint8_t fountain_count; /* of the first level, as it began */
+    uint8_t levels_shown[NLECTL_LEVEL_COUNT / 8]; /* one bit for each, by level_index */
+    uint8_t fountain_count;                       /* of the first level, as it began */
     struct {
         uint8_t row, column;
     } fountains[LISTED_FOUNTAINS];

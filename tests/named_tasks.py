@@ -62,18 +62,22 @@ def _puzzle(env, seed, arguments):
     return "".join(f"{row}\n" for row in rows)
 
 
+def actions_of(env, seed, script):
+    """A script is a number of random steps, or the keys to press."""
+    if not isinstance(script, int):
+        return [env.actions.index(key) for key in script]
+    # The version holds the wheel's build date.
+    allowed = [index for index, key in enumerate(env.actions) if key != ord("v")]
+    return random.Random(seed).choices(allowed, k=script)
+
+
 def play(task, scripts, **arguments):
     """A script is a seed, and a number of random steps or the keys to press."""
     arguments = needs(task) | arguments
     wrapped = make(task, **arguments)
     env, calls, played = wrapped.unwrapped, [], []
     for seed, script in scripts:
-        if isinstance(script, int):
-            # The version holds the wheel's build date.
-            allowed = [index for index, key in enumerate(env.actions) if key != ord("v")]
-            actions = random.Random(seed).choices(allowed, k=script)
-        else:
-            actions = [env.actions.index(key) for key in script]
+        actions = actions_of(env, seed, script)
         steps = [(checksums(wrapped.reset(seed=seed)[0]), 0.0, False, 0)]
         for action in actions:
             observation, reward, terminated, truncated, info = wrapped.step(action)

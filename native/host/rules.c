@@ -178,7 +178,7 @@ void settle_step(nlectl_slot *slot)
     }
 
     double gained = outcome->status == NLECTL_OK ? gain(slot) * rules->reward_scale : 0;
-    if (is_puzzle(rules) && (outcome->terminated || is_void(slot)))
+    if (is_puzzle(rules) && (outcome->terminated || slot->is_void))
         gained = outcome->penalty = 0;
     outcome->reward = outcome->penalty + gained;
     if (outcome->end_status == NLECTL_SUCCESS)

@@ -161,10 +161,8 @@ def read_data_files(files: DataFiles) -> Files:
     contents: dict[str, bytes] = {}
     size = 0
     for name, source in files.items():
-        if not re.fullmatch(r"[!-~]{1,255}", check_line("data_files", name)) or name in (
-            "rc",
-            "wizkit",
-        ):
+        is_plain = re.fullmatch(r"[!-~]{1,255}", check_line("data_files", name))
+        if not is_plain or name in ("rc", "wizkit"):
             raise SettingsError(f"a data file cannot be named {name!r}")
         if isinstance(source, os.PathLike):
             contents[name] = read_limited(source, DATA_SIZE_LIMIT, SettingsError)

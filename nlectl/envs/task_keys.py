@@ -32,7 +32,7 @@ def observe_one(
         elif key == "messages":
             seen[key] = "" if action == NO_ACTION else _messages(batch, row)
         else:
-            seen[key] = batch.arrays[key][row].copy()
+            seen[key] = batch.games[row].observation[key].copy()
     return seen
 
 

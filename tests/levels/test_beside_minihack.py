@@ -1,12 +1,12 @@
 """The same levels, seeds and actions, on minihack 1.0.2 too. Its files are read where they lie."""
 
 import os
-import random
 from pathlib import Path
 
 import gymnasium
 import minihack
 import pytest
+from named_tasks import actions_of
 from nle_side import checksums
 from reference import needs_the_wheel, on_nle
 
@@ -31,12 +31,7 @@ def play(task, arguments, scripts, events=()):
     env = getattr(levels, task)(reward_manager=manager, **arguments)
     seeds_and_actions, played = [], []
     for seed, script in scripts:
-        if isinstance(script, int):
-            # The version holds the wheel's build date.
-            allowed = [index for index, key in enumerate(env.actions) if key != ord("v")]
-            actions = random.Random(seed).choices(allowed, k=script)
-        else:
-            actions = [env.actions.index(key) for key in script]
+        actions = actions_of(env, seed, script)
         steps = [(checksums(env.reset(seed=seed)[0]), 0.0, False, 0)]
         for action in actions:
             observation, reward, terminated, _, info = env.step(action)
