@@ -1,0 +1,1 @@
+"""Folders of stored games as batches of frames. docs/datasets.md describes them."""
