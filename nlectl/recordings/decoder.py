@@ -69,7 +69,8 @@ class Converter:
         c = library().c
         created = c.nlectl_create_converter(rows, columns, has_keys)
         self._native = _owned(created, c.nlectl_destroy_converter)
-        self._layouts: dict[str, tuple[tuple[int, ...], str]] = {
+        #: The shape of one frame in each array, and its type.
+        self.layouts: dict[str, tuple[tuple[int, ...], str]] = {
             "tty_chars": ((rows, columns), "uint8"),
             "tty_colors": ((rows, columns), "int8"),
             "tty_cursor": ((2,), "int16"),
@@ -82,10 +83,19 @@ class Converter:
 
     def begin(self, capacity: int) -> None:
         """Start on new arrays, with room for so many frames."""
-        self._frames.count, self._frames.capacity = 0, capacity
-        for key, (shape, dtype) in self._layouts.items():
-            self._arrays[key] = array = np.empty((capacity, *shape), dtype)
-            setattr(self._frames, key, library().ffi.from_buffer(f"{dtype}_t[]", array))
+        layouts = self.layouts.items()
+        self.fill({key: np.empty((capacity, *shape), dtype) for key, (shape, dtype) in layouts})
+
+    def fill(self, arrays: Arrays) -> None:
+        """Start on the caller's C-contiguous arrays, one for each key of `layouts`."""
+        capacity, from_buffer = len(arrays["tty_chars"]), library().ffi.from_buffer
+        self._frames.count = self._frames.capacity = 0
+        for key, (shape, dtype) in self.layouts.items():
+            self._arrays[key] = array = arrays[key]
+            if array.shape != (capacity, *shape) or array.dtype != dtype:
+                raise ValueError(f"{key} must be {dtype}, of shape {(capacity, *shape)}")
+            setattr(self._frames, key, from_buffer(f"{dtype}_t[]", array, require_writable=True))
+        self._frames.capacity = capacity
 
     def convert(self, batch: Batch, first: int) -> int:
         """Take records from `first` until the arrays are full. Returns the next one's index."""
