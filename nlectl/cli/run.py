@@ -20,6 +20,19 @@ def command(
     is_module: Annotated[
         bool, typer.Option("-m", help="The program is a module, as in python -m.")
     ] = False,
+    nle: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERSION",
+            help="Insist on an interface: 0.9 for gym's, or 1.3 for Gymnasium's. An earlier version"
+            " gives 0.9's, with that version's shorter blstats.",
+            show_default="by the program's imports",
+        ),
+    ] = None,
+    seed_challenge: Annotated[
+        bool,
+        typer.Option("--seed-challenge", help="Let NetHackChallenge take seeds, as some forks do."),
+    ] = False,
     _library: LibraryFlag = None,
 ) -> None:
     """Run a program written for nle or minihack on nlectl, unchanged.
@@ -30,4 +43,4 @@ def command(
     """
     from nlectl.compat import launch
 
-    launch.run(launch.command_line(program, arguments or [], is_module))
+    launch.run(launch.command_line(program, arguments or [], is_module), nle, seed_challenge)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from nlectl.artifacts.lookup import cache_folder
+from nlectl.compat import interface
 from nlectl.errors import NlectlError, SettingsError
 from nlectl.loader import library
 
@@ -37,11 +38,14 @@ def command_line(program: str, arguments: Sequence[str], is_module: bool) -> lis
     )
 
 
-def run(command: Sequence[str]) -> NoReturn:
+def run(command: Sequence[str], version: str | None, seeds_challenge: bool) -> NoReturn:
     """Become the program, which so keeps this process's id, terminal, signals and exit code."""
+    added = {interface.SEEDS_VARIABLE: "1"} if seeds_challenge else {}
+    if version is not None or (version := os.environ.get(interface.VERSION_VARIABLE) or None):
+        added[interface.VERSION_VARIABLE] = interface.check_version(version)
     artifact = library().artifact.folder
     paths = [str(stand_in_folder(artifact)), os.environ.get("PYTHONPATH")]
-    added = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "NLECTL_LIBRARY": str(artifact)}
+    added |= {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "NLECTL_LIBRARY": str(artifact)}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would keep that
     try:
         os.execve(command[0], list(command), os.environ | added)

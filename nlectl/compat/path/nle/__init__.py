@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 from importlib.util import find_spec
-from types import ModuleType
+from typing import Any
 
 # A program under `nlectl run` may start any Python, and each of them finds this package.
 _WAY_OUT = "To use that Python's own nle, start it with -E, or without PYTHONPATH."
@@ -19,13 +19,14 @@ if not find_spec("nlectl"):
         name=__name__,
     )
 
-from . import env  # noqa: E402
-from .version import __version__  # noqa: E402
+from . import env, version  # noqa: E402
 
 __all__ = ["__version__", "env"]
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return version.__version__
     if name in ("nethack", "_pynethack"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"nlectl's stand-in for nle has no nle.{name}")

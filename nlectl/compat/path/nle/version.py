@@ -1,3 +1,11 @@
-"""The release of nle that this package stands in for."""
+"""The release of nle whose interface the program gets."""
 
-__version__ = "1.3.0"
+from nlectl.compat import interface
+
+git_version = "unknown"
+
+
+def __getattr__(name: str) -> str:
+    if name != "__version__":
+        raise AttributeError(f"nlectl's stand-in for nle has no {__name__}.{name}")
+    return interface.RELEASES[interface.current()]

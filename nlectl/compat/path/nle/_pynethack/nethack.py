@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from nlectl import glyphs, tables
+from nlectl.compat.interface import blstats_size
 from nlectl.engine.observations import layouts
 from nlectl.screen.tiles import TILE_SIZE
 
@@ -19,6 +20,7 @@ def _constants() -> dict[str, int]:
     groups = "glyph size blstats condition special object_class window".split()
     known = {name: value for group in groups for name, value in tables.constants(group).items()}
     shapes = {key: shape for key, (shape, _) in layouts().items()}
+    shapes["blstats"] = (blstats_size(),)
     vectors = "message blstats program_state internal misc".split()
     return {
         **known,

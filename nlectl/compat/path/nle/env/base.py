@@ -5,14 +5,13 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import gymnasium
 import numpy as np
 
 from nlectl import actions as keys
 from nlectl import tables
-from nlectl.compat import session
+from nlectl.compat import interface, session
 from nlectl.compat.log_files import FolderLogFiles
 from nlectl.core import rendering
 from nlectl.core.observer import box_of
@@ -24,6 +23,14 @@ from nlectl.tasks import TASKS
 
 from .. import nethack
 from ..nethack.nethack import Frame
+from .old_interface import with_old_interface
+
+if TYPE_CHECKING:
+    import gymnasium
+else:
+    gymnasium = interface.package_for(__package__)
+#: nle 0.9 asks `_check_abort` once in a step, and asks no hook in a reset. 1.3 asks twice and once.
+IS_OLD = gymnasium.__name__ == interface.OLD
 
 logger = logging.getLogger(__name__)
 
@@ -46,13 +53,14 @@ _OWN_MODULES = {__name__, f"{__package__}.tasks"}
 def _spaces() -> dict[str, Any]:
     spaces = {key: gymnasium.spaces.Box(*box_of(key)) for key in nethack.OBSERVATION_DESC}
     text = gymnasium.spaces.Box(0, 0x7F, **nethack.OBSERVATION_DESC["screen_descriptions"])
-    return spaces | {"screen_descriptions": text}
+    stats = gymnasium.spaces.Box(*box_of("blstats", nethack.BLSTATS_SHAPE))
+    return spaces | {"screen_descriptions": text, "blstats": stats}
 
 
 NLE_SPACE_ITEMS = tuple(_spaces().items())
 
 
-class NLE(gymnasium.Env[dict[str, Any], Any]):
+class NLE(gymnasium.Env):  # type: ignore[type-arg]
     """The hooks get tuples of arrays, in the order of `_observation_keys`."""
 
     metadata = {"render_modes": ["human", "ansi", "full", "pixel"], "render_fps": 42}  # noqa: RUF012
@@ -102,6 +110,7 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
             wizard=wizard,
             spawn_monsters=spawn_monsters,
         )
+        self.nethack._is_old = IS_OLD
         spaces = dict(NLE_SPACE_ITEMS)
         self.observation_space = gymnasium.spaces.Dict({k: spaces[k] for k in observation_keys})
 
@@ -118,7 +127,8 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """As in nle, `seed` is Gymnasium's alone. The game's come from `self.seed`."""
-        super().reset(seed=seed, options=options)
+        if not IS_OLD:
+            super().reset(seed=seed, options=options)
         self._episode, self._steps = self._episode + 1, 0
         is_recorded = self.savedir and not self._episode % self._save_ttyrec_every
         ttyrec = self._log_files.file_of(self._episode) if is_recorded else None
@@ -126,6 +136,8 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         for _ in range(_MOST_OPENING_KEYS):
             if self._in_moveloop(frame):
                 observation = self._get_observation(frame)
+                if IS_OLD:
+                    return observation, {}
                 return observation, self._get_information(self._get_end_status(frame, False))
             _, wants_line, wants_space = frame[self._internal_index][_WAITS]
             frame, done = self.nethack.step(ASCII_ESC if wants_line > wants_space else ASCII_SPACE)
@@ -147,7 +159,7 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
         before = self._keep(self.last_observation)
         frame, done = self.nethack.step(self.actions[action])
         # nle asks before it counts the step, so its own limit terminates and does not truncate.
-        truncated = self._check_abort(frame)
+        truncated = not IS_OLD and self._check_abort(frame)
         if not self._allow_all_modes or frame[self._program_state_index][_GAME_OVER]:
             frame, done = self._perform_known_steps(frame, done, exceptions=True)
         self._steps, self.last_observation = self._steps + 1, frame
@@ -269,3 +281,7 @@ class NLE(gymnasium.Env[dict[str, Any], Any]):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
+
+
+if IS_OLD:
+    NLE = with_old_interface(NLE)  # type: ignore[misc]

@@ -7,6 +7,7 @@ import numpy as np
 
 from nlectl import actions, tables
 from nlectl.batch.rules import glyphs_beside
+from nlectl.compat.interface import challenge_takes_seeds
 from nlectl.errors import SettingsError, StateError
 from nlectl.tasks import TASKS
 
@@ -143,24 +144,27 @@ class NetHackChallenge(NetHackScore):
         kwargs.setdefault("max_episode_steps", self._nlectl_task.max_episode_steps)
         super().__init__(*args, **kwargs)
         for method in ("set_initial_seeds", "set_current_seeds", "get_current_seeds"):
-            setattr(self.nethack, method, _refuse_seeds)
+            if not challenge_takes_seeds():
+                setattr(self.nethack, method, _refuse_seeds)
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         self._turns, self._no_progress_count = None, 0
         return super().reset(*args, **kwargs)
 
     def _check_abort(self, observation: Frame) -> bool:
-        """A step asks twice, so the timeout passes in half as many steps, as in nle."""
+        """In nle 1.3 a step asks twice, so the timeout passes in half as many steps."""
         earlier, self._turns = self._turns, observation[self._blstats_index][_TIME]
         self._no_progress_count = self._no_progress_count + 1 if earlier == self._turns else 0
         is_stuck = self._no_progress_count >= self.no_progress_timeout
         return bool(is_stuck or super()._check_abort(observation))
 
-    def seed(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def seed(self, *args: Any, **kwargs: Any) -> Any:
+        if challenge_takes_seeds():
+            return super().seed(*args, **kwargs)
         raise StateError("NetHackChallenge doesn't allow seed changes", _SEEDED_ID)
 
 
-_SEEDED_ID = "nlectl/NetHackChallenge-v0 takes seeds."
+_SEEDED_ID = "`nlectl run --seed-challenge` allows them, and so does nlectl/NetHackChallenge-v0."
 
 
 def _refuse_seeds(*args: Any, **kwargs: Any) -> NoReturn:

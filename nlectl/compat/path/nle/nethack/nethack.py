@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from nlectl.compat import interface
 from nlectl.compat.log_files import LogFiles
 from nlectl.compat.session import Session, check_seeding
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_OPTIONS
@@ -37,6 +38,7 @@ OBSERVATION_DESC: dict[str, dict[str, Any]] = {
     for key, (shape, dtype) in observations.layouts().items()
     if key in observations.OBSERVATION_KEYS
 }
+OBSERVATION_DESC["blstats"]["shape"] = (interface.blstats_size(),)
 DUNGEON_SHAPE = OBSERVATION_DESC["glyphs"]["shape"]
 BLSTATS_SHAPE = OBSERVATION_DESC["blstats"]["shape"]
 MESSAGE_SHAPE = OBSERVATION_DESC["message"]["shape"]
@@ -86,7 +88,8 @@ class Nethack:
         self._obs_buffers = observations.allocate(keys)
         for array in self._obs_buffers.values():
             array.flags.writeable = True
-        self._obs = tuple(self._obs_buffers[key] for key in keys)
+        self._obs = tuple(self._obs_buffers[k][: OBSERVATION_DESC[k]["shape"][0]] for k in keys)
+        self._is_old = interface.current() == interface.OLD
         self._copy, self._wizard, self._ttyrec = copy, wizard, ttyrec
         self._tiles: Image | None = None
 
@@ -118,9 +121,12 @@ class Nethack:
         return tuple(array.copy() for array in self._obs) if self._copy else self._obs
 
     def reset(
-        self, new_ttyrec: str | None = None, options: Mapping[str, Any] | None = None
+        self,
+        new_ttyrec: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        wizkit_items: Iterable[str] | None = None,  # as nle 0.9 has it
     ) -> Frame:
-        kit = (options or {}).get("wizkit_items")
+        kit = (options or {}).get("wizkit_items", wizkit_items)
         if kit is not None:
             if not self._wizard:  # nle's tests compare the whole message
                 raise SettingsError("Set wizard=True to use the wizkit option.")
@@ -159,7 +165,7 @@ class Nethack:
             self._pynethack.set_seeds(core, disp, reseed, lgen)
 
     def get_current_seeds(self) -> tuple[Any, ...]:
-        return tuple(self._pynethack.get_seeds())
+        return tuple(self._pynethack.get_seeds())[: 3 if self._is_old else 4]
 
     def setup_tiles(self, tile_paths: Iterable[str] | None = None) -> bool:
         if tile_paths is None:

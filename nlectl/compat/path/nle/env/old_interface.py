@@ -1,0 +1,45 @@
+"""Turns nle 1.3's environment class into nle 0.9's, which programs on the old `gym` expect."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .base import NLE as _Newer  # noqa: N811
+else:
+    _Newer = object
+
+
+class OldInterface(_Newer):
+    """It overrides no hook, so that the steps stay as fast as the newer class makes them."""
+
+    metadata = {"render.modes": ["human", "ansi"]}  # noqa: RUF012
+
+    def reset(self, wizkit_items: Iterable[str] | None = None) -> Any:  # type: ignore[override]
+        return super().reset(options={"wizkit_items": wizkit_items})[0]
+
+    def step(self, action: Any) -> Any:
+        observation, reward, done, _, info = super().step(action)
+        return observation, reward, done, info
+
+    def seed(self, core: int | None = None, disp: int | None = None, reseed: bool = False) -> Any:  # type: ignore[override]
+        return super().seed(core, disp, reseed)[:3]
+
+    def render(self, mode: str = "human") -> Any:
+        earlier, self.render_mode = self.render_mode, mode
+        try:
+            return super().render()
+        finally:
+            self.render_mode = earlier
+
+    @property
+    def _actions(self) -> Sequence[int]:
+        """The name until nle 0.8."""
+        return vars(self).get("_actions", self.actions)  # type: ignore[no-any-return]
+
+    @_actions.setter
+    def _actions(self, actions: Sequence[int]) -> None:
+        vars(self)["_actions"] = actions
+
+
+def with_old_interface(newer: type) -> Any:
+    return type(newer.__name__, (OldInterface, newer), {"__module__": newer.__module__})
