@@ -12,7 +12,7 @@ from typing import TypeVar
 Game = TypeVar("Game")
 
 #: A recording begins at the login, which may be this many seconds before its game does.
-_LOGIN_SECONDS = 300
+LOGIN_SECONDS = 300
 #: A game that its player left within so many turns was only a roll for a better start.
 _SCUMMING_TURNS = 10
 _NAME = re.compile(r"(\d{4})-(\d\d)-(\d\d)\.(\d\d)\D(\d\d)\D(\d\d)(\.\d+)?\.ttyrec", re.IGNORECASE)
@@ -20,7 +20,7 @@ _NAME = re.compile(r"(\d{4})-(\d\d)-(\d\d)\.(\d\d)\D(\d\d)\D(\d\d)(\.\d+)?\.ttyr
 
 def time_in_name(name: str) -> float | None:
     """Of a file such as 2019-07-25.22:03:29.ttyrec.bz2. Archives replace its colons."""
-    if not (found := _NAME.match(name)):
+    if not (found := _NAME.match(name.rpartition("/")[2])):
         return None
     year, month, day, hour, minute, second = map(int, found.groups()[:6])
     try:
@@ -45,7 +45,7 @@ def match_files(
             waiting.pop()
         if waiting:
             start, _, game = waiting[-1]
-            yield name, game, time >= start - _LOGIN_SECONDS
+            yield name, game, time >= start - LOGIN_SECONDS
 
 
 def is_scummed(turns: int | None, death: str | None) -> bool:

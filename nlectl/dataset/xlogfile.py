@@ -19,10 +19,11 @@ _LINE_LIMIT = 1 << 16
 Entry = dict[str, str]
 
 
-def parse_entry(line: str) -> Entry:
+def parse_entry(line: str, separator: str | None = None) -> Entry:
     """NetHack 3.4 has colons between the pairs. What the hero was doing is added to `death`."""
     line = line.strip()
-    pairs = (pair.partition("=") for pair in line.split("\t" if "\t" in line else ":"))
+    separator = separator or ("\t" if "\t" in line else ":")
+    pairs = (pair.partition("=") for pair in line.split(separator))
     entry = {field: value for field, is_pair, value in pairs if is_pair}
     if "while" in entry and "death" in entry:
         entry["death"] += f" while {entry.pop('while')}"

@@ -35,6 +35,10 @@ class Cut(Damage):
     """The rest is missing, as after a killed process or a power cut."""
 
 
+class NextStream(Exception):
+    """More follows the first stream, and only that one is wanted."""
+
+
 class _Decompressor(Protocol):
     @property
     def eof(self) -> bool: ...
@@ -95,6 +99,8 @@ def detect(start: bytes, path: str) -> Compression | None:
 class Expander:
     """Streams may follow one another, with zeros between them."""
 
+    one_stream = False
+
     def __init__(self, compression: Compression, reread: Reread, piece_size: int) -> None:
         self._compression, self._reread, self._piece_size = compression, reread, piece_size
         self._stream: _Decompressor | None = None
@@ -145,6 +151,8 @@ class Expander:
         while data := data if self._stream else data.lstrip(b"\0"):
             self._taken = end - len(data)
             if not self._stream:
+                if self.one_stream and self._taken:
+                    raise NextStream
                 self._stream, self._taken_before_stream = self._compression.start(), self._taken
             try:
                 for output in self._outputs(self._stream, data):

@@ -48,12 +48,20 @@ class Reader:
     """
 
     def __init__(
-        self, path: RecordingPath, *, follow: bool = False, plain: bool | None = None
+        self,
+        path: RecordingPath,
+        *,
+        follow: bool = False,
+        plain: bool | None = None,
+        one_stream: bool = False,
     ) -> None:
-        """`plain` says whether it is version 1, for when the content is not to decide."""
+        """`plain` says whether it is version 1, for when the content is not to decide.
+
+        With `one_stream`, the file ends with its first compressed stream, as it does for nle.
+        """
         self.name = "standard input" if path == STDIN else os.fspath(path)
         self.damage: Damage | None = None
-        self._source = Source(STDIN if path == STDIN else _never_stdin(path), follow)
+        self._source = Source(STDIN if path == STDIN else _never_stdin(path), follow, one_stream)
         self._waiting = bytearray()
         self._size = self._record_count = 0
         self._ended = False

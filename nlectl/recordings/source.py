@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain
 
 from nlectl.errors import RecordingError
-from nlectl.recordings.compression import MAGIC_SIZE, Cut, Expander, Reread, detect
+from nlectl.recordings.compression import MAGIC_SIZE, Cut, Expander, NextStream, Reread, detect
 
 STDIN = "-"
 PIECE_SIZE = 1 << 18
@@ -25,7 +25,8 @@ _BZIP2_END_SIZE = 10
 class Source:
     """With `follow`, a file has no end."""
 
-    def __init__(self, path: str, follow: bool) -> None:
+    def __init__(self, path: str, follow: bool, one_stream: bool = False) -> None:
+        self._one_stream = one_stream
         self._expander: Expander | None = None
         self.pieces = self._open(path, follow)
 
@@ -48,8 +49,10 @@ class Source:
                     if not can_seek:
                         pieces, reread = map(copy.add, pieces), copy.reread
                     self._expander = Expander(compression, reread, PIECE_SIZE)
+                    self._expander.one_stream = self._one_stream
                     pieces = self._expander.expand(pieces)
-                yield from pieces
+                with suppress(NextStream):
+                    yield from pieces
         except OSError as error:
             raise RecordingError(f"cannot read {path}: {error.strerror}") from error
 

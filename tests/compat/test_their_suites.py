@@ -1,14 +1,14 @@
 """nle's and minihack's own tests, from their source packages, on the stand-in."""
 
 import os
-import tarfile
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from compat.packages import unpack_tests
 from compat.running import HERE, WHOLE, nlectl_run
 
-from nlectl.builder.downloads import SOURCE_PACKAGE, downloads_folder, fetch
+from nlectl.builder.downloads import SOURCE_PACKAGE
 from nlectl.builder.pins import Pin
 
 MINIHACK = Pin(
@@ -20,11 +20,7 @@ MINIHACK = Pin(
 
 def run_suite(pin, modules, chosen, folder):
     """How many tests pass, fail and are skipped; and each failure's test and message."""
-    release = pin.name.removesuffix(".tar.gz")
-    with tarfile.open(fetch(pin, downloads_folder())) as package:
-        for module in modules:
-            source = package.extractfile(f"{release}/{release.split('-')[0]}/tests/{module}.py")
-            (folder / f"{module}.py").write_bytes(source.read())
+    unpack_tests(pin, modules, folder)
     (folder / "pytest.ini").touch()
     path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
     flags = ["-p", "fixed_seeds", "--junitxml=report.xml", "--tb=line", "-k", chosen]
@@ -32,7 +28,7 @@ def run_suite(pin, modules, chosen, folder):
     assert done.returncode in (0, 1), done.stdout[-3000:] + done.stderr[-3000:]
     cases = list(ElementTree.parse(Path(folder, "report.xml")).iter("testcase"))
     counts = Counter(case[0].tag if len(case) else "passed" for case in cases)
-    print(release, dict(counts))
+    print(pin.name, dict(counts))
     return counts, {
         case.get("name"): case[0].get("message")
         for case in cases
@@ -46,6 +42,15 @@ def test_nles_suite(tmp_path):
     counts, failures = run_suite(SOURCE_PACKAGE, modules, chosen, tmp_path)
     assert failures == {}
     assert counts == {"passed": 183 if WHOLE else 87, "skipped": 6}
+
+
+def test_nles_suite_for_datasets(tmp_path):
+    # Only a test that always skips itself would call this.
+    (tmp_path / "memory_profiler.py").write_text("memory_usage = None")
+    modules = ["test_converter", "test_dataset", "test_db", "test_populate_db"]
+    counts, failures = run_suite(SOURCE_PACKAGE, modules, "", tmp_path)
+    assert failures == {}
+    assert counts == {"passed": 46, "skipped": 1}
 
 
 def test_minihacks_suite(tmp_path):

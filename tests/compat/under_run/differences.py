@@ -50,7 +50,7 @@ def play(env, steps, seed=5):
         env.step(env.actions.index(nethack.Command.SEARCH))
 
 
-@pytest.mark.parametrize("part", ["dataset", "dataset.db", "_pyconverter", "scripts.play"])
+@pytest.mark.parametrize("part", ["scripts.play"])
 def test_a_missing_part_is_named(part):
     with pytest.raises(ImportError, match=rf"has no nle\.{part.split('.')[0]}\. .*nlectl"):
         importlib.import_module(f"nle.{part}")
