@@ -4,7 +4,7 @@
  * block by masking its frame address.
  *
  *     0              struct control   the host's; never part of a snapshot
- *     RECORD_START     struct record_buffer      the host's too; untouched unless the game has a recorder
+ *     RECORD_START     struct record_buffer      the host's too; untouched unless it records or logs
  *     GUARD_START    no access        catches stack overflows
  *     STACK_START    the stack        grows down from STACK_START + stack_size
  *     STATE_START    struct state
@@ -187,7 +187,7 @@ struct control {
     nlectl_recorder *recorder;
     nlectl_events *events; /* set only while a slot presses a key, so a replay reports none */
     int key;
-    bool must_quit, wants_prefetch_list;
+    bool must_quit, wants_prefetch_list, keeps_log_line;
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */

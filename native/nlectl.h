@@ -407,6 +407,11 @@ int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, 
 /* Gives each unsettled step its end status and its reward. */
 void nlectl_settle_batch(nlectl_slot *slots, size_t count);
 
+/* ---- The stand-in for nle ---- */
+
+/* From here on, a game whose state becomes NLECTL_DONE leaves its xlogfile's text in the result. */
+const char *nlectl_keep_log_line(nlectl_game *game);
+
 /* ---- History and snapshots ---- */
 
 #define NLECTL_ACTION 256

@@ -114,7 +114,7 @@ _Noreturn void nethack_exit(int status)
 {
     if (IS_PENDING)
         abort();
-    if (control()->recorder)
+    if (control()->recorder || control()->keeps_log_line)
         record_log_line();
     if (status != EXIT_SUCCESS)
         exit(status);

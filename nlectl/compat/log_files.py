@@ -12,15 +12,24 @@ class LogFiles:
     """A raw game's. Others may be adding to the same files, so each episode is added whole."""
 
     def __init__(self, ttyrec: str | os.PathLike[str] | None, xlogfile: str | None) -> None:
-        self._ttyrec = None if ttyrec is None else _create(ttyrec)
-        self._xlogfile = _create(xlogfile) if xlogfile else None
+        self._ttyrec: Path | None = None
+        #: What ends a line in the xlogfile of the game's own folder.
+        self.ttyrec_field = b""
+        self._use(ttyrec)
+        self.xlogfile = _create(xlogfile) if xlogfile else None
+
+    def _use(self, ttyrec: str | os.PathLike[str] | None) -> None:
+        if ttyrec is not None:
+            self._ttyrec = _create(ttyrec)
+            _, slash, name = os.fsencode(ttyrec).rpartition(b"/")
+            if slash:  # nle finds no name in a path without one
+                self.ttyrec_field = b"\tttyrecname=" + name
 
     def next_episode(self, ttyrec: str | os.PathLike[str] | None) -> EpisodeFiles:
         """Without `ttyrec`, the earlier file goes on."""
-        if ttyrec is not None:
-            self._ttyrec = _create(ttyrec)
+        self._use(ttyrec)
         return EpisodeFiles(
-            self._ttyrec, None, self._xlogfile, shares_ttyrec=True, logs_unfinished=False
+            self._ttyrec, None, self.xlogfile, shares_ttyrec=True, logs_unfinished=False
         )
 
 
@@ -37,9 +46,9 @@ class FolderLogFiles(LogFiles):
         self._pid = os.getpid()
         for count in itertools.count(1):
             self._stem = f"nle.{self._pid}" + (f"-{count}" if count > 1 else "")
-            self._xlogfile = self._folder / f"{self._stem}.xlogfile"
+            self.xlogfile = self._folder / f"{self._stem}.xlogfile"
             with suppress(FileExistsError):
-                self._xlogfile.touch(exist_ok=False)
+                self.xlogfile.touch(exist_ok=False)
                 break
 
     def file_of(self, episode: int) -> str:
@@ -50,7 +59,7 @@ class FolderLogFiles(LogFiles):
     def next_episode(self, ttyrec: str | os.PathLike[str] | None) -> EpisodeFiles:
         path = None if ttyrec is None else Path(ttyrec).absolute()
         is_shared = bool(path and path.exists())
-        return EpisodeFiles(path, None, self._xlogfile, is_shared, logs_unfinished=False)
+        return EpisodeFiles(path, None, self.xlogfile, is_shared, logs_unfinished=False)
 
 
 def _create(name: str | os.PathLike[str]) -> Path:

@@ -3,9 +3,6 @@
 import dataclasses
 import os
 import secrets
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from nlectl.compat.game_folder import GameFolder
 from nlectl.compat.log_files import LogFiles
 from nlectl.engine import status
 from nlectl.engine.block import check_accepted
@@ -64,9 +62,7 @@ class Session:
         self.next_seeding: Seeding | None = None
         self._seeding: Seeding | None = None
         self._settings = settings
-        self._nhdat = hackdir.resolve() / "nhdat"
-        self._folder: Path | None = None
-        self._remove_folder: Any = None
+        self._folder = GameFolder(hackdir)
         self.set_buffers(**arrays)
 
     def set_buffers(self, **arrays: NDArray[Any] | None) -> None:
@@ -81,16 +77,11 @@ class Session:
         self._texts = [self.arrays[key] for key in _TEXTS if key in self.arrays]
         self.game = Game.writing_to(self._settings, self.arrays)
         library().c.nlectl_rewrite_descriptions(self.game.block)  # nle's arrays are writable
+        self._log_line = library().c.nlectl_keep_log_line(self.game.block)
 
     @property
     def folder(self) -> str:
-        """Made on first use. Each reset loads the nhdat in it, which minihack replaces."""
-        if not self._folder:
-            self._folder = folder = Path(tempfile.mkdtemp(prefix="nle"))
-            self._remove_folder = weakref.finalize(self, _remove, folder, os.getpid())
-            (folder / "nhdat").symlink_to(self._nhdat)
-            self._nhdat = folder / "nhdat"
-        return str(self._folder)
+        return str(self._folder.make(has_xlogfile=not self.log_files.xlogfile))
 
     def set_wizkit(self, items: Iterable[str]) -> None:
         kit = check_settings(wizard=True, wizkit=items).wizkit
@@ -111,8 +102,8 @@ class Session:
 
     def _load_data(self) -> None:
         # By path alone, so that a game goes on after the cache is deleted.
-        is_stock = self._nhdat.resolve() == (library().artifact.folder / "nhdat").resolve()
-        files = () if is_stock else (("nhdat", self._nhdat.read_bytes()),)
+        is_stock = self._folder.nhdat.resolve() == (library().artifact.folder / "nhdat").resolve()
+        files = () if is_stock else (("nhdat", self._folder.nhdat.read_bytes()),)
         if files != self._settings.data_files:
             self._settings = dataclasses.replace(self._settings, data_files=files)
         self.game.use_settings(self._settings)
@@ -135,7 +126,14 @@ class Session:
             if text.max() > 0x7F if text.ndim > 2 else not text.tobytes().isascii():
                 text[text > 0x7F] = ord("?")
         self._check_recorder()
-        return self.game.done
+        if done := self.game.done:
+            self._log_ending()
+        return done
+
+    def _log_ending(self) -> None:
+        line = library().ffi.string(self._log_line).partition(b"\n")[0]
+        if line and not self.log_files.xlogfile:
+            self._folder.log(line + self.log_files.ttyrec_field + b"\n")
 
     def _check_recorder(self) -> None:
         if self._recorder:
@@ -174,10 +172,4 @@ class Session:
                 self._recorder.close()
         finally:
             self.game.close()
-            if self._remove_folder:
-                self._remove_folder()
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if owner == os.getpid():  # a forked child leaves it to its parent
-        shutil.rmtree(folder, ignore_errors=True)
+            self._folder.close()

@@ -8,6 +8,7 @@ import io
 import os
 import pickle
 import random
+import re
 import struct
 import sys
 import zlib
@@ -238,6 +239,42 @@ def recorded_raw_game():
         pass
     game.close()
     return _files("raw")
+
+
+def _folders_log(game):
+    """Without the fields that come from the clock or the account."""
+    path = Path(game._vardir, "xlogfile")
+    left_out = rb"(?<=\t)(deathdate|birthdate|uid|realtime|starttime|endtime)=\d+"
+    return re.sub(left_out, rb"\1", path.read_bytes()).splitlines() if path.exists() else None
+
+
+def game_folder(looks_first=False, **arguments):
+    """Games that end in a death and at the step limit, and one that is left before its end."""
+    env = tasks.NetHackScore(observation_keys=KEYS, fix_moon_phase=True, **arguments)
+    logs = [_folders_log(env.nethack)] if looks_first else []
+    for seed, limit, steps in [(12, 5000, 5000), (2, 5000, 5), (3, 30, 30)]:
+        env._max_episode_steps = limit
+        play(env, seed, steps)
+        logs += [_folders_log(env.nethack)] if looks_first else []
+    env.reset()
+    logs.append(_folders_log(env.nethack))
+    folder = Path(env.nethack._vardir)
+    env.close()
+    return logs, folder.exists()
+
+
+def raw_games_folder():
+    """The last game is left before its end."""
+    game = nethack.Nethack(KEYS, ttyrec="first", fix_moon_phase=True)
+    for seed, (name, keys) in enumerate([(None, b"\xf1y"), ("./next", b"\xf1y"), (None, b"hl")]):
+        game.set_initial_seeds(seed, seed)
+        game.reset(name)
+        for key in b"  " + keys + b" " * 20:
+            if game.step(key)[1]:
+                break
+    log = _folders_log(game)
+    game.close()
+    return log
 
 
 def minihack_episode(name, seed, most_steps, descriptions):

@@ -52,6 +52,10 @@ SAME = {
         function: {"function": function}
         for function in ("tables", "seeding", "recorded_env", "recorded_raw_game")
     },
+    "folder": {"function": "game_folder"},
+    "folder, looked at first": {"function": "game_folder", "looks_first": True},
+    "folder, with a savedir": {"function": "game_folder", "save_ttyrec_every": 1, "savedir": "to"},
+    "folder of a raw game": {"function": "raw_games_folder"},
     "hooks": {"function": "hooks", "seed": 5},
     "no options": episode("NetHackGold", 6, options=[], allow_all_yn_questions=True),
 }
@@ -74,6 +78,13 @@ def test_those_episodes_end_in_every_way(results):
     assert [results[f"stuck for {steps}"][0][1] for steps in (10, 11)] == [-1, -1]
     for task in SUCCESSES:
         assert 2 in [results[f"{task} {seed}"][0][1] for seed in range(3)]
+
+
+def test_the_games_folder_gives_the_cause_of_death(results):
+    ([died, gave_up],), _ = results["folder"][0]
+    assert b"\tdeath=quit\t" in gave_up
+    assert b"\tdeaths=1\t" in died
+    assert len(results["folder of a raw game"][0]) == 2
 
 
 @pytest.mark.parametrize("module", MODULES)

@@ -227,3 +227,14 @@ def test_the_full_view_renders(capsys):
     play(env, 0)
     env.render()
     assert "leather gloves" in capsys.readouterr().out
+
+
+def test_a_log_that_nobody_reads_does_not_pile_up_in_memory():
+    env = NLE(observation_keys=["blstats"], max_episode_steps=1)
+    for count in range(1, 301):
+        play(env, 1)
+        if count == 100:
+            assert files(tempfile.tempdir) == []
+    (log,) = Path(tempfile.tempdir).glob("*/xlogfile")
+    assert log.parent == Path(env.nethack._vardir)
+    assert log.read_text().count("\tdeath=quit\t") == 300
