@@ -33,6 +33,10 @@ class BuildError(NlectlError):
     """The library could not be built or loaded."""
 
 
+class VersionError(NlectlError, ImportError):
+    """A package that is installed is too old for this part of nlectl."""
+
+
 class SettingsError(NlectlError, ValueError):
     """A character, option, seed or other setting is not valid."""
 

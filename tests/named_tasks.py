@@ -12,7 +12,7 @@ import numpy as np
 from nle_side import checksums
 from reference import on_nle
 
-from nlectl.catalogue.boxoban import Puzzles
+from nlectl.boxoban.puzzles import Puzzles
 from nlectl.envs import StepStatus
 from nlectl.levels import StairsEvent
 from nlectl.levels.compiler import level_files

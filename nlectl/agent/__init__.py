@@ -9,6 +9,8 @@ _NEEDS = {"torch": "PyTorch", "safetensors": "safetensors", "matplotlib": "Matpl
 
 
 def prepare_import() -> None:
+    from nlectl import needs_gymnasium  # noqa: F401
+
     if missing := [module for module in _NEEDS if not find_spec(module)]:
         raise NlectlError(
             f"the agent needs {', '.join(_NEEDS[module] for module in missing)}",

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nlectl.catalogue.boxoban import boxoban_levels, check_levels_dir
+from nlectl.boxoban.puzzles import check_levels_dir
+from nlectl.catalogue.boxoban import boxoban_levels
 from nlectl.catalogue.grids import grid_levels
 from nlectl.catalogue.package import des_file, labyrinth_map
 from nlectl.core.arguments import Arguments

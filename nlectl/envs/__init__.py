@@ -7,6 +7,7 @@ from typing import Any
 
 import gymnasium
 
+from nlectl import needs_gymnasium  # noqa: F401
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.envs.batch_task import BatchTask

@@ -6,6 +6,8 @@ Each module needs its trainer, so it is imported on first use.
 from importlib import import_module
 from typing import Any
 
+from nlectl import needs_gymnasium  # noqa: F401
+
 
 def __getattr__(name: str) -> Any:
     if name not in ("pufferlib", "sb3"):

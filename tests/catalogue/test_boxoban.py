@@ -10,7 +10,7 @@ import pytest
 from named_tasks import PUZZLES, puzzle_file
 
 import nlectl
-from nlectl.catalogue.boxoban import Puzzles
+from nlectl.boxoban.puzzles import Puzzles
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* puzzles that were published")
 HARD = "nlectl/MiniHack-Boxoban-Hard-v0"

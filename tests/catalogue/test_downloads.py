@@ -13,7 +13,8 @@ from mock_index import forget_other_indexes, serving
 from named_tasks import PUZZLES, puzzle_file
 
 import nlectl
-from nlectl.catalogue import boxoban_download, package
+from nlectl.boxoban import download as boxoban_download
+from nlectl.catalogue import package
 from nlectl.loader import library
 from nlectl.progress import silently
 

@@ -66,7 +66,9 @@ def names(module):
     return {
         name: "callable" if callable(value) and not hasattr(value, "__members__") else plain(value)
         for name, value in found
-        if name[0] != "_" and not inspect.ismodule(value)
+        if name[0] != "_"
+        and not inspect.ismodule(value)
+        and name != "NLE_ALLOW_SEEDING"  # for programs of nle 0.9
     }
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import gc
-import importlib
 import json
 import multiprocessing
 import os
@@ -48,12 +47,6 @@ def play(env, steps, seed=5):
     env.reset()
     for _ in range(steps):
         env.step(env.actions.index(nethack.Command.SEARCH))
-
-
-@pytest.mark.parametrize("part", ["scripts.play"])
-def test_a_missing_part_is_named(part):
-    with pytest.raises(ImportError, match=rf"has no nle\.{part.split('.')[0]}\. .*nlectl"):
-        importlib.import_module(f"nle.{part}")
 
 
 def test_wizard_mode_honours_the_character():

@@ -19,7 +19,13 @@ if not find_spec("nlectl"):
         name=__name__,
     )
 
+from nlectl.compat.minihack_repairs import repair_on_import  # noqa: E402
+
 from . import env, version  # noqa: E402
+from ._forks import InstalledModules  # noqa: E402
+
+sys.meta_path.append(InstalledModules)
+repair_on_import()
 
 __all__ = ["__version__", "env"]
 

@@ -35,6 +35,7 @@ def _constants() -> dict[str, int]:
         "TILE_Y": TILE_SIZE,
         "TILE_Z": 3,
         "MAXWIN": 20,
+        "NLE_ALLOW_SEEDING": True,  # nle 0.9 has it
     }
 
 

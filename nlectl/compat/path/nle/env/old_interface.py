@@ -1,6 +1,7 @@
 """Turns nle 1.3's environment class into nle 0.9's, which programs on the old `gym` expect."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,14 +32,10 @@ class OldInterface(_Newer):
         finally:
             self.render_mode = earlier
 
-    @property
+    @cached_property
     def _actions(self) -> Sequence[int]:
-        """The name until nle 0.8."""
-        return vars(self).get("_actions", self.actions)  # type: ignore[no-any-return]
-
-    @_actions.setter
-    def _actions(self, actions: Sequence[int]) -> None:
-        vars(self)["_actions"] = actions
+        """Until nle 0.8, this was the only way to a key's index, and so most bots read it."""
+        return self.actions
 
 
 def with_old_interface(newer: type) -> Any:
