@@ -137,10 +137,10 @@ def only_writer(path: Path, otherwise: str) -> Iterator[None]:
     from filelock import FileLock, Timeout  # a build's container has this module and no filelock
 
     real = Path(os.path.realpath(path))
-    lock = FileLock(real.parent / f".{real.name}.lock", blocking=False)
+    lock = FileLock(real.parent / f".{real.name}.lock")
     with _writing(path):
         try:
-            lock.acquire()
+            lock.acquire(blocking=False)
         except Timeout as error:
             raise NlectlError(otherwise) from error
     try:

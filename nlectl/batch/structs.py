@@ -21,11 +21,11 @@ _SCALARS = {
 
 
 @cache
-def record_type(struct: str) -> np.dtype[Any]:
+def record_type(struct: str) -> "np.dtype[Any]":
     """The numpy type that is laid out as one of the header's structs."""
     ffi = library().ffi
 
-    def convert(kind: Any) -> np.dtype[Any]:
+    def convert(kind: Any) -> "np.dtype[Any]":
         if kind.kind == "array":
             return np.dtype((convert(kind.item), kind.length))
         if kind.kind == "struct":

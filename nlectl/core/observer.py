@@ -26,7 +26,7 @@ class Box(NamedTuple):
     low: int
     high: int
     shape: tuple[int, ...]
-    dtype: type[np.integer[Any]]
+    dtype: "type[np.integer[Any]]"
 
 
 @dataclass(frozen=True)

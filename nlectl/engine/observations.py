@@ -25,7 +25,7 @@ def __getattr__(name: str) -> Any:
 
 
 @cache
-def layouts() -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
+def layouts() -> dict[str, tuple[tuple[int, ...], "np.dtype[Any]"]]:
     """Each observation's shape and type."""
     loaded = library()
     rows = map(loaded.c.nlectl_observation_layout, range(loaded.c.NLECTL_OBSERVATION_COUNT))

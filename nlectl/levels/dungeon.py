@@ -13,7 +13,7 @@ _START = 44  # after the version and the number of dungeons
 _PLACE = [("first", "<i2"), ("choices", "<i2")]
 
 
-def _record(*fields: tuple[str, str], numbers: str) -> np.dtype[np.void]:
+def _record(*fields: tuple[str, str], numbers: str) -> "np.dtype[np.void]":
     return np.dtype([("name", "S24"), *fields, *((name, "<i4") for name in numbers.split())])
 
 

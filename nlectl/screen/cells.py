@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Grid = NDArray[np.integer[Any]]
+Grid: TypeAlias = "NDArray[np.integer[Any]]"
 #: A row and a column.
 Cursor = Sequence[int] | Grid | None
 
