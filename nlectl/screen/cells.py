@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias, NamedTuple
+from typing import Any, NamedTuple  # noqa: F401
 
 import numpy as np
 from numpy.typing import NDArray
 
-Grid: TypeAlias = "NDArray[np.integer[Any]]"
+Grid = NDArray["np.integer[Any]"]  # quoted for numpy 1.21
 #: A row and a column.
 Cursor = Sequence[int] | Grid | None
 
