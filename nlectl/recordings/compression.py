@@ -137,7 +137,7 @@ class Expander:
                     yield from outputs
                 elif any(outputs):
                     break
-        if self._stream or self._taken < size:
+        if self._stream or (self._taken < size and not self.one_stream):
             end = end if self._stream else self._taken
             rest = ", and only zeros follow" if size - end > 1 else ""
             raise Cut(f"its {self._compression.name} data is cut off at byte {end:,}{rest}")

@@ -70,7 +70,11 @@ def edit(data):
     db.delete_dataset("old")
     db.delete_games_with_select("SELECT gameid FROM games WHERE role = 'Wiz'")
     db.vacuum()
-    answers = [[db.get_row(rowid) for rowid, _ in db.ls()], db.get_most_recent_games(4), db.count_games("chosen")]
+    answers = [
+        [db.get_row(rowid) for rowid, _ in db.ls()],
+        db.get_most_recent_games(4),
+        db.count_games("chosen"),
+    ]
     answers += [list(db.get_games("again")), db.get_root("chosen"), tables()]
     os.chdir("..")
     return answers
@@ -109,6 +113,7 @@ def converted(paths, version, size=(24, 80), length=100):
         while counts[-1] % length == 0:
             count = length - converter.convert(*arrays)
             counts[-1] += count
+            arrays[-1][count : count + 1] = 9  # nle puts a score here that belongs to no frame
             found.append(digest(dict(enumerate(arrays))))
             if not count:
                 break

@@ -30,7 +30,7 @@ name=zed\tdeath=killed by a caf\xe9=x\tturns=10\tstarttime=1000090000\tendtime=1
 MORE_FILES = ["09.01:46:41", "09.12:00:00", "10.02_45_00", "10.02:47:00", "11.00:00:00"]
 BATCHES = {
     "a server's games": {"name": "server", "batch_size": 1, "seq_length": 50},
-    "parts that begin where games did": {"name": "server", "batch_size": 1, "seq_length": 3},
+    "a part begins where a game did": {"name": "server", "batch_size": 1, "seq_length": 31},
     "rows of a server's games": {"name": "server", "batch_size": 3, "rows": 30, "cols": 100},
     "version 3": {"name": "runs", "batch_size": 2, "seq_length": 7},
     "in order": {"name": "runs", "batch_size": 4, "shuffle": False},
@@ -75,6 +75,7 @@ def make_server(data):
     games = sorted(data.glob("201*.ttyrec.bz2")) + sorted(data.glob("2009*.ttyrec.bz2"))
     for path, game in zip(sorted(server.glob("*/*.bz2")), itertools.cycle(games), strict=False):
         shutil.copy(game, path)
+    shutil.copy(games[-1], server / "ZED" / f"2001-09-{MORE_FILES[2]}.ttyrec.bz2")  # 31 frames
 
 
 def make_runs(data):
@@ -173,7 +174,7 @@ def test_those_runs_meet_nles_quirks(results):
     zeds = [files.get(f"ZED/2001-09-{name}.ttyrec.bz2") for name in MORE_FILES]
     assert zeds == [None, (-10, 0), (10, 0), (10, 1), None]
     games = sum(name == "server" for _, name in tables["datasets"][1])
-    assert results["parts that begin where games did"][0]["starts"] > games - 1
+    assert results["a part begins where a game did"][0]["starts"] > games - 1
     assert {results[name][0]["arrays"] for name in BATCHES} == {1}
 
 
