@@ -22,6 +22,7 @@ from nlectl.version import VERSION
 if TYPE_CHECKING:
     from nlectl import actions, catalogue, envs, glyphs, integrations, levels, recordings, tables
     from nlectl.archive import Archive
+    from nlectl.core.status import StepStatus
     from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
     from nlectl.diagnostics.undefined import undefined_behaviour
@@ -57,6 +58,7 @@ __all__ = [
     "Snapshot",
     "Start",
     "StateError",
+    "StepStatus",
     "actions",
     "catalogue",
     "envs",
@@ -89,6 +91,7 @@ _HOMES = {
     "Seeds": "engine.history",
     "Snapshot": "engine.snapshot",
     "Start": "engine.start",
+    "StepStatus": "core.status",
     "for_this_library": "engine.reproducer",
     "load_reproducer": "engine.reproducer",
     "read_prompt": "engine.prompt",

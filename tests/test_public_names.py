@@ -14,7 +14,7 @@ import nlectl
 PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
         Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
-        RewardManager Seeds SettingsError Snapshot StateError actions catalogue envs
+        RewardManager Seeds SettingsError Snapshot StateError StepStatus actions catalogue envs
         for_this_library glyphs integrations levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
         text undefined_behaviour Archive""",

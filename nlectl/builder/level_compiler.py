@@ -23,6 +23,10 @@ _EDITS = {
         # Only its first entry has state 0, so the others show how far it has ever reached.
         b"YYSTYPE yyvs[1048576];": b"YYSTYPE yyvs[1048576]; void clear_parser_stack(void) {"
         b" for (int i = 1; i < 1048576 && yyss[i]; i++) yyss[i] = 0, yyvs[i] = yyvs[0]; }",
+        # nle's parser comes from bison, which finishes what it can before it reports a stray word.
+        # So its lev_comp writes the level up to there, which minihack plays despite the error.
+        b"goto yynewerror;": b"if ((yyn = yyrindex[yystate]) > 0 && !yycheck[yyn])"
+        b" { yyn = yytable[yyn]; goto yyreduce; }",
     },
 }
 _PROTOTYPES = (

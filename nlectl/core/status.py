@@ -5,7 +5,7 @@ from enum import IntEnum
 from nlectl.pickling import pickled_from
 
 
-@pickled_from("nlectl.envs")
+@pickled_from("nlectl")  # nlectl.envs needs Gymnasium 1.1, and the stand-in for nle does not
 class StepStatus(IntEnum):
     """A crash or a lack of progress aborts an episode. DEATH is any end of the game, even a win."""
 

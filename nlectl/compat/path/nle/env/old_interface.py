@@ -15,6 +15,10 @@ class OldInterface(_Newer):
 
     metadata = {"render.modes": ["human", "ansi"]}  # noqa: RUF012
 
+    def __init__(self, *args: Any, archivefile: object = None, **kwargs: Any) -> None:
+        """nle 0.7 and 0.8 ignore `archivefile`, and the Challenge's starter kit passes it."""
+        super().__init__(*args, **kwargs)
+
     def reset(self, wizkit_items: Iterable[str] | None = None) -> Any:  # type: ignore[override]
         return super().reset(options={"wizkit_items": wizkit_items})[0]
 
