@@ -12,6 +12,7 @@ from nlectl.bench.engines import Engine, installed_engines
 from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
 from nlectl.bench.named_tasks import GROUPS, Group
+from nlectl.bench.programs import PROGRAM_WORKLOADS
 from nlectl.bench.recordings import RECORDING_WORKLOADS
 from nlectl.bench.scaling import SCALING_WORKLOADS
 from nlectl.bench.speed import WORKLOADS, Size, Workload
@@ -24,7 +25,7 @@ MEASUREMENTS: dict[str, Workload | Footprint | Search | Group] = {
         workload.name: workload
         for workload in (*WORKLOADS, STRESS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
     },
-    **{workload.name: workload for workload in LEVEL_WORKLOADS},
+    **{workload.name: workload for workload in (*LEVEL_WORKLOADS, *PROGRAM_WORKLOADS)},
     **{group.name: group for group in GROUPS},
     **{footprint.name: footprint for footprint in FOOTPRINTS},
     ARCHIVE.name: ARCHIVE,
