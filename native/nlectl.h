@@ -149,9 +149,6 @@ nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers);
  */
 void nlectl_start_lines_at_left(nlectl_game *game);
 
-/* Each step then rewrites all of screen_descriptions, so that the caller may write to it. */
-void nlectl_rewrite_descriptions(nlectl_game *game);
-
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
 
@@ -409,8 +406,21 @@ void nlectl_settle_batch(nlectl_slot *slots, size_t count);
 
 /* ---- The stand-in for nle ---- */
 
-/* From here on, a game whose state becomes NLECTL_DONE leaves its xlogfile's text in the result. */
-const char *nlectl_keep_log_line(nlectl_game *game);
+/*
+ * From here on, each run rewrites the whole of each buffer, so that the caller may write to it, and
+ * its texts have "?" for each byte above 0x7F. Returns where the game will leave the text of its
+ * xlogfile, each time that its state becomes NLECTL_DONE.
+ */
+const char *nlectl_serve_stand_in(nlectl_game *game);
+
+/* A summary is 0 while play goes on. Its lowest byte is an nlectl_status. */
+#define NLECTL_OUT_OF_PLAY 256 /* before the dungeon exists, and once the windows have closed */
+#define NLECTL_ENDING_SHIFT 16 /* from this bit up, it holds the ending's `how` */
+
+int nlectl_summary(const nlectl_game *game);
+
+/* As nlectl_step, but returns a summary, which spares the caller three more calls. */
+int nlectl_step_and_summarise(nlectl_game *game, int key);
 
 /* ---- History and snapshots ---- */
 
@@ -659,9 +669,6 @@ size_t nlectl_gif_codes(const uint8_t *pixels, size_t count, uint8_t *output);
 /* These arrays are valid while the game lives. */
 const int32_t *nlectl_live_misc(const nlectl_game *game);
 const int64_t *nlectl_live_blstats(const nlectl_game *game);
-
-/* False before the dungeon exists, and once the game's windows have closed. */
-bool nlectl_in_play(const nlectl_game *game);
 
 /* False in wizard mode and in explore mode. */
 bool nlectl_is_mortal(const nlectl_game *game);

@@ -74,8 +74,6 @@ void nlectl_destroy(nlectl_game *game)
 
 void nlectl_start_lines_at_left(nlectl_game *game) { game->wanted |= WANT_LINE_STARTS; }
 
-void nlectl_rewrite_descriptions(nlectl_game *game) { game->rewrites_descriptions = true; }
-
 nlectl_status nlectl_state(const nlectl_game *game) { return game->control.status; }
 
 const nlectl_ending *nlectl_game_ending(const nlectl_game *game)

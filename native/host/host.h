@@ -13,7 +13,7 @@ struct nlectl_game {
     uint32_t wanted;   /* what the game computes, as WANT bits */
     uint32_t observed; /* what has a buffer */
     bool buffers_are_current, belongs_to_slot, shows_ending;
-    bool stack_painted, rewrites_descriptions;
+    bool stack_painted, serves_stand_in;
     bool ran_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
     const void *next_record, *recorded_keys; /* where its recorder will write, to prefetch */
@@ -122,6 +122,9 @@ void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
 const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
 void copy_row(const nlectl_span *copies, size_t row);
+
+/* stand_in.c */
+void make_texts_ascii(nlectl_game *game);
 
 /* prefetch.c */
 void prefetch_pointers(const nlectl_slot *slot);

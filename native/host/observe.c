@@ -74,8 +74,7 @@ static void blank(nlectl_observation observation, const struct frame *frame, voi
 static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
 {
     struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
-    if (!game->buffers_are_current || game->rewrites_descriptions
-        || shown->change_count > LISTED_CHANGES)
+    if (!game->buffers_are_current || game->serves_stand_in || shown->change_count > LISTED_CHANGES)
         memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
     else
         for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)
@@ -103,6 +102,8 @@ void copy_observations(nlectl_game *game)
     /* A hero's last live frame is the first of the ending, the one that says "You die...". */
     if (game->belongs_to_slot && (copied_from != BLANK || game->shows_ending))
         return;
+    if (game->serves_stand_in)
+        make_texts_ascii(game);
     bool changes_suffice = game->belongs_to_slot && game->buffers_are_current;
     for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);

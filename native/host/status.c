@@ -10,11 +10,6 @@ const int64_t *nlectl_live_blstats(const nlectl_game *game)
     return state_of(game)->frame.blstats;
 }
 
-bool nlectl_in_play(const nlectl_game *game)
-{
-    return game->control.status == NLECTL_OK && state_of(game)->frame.in_play;
-}
-
 bool nlectl_is_mortal(const nlectl_game *game) { return state_of(game)->frame.is_mortal; }
 
 /* Each word has a factor of its own, so that no multiplication waits for another. */

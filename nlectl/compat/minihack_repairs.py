@@ -11,6 +11,7 @@ from nlectl.import_hook import after_import
 
 def repair_on_import() -> None:
     after_import("minihack.navigation", _name_the_game_env)
+    after_import("minihack.navigation", _speed_up)
     after_import("minihack.envs.boxohack", _repair_boxoban)
 
 
@@ -18,6 +19,13 @@ def _name_the_game_env(module: Any) -> None:
     """Before 0.1.4, minihack knows `nethack` by the name that nle 0.8 gave it."""
     if "env" in module.MiniHack._patch_nhdat.__code__.co_names:  # noqa: SLF001
         module.MiniHack.env = property(lambda self: self.nethack)
+
+
+def _speed_up(module: Any) -> None:
+    from nlectl.compat.fast_minihack import speed_up
+
+    base = inspect.getmodule(module.MiniHack)
+    speed_up(module.MiniHack, getattr(base, "GlyphMapper", None))
 
 
 def _repair_boxoban(module: Any) -> None:

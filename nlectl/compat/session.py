@@ -12,19 +12,17 @@ from numpy.typing import NDArray
 
 from nlectl.compat.game_folder import GameFolder
 from nlectl.compat.log_files import LogFiles
-from nlectl.engine import status
 from nlectl.engine.block import check_accepted
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.observations import Observation, check_keys, layouts
 from nlectl.engine.settings import Settings, check_settings
-from nlectl.errors import GameCrashed, NlectlError, SettingsError, StateError
+from nlectl.errors import NlectlError, SettingsError, StateError
 from nlectl.loader import library
 from nlectl.recordings.episode_files import EpisodeFiles
 from nlectl.recordings.recorder import Recorder
 
-#: minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw.
-_TEXTS = ("message", "inv_strs", "screen_descriptions")
+_STATUS_BITS = 0xFF  # of a summary
 
 
 class SeedError(NlectlError, TypeError):
@@ -56,6 +54,11 @@ class Session:
     def __init__(
         self, settings: Settings, arrays: Observation, hackdir: Path, log_files: LogFiles
     ) -> None:
+        self._c = c = library().c
+        self._press, self._out_of_play = c.nlectl_step_and_summarise, c.NLECTL_OUT_OF_PLAY
+        self._ending_shift = c.NLECTL_ENDING_SHIFT
+        #: The library's summary of the game, which is 0 while play goes on.
+        self.summary: int = self._out_of_play
         self.log_files = log_files
         self._recorder: Recorder | None = None
         self._next_files = [EpisodeFiles()]  # in a list, so that the recorder need not hold `self`
@@ -74,10 +77,9 @@ class Session:
             array, (shape, dtype) = self.arrays[key], layouts()[key]
             if (array.shape, array.dtype) != (shape, dtype) or not array.flags.carray:
                 raise SettingsError(f"{key} needs a contiguous {dtype} array of shape {shape}")
-        self._texts = [self.arrays[key] for key in _TEXTS if key in self.arrays]
         self.game = Game.writing_to(self._settings, self.arrays)
-        library().c.nlectl_rewrite_descriptions(self.game.block)  # nle's arrays are writable
-        self._log_line = library().c.nlectl_keep_log_line(self.game.block)
+        self._block = self.game.block
+        self._log_line = self._c.nlectl_serve_stand_in(self._block)
 
     @property
     def folder(self) -> str:
@@ -97,7 +99,10 @@ class Session:
             self._recorder = Recorder([self.game], lambda game, episode: next_files[0])
         seeding = self.next_seeding or Seeding(draw_seed(), draw_seed(), True, None)
         self._seeding, self.next_seeding = seeding, None
-        self.game.reset(Seeds(seeding.core, seeding.disp, seeding.lgen))
+        try:
+            self.game.reset(Seeds(seeding.core, seeding.disp, seeding.lgen))
+        finally:
+            self.summary = self._c.nlectl_summary(self._block)
         self._after_run()
 
     def _load_data(self) -> None:
@@ -111,42 +116,46 @@ class Session:
     def step(self, key: int) -> bool:
         """Returns whether the game is over."""
         try:
-            self.game.step(key)
-        except StateError:
-            self._require_reset("step")
-            raise
-        except GameCrashed:
-            self._check_recorder()
-            raise
+            summary = self._press(self._block, key)
+        except (TypeError, OverflowError):
+            summary = self._c.NLECTL_BAD_KEY
+        if not summary and not self._recorder:
+            self.summary = summary
+            return False
+        if summary & _STATUS_BITS > self._c.NLECTL_CRASHED:
+            self._refuse(key, summary & _STATUS_BITS)
+        self.summary = summary
         return self._after_run()
 
+    def _refuse(self, key: int, status: int) -> None:
+        if self._block:
+            self._require_reset("step")
+        if status == self._c.NLECTL_BAD_KEY:
+            self.game.step(key)  # which says what is wrong with the key, or that it is closed
+        self.game.raise_for(status)
+
     def _after_run(self) -> bool:
-        for text in self._texts:
-            # numpy is slow to start and quick to scan.
-            if text.max() > 0x7F if text.ndim > 2 else not text.tobytes().isascii():
-                text[text > 0x7F] = ord("?")
-        self._check_recorder()
-        if done := self.game.done:
+        if self._recorder:
+            self._recorder.check()
+        if status := self.summary & _STATUS_BITS:
+            self.game.raise_for(status)
             self._log_ending()
-        return done
+        return bool(status)
 
     def _log_ending(self) -> None:
         line = library().ffi.string(self._log_line).partition(b"\n")[0]
         if line and not self.log_files.xlogfile:
             self._folder.log(line + self.log_files.ttyrec_field + b"\n")
 
-    def _check_recorder(self) -> None:
-        if self._recorder:
-            self._recorder.check()
-
     def done(self) -> bool:
         return self.game.done
 
     def in_normal_game(self) -> bool:
-        return status.in_play(self.game)
+        return not self.summary & self._out_of_play
 
     def how_done(self) -> int:
-        return status.ending(self.game)
+        """One of `tables.constants("ending")`. It is 0, or DIED, until the hero's fate is set."""
+        return int(self.summary >> self._ending_shift)
 
     def get_seeds(self) -> Seeding:
         return self._require_reset("get_seed")
@@ -172,4 +181,5 @@ class Session:
                 self._recorder.close()
         finally:
             self.game.close()
+            self._block = None
             self._folder.close()

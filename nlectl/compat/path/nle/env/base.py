@@ -11,7 +11,7 @@ import numpy as np
 
 from nlectl import actions as keys
 from nlectl import tables
-from nlectl.compat import interface, session
+from nlectl.compat import fast_step, interface, session
 from nlectl.compat.log_files import FolderLogFiles
 from nlectl.core import rendering
 from nlectl.core.observer import box_of
@@ -43,11 +43,9 @@ ASCII_SPACE, ASCII_y, ASCII_n, ASCII_ESC = b" yn\033"
 SKIP_EXCEPTIONS = tuple(b"eat attack direction? pray".split())
 
 _ALWAYS_OBSERVED = ("glyphs", "blstats", "message", "program_state", "internal")
-_GAME_OVER, _IN_MOVE_LOOP = 0, 3  # places in program_state
-_WAITS = slice(1, 4)  # of internal: for a key, for a line, for a space
+_WAITS = slice(fast_step.WANTS_KEY, fast_step.WANTS_SPACE + 1)
 _SCORE, _ASCENDED = tables.NLE_BL_SCORE, tables.ASCENDED
 _MOST_OPENING_KEYS = 1000
-_OWN_MODULES = {__name__, f"{__package__}.tasks"}
 
 
 def _spaces() -> dict[str, Any]:
@@ -60,11 +58,13 @@ def _spaces() -> dict[str, Any]:
 NLE_SPACE_ITEMS = tuple(_spaces().items())
 
 
+@fast_step.stock
 class NLE(gymnasium.Env):  # type: ignore[type-arg]
     """The hooks get tuples of arrays, in the order of `_observation_keys`."""
 
     metadata = {"render_modes": ["human", "ansi", "full", "pixel"], "render_fps": 42}  # noqa: RUF012
     StepStatus: Any = StepStatus
+    _fast_step: fast_step.FastStep | None = None
 
     def __init__(
         self,
@@ -133,6 +133,7 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
         is_recorded = self.savedir and not self._episode % self._save_ttyrec_every
         ttyrec = self._log_files.file_of(self._episode) if is_recorded else None
         frame = self.last_observation = self.nethack.reset(ttyrec, options=options)
+        self._fast_step = fast_step.FastStep.of(self, abort_checks=1 if IS_OLD else 2)
         for _ in range(_MOST_OPENING_KEYS):
             if self._in_moveloop(frame):
                 observation = self._get_observation(frame)
@@ -147,7 +148,11 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         try:
-            return self._play(action)
+            if self._fast_step and (result := self._fast_step.play(self, action)):
+                return result  # type: ignore[no-any-return]
+            before = fast_step.frame_before(self)
+            frame, done = self.nethack.step(self.actions[action])
+            return self._finish_step(before, action, frame, done)
         except GameCrashed as crash:
             advice = 'The episode was cut short, and info["reproducer"] plays it again.'
             warnings.warn(f"{crash}. {advice}", CrashWarning, stacklevel=2)
@@ -155,12 +160,13 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
             info["reproducer"] = {**crash.reproducer, "kind": crash.kind}
             return self._get_observation(self.last_observation), 0.0, True, True, info
 
-    def _play(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
-        before = self._keep(self.last_observation)
-        frame, done = self.nethack.step(self.actions[action])
+    def _finish_step(
+        self, before: Frame, action: Any, frame: Frame, done: bool
+    ) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
+        """All that follows the action's key."""
         # nle asks before it counts the step, so its own limit terminates and does not truncate.
         truncated = not IS_OLD and self._check_abort(frame)
-        if not self._allow_all_modes or frame[self._program_state_index][_GAME_OVER]:
+        if not self._allow_all_modes or frame[self._program_state_index][fast_step.GAME_OVER]:
             frame, done = self._perform_known_steps(frame, done, exceptions=True)
         self._steps, self.last_observation = self._steps + 1, frame
         status = self._get_end_status(frame, done)
@@ -169,17 +175,6 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
             self._quit_game(frame, done)
         observation = self._get_observation(frame)
         return observation, reward, done or bool(status), truncated, self._get_information(status)
-
-    def _keep(self, frame: Frame) -> Frame:
-        """The frame, safe from the next key. nle's own rewards read only its numbers."""
-        hooks = (self._reward_fn, getattr(self, "_get_time_penalty", self._reward_fn))
-        homes = {getattr(hook, "__globals__", {}).get("__name__") for hook in hooks}
-        if not frame or not homes <= _OWN_MODULES:
-            return tuple([array.copy() for array in frame])
-        kept = list(frame)
-        for index in (self._blstats_index, self._internal_index):
-            kept[index] = frame[index].copy()
-        return tuple(kept)
 
     def _perform_known_steps(
         self, observation: Frame, done: bool, exceptions: bool = True
@@ -209,7 +204,7 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
         self._perform_known_steps(observation, done, exceptions=False)
 
     def _in_moveloop(self, observation: Frame) -> Any:
-        return observation[self._program_state_index][_IN_MOVE_LOOP]
+        return observation[self._program_state_index][fast_step.IN_MOVE_LOOP]
 
     def _check_abort(self, observation: Frame) -> bool:
         return self._steps >= self._max_episode_steps
@@ -220,7 +215,9 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
     def _get_end_status(self, observation: Frame, done: bool) -> Any:
         aborts = self._check_abort(observation)
         status = self.StepStatus.ABORTED if aborts else self._is_episode_end(observation)
-        return self.StepStatus(StepStatus.DEATH if done else status)
+        if done:
+            return self.StepStatus(StepStatus.DEATH)
+        return status if type(status) is self.StepStatus else self.StepStatus(status)
 
     def _reward_fn(
         self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
@@ -285,3 +282,5 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
 
 if IS_OLD:
     NLE = with_old_interface(NLE)  # type: ignore[misc]
+
+fast_step.READS_ONLY_NUMBERS[NLE._reward_fn] = None

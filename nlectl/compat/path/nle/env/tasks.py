@@ -1,12 +1,13 @@
 """nle's other eight classes. Each takes its defaults and its goal from nlectl's table of tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NoReturn
 
 import numpy as np
 
 from nlectl import actions, tables
 from nlectl.batch.rules import glyphs_beside
+from nlectl.compat import fast_step
 from nlectl.compat.interface import challenge_takes_seeds
 from nlectl.errors import SettingsError, StateError
 from nlectl.tasks import TASKS
@@ -30,6 +31,7 @@ _PENALTIES: dict[str, Callable[[int], int]] = {
 }
 
 
+@fast_step.stock
 class NetHackScore(base.NLE):
     _nlectl_task = TASKS["NetHackScore-v0"]
 
@@ -46,11 +48,13 @@ class NetHackScore(base.NLE):
         super().__init__(*args, **kwargs)
 
     def _get_time_penalty(self, last_observation: Frame, observation: Frame) -> float:
+        stats = self._blstats_index
+        return self._penalty_for(int(observation[stats][_TIME] - last_observation[stats][_TIME]))
+
+    def _penalty_for(self, turns: int) -> float:
         if self.penalty_mode not in _PENALTIES:
             choices = f"Choose from: {', '.join(_PENALTIES)}."
             raise SettingsError(f"unknown penalty_mode {self.penalty_mode!r}", choices)
-        stats = self._blstats_index
-        turns = int(observation[stats][_TIME] - last_observation[stats][_TIME])
         self._frozen_steps = 0 if turns else self._frozen_steps + 1
         times = _PENALTIES[self.penalty_mode](self._frozen_steps)
         return float(0.0 + times * self.penalty_step + turns * self.penalty_time)
@@ -62,17 +66,21 @@ class NetHackScore(base.NLE):
         return gain + self._get_time_penalty(last_observation, observation)
 
 
+@fast_step.stock
 class NetHackStaircase(NetHackScore):
     _nlectl_task = TASKS["NetHackStaircase-v0"]
 
     def _is_episode_end(self, observation: Frame) -> Any:
         goal = self._nlectl_task.goal
         is_met = not goal.on_stairs_down or observation[self._internal_index][_ON_STAIRS_DOWN]
-        if is_met and (wanted := glyphs_beside(goal)):
+        if is_met and (wanted := self._wanted_beside()):
             y, x = observation[self._blstats_index][_PLACE]
-            around = observation[self._glyph_index][max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
+            around = observation[self._glyph_index][y - 1 : y + 2, x - 1 : x + 2]  # as in nle
             is_met = any(glyph in wanted for glyph in around.ravel().tolist())
         return self.StepStatus.TASK_SUCCESSFUL if is_met else self.StepStatus.RUNNING
+
+    def _wanted_beside(self) -> Container[int]:
+        return glyphs_beside(self._nlectl_task.goal)
 
     def _reward_fn(
         self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
@@ -89,7 +97,11 @@ class NetHackOracle(NetHackStaircase):
     _nlectl_task = TASKS["NetHackOracle-v0"]
     oracle_glyph = glyphs_beside(_nlectl_task.goal).start
 
+    def _wanted_beside(self) -> Container[int]:
+        return (self.oracle_glyph,)
 
+
+@fast_step.stock
 class _Gatherer(NetHackScore):
     """Pays a gain and the penalty, and nothing at all once the game is over."""
 
@@ -135,6 +147,7 @@ class NetHackScout(_Gatherer):
         return shown - earlier
 
 
+@fast_step.stock
 class NetHackChallenge(NetHackScore):
     """It refuses seeds, as nle's does. Unlike nle's, it takes `wizard=True`."""
 
@@ -156,7 +169,7 @@ class NetHackChallenge(NetHackScore):
         earlier, self._turns = self._turns, observation[self._blstats_index][_TIME]
         self._no_progress_count = self._no_progress_count + 1 if earlier == self._turns else 0
         is_stuck = self._no_progress_count >= self.no_progress_timeout
-        return bool(is_stuck or super()._check_abort(observation))
+        return bool(is_stuck or self._steps >= self._max_episode_steps)
 
     def seed(self, *args: Any, **kwargs: Any) -> Any:
         if challenge_takes_seeds():
@@ -169,3 +182,11 @@ _SEEDED_ID = "`nlectl run --seed-challenge` allows them, and so does nlectl/NetH
 
 def _refuse_seeds(*args: Any, **kwargs: Any) -> NoReturn:
     raise StateError("Should not try changing seeds", _SEEDED_ID)  # the words that nle's tests seek
+
+
+fast_step.READS_ONLY_NUMBERS |= {
+    NetHackScore._reward_fn: NetHackScore,
+    NetHackScore._get_time_penalty: None,
+    NetHackStaircase._reward_fn: None,
+    _Gatherer._reward_fn: None,
+}

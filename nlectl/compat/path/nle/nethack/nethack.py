@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.compat import interface
+from nlectl.compat import fast_step, interface
 from nlectl.compat.log_files import LogFiles
 from nlectl.compat.session import Session, check_seeding
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_OPTIONS
@@ -32,6 +32,7 @@ Image = NDArray[np.uint8]
 HACKDIR = str(Path(__file__).parents[1] / "nethackdir")
 NETHACKOPTIONS = DEFAULT_OPTIONS
 TTYREC_VERSION = 3
+_ENDINGS = {int(ending): ending for ending in game_end_types}  # calling the class is slow
 
 OBSERVATION_DESC: dict[str, dict[str, Any]] = {
     key: {"shape": shape, "dtype": dtype.type}
@@ -65,6 +66,7 @@ def tty_render(chars: NDArray[Any], colors: NDArray[Any], cursor: Any = None) ->
     return "".join("\n" + "".join(row) for row in cells) + "\033[0m"
 
 
+@fast_step.stock
 class Nethack:
     """`fix_moon_phase` has no effect: the moon always follows from the seed."""
 
@@ -146,7 +148,7 @@ class Nethack:
         return self._pynethack.in_normal_game()
 
     def how_done(self) -> Any:
-        return game_end_types(self._pynethack.how_done())
+        return _ENDINGS[self._pynethack.how_done()]
 
     def set_initial_seeds(
         self, core: int, disp: int, reseed: bool = False, lgen: int | None = None
