@@ -407,9 +407,8 @@ void nlectl_settle_batch(nlectl_slot *slots, size_t count);
 /* ---- The stand-in for nle ---- */
 
 /*
- * From here on, each run rewrites the whole of each buffer, so that the caller may write to it, and
- * its texts have "?" for each byte above 0x7F. Returns where the game will leave the text of its
- * xlogfile, each time that its state becomes NLECTL_DONE.
+ * From here on, the texts in the buffers have "?" for each byte above 0x7F. Returns where the game
+ * will leave the text of its xlogfile, each time that its state becomes NLECTL_DONE.
  */
 const char *nlectl_serve_stand_in(nlectl_game *game);
 
@@ -419,8 +418,15 @@ const char *nlectl_serve_stand_in(nlectl_game *game);
 
 int nlectl_summary(const nlectl_game *game);
 
-/* As nlectl_step, but returns a summary, which spares the caller three more calls. */
-int nlectl_step_and_summarise(nlectl_game *game, int key);
+/* Whether the prompts that follow a key are answered as nle's environments answer them. */
+typedef enum {
+    NLECTL_ANSWER_NOTHING,
+    NLECTL_DECLINE_QUESTIONS, /* but for those that nle leaves to the agent */
+    NLECTL_LEAVE_QUESTIONS
+} nlectl_answers;
+
+/* Returns a summary. It rewrites the whole of each buffer, so the caller may write to them. */
+int nlectl_step_stand_in(nlectl_game *game, int key, nlectl_answers answers);
 
 /* ---- History and snapshots ---- */
 

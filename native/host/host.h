@@ -6,6 +6,8 @@
 
 #include "block.h"
 
+enum { SQUARES_IN_GROUP = 32, SQUARE_GROUPS = MAP_ROWS * MAP_COLUMNS / SQUARES_IN_GROUP + 1 };
+
 /* Lies at the start of its own block. */
 struct nlectl_game {
     struct control control;
@@ -18,6 +20,7 @@ struct nlectl_game {
     nlectl_history *history;
     const void *next_record, *recorded_keys; /* where its recorder will write, to prefetch */
     void *buffers[NLECTL_OBSERVATION_COUNT];
+    uint32_t described[SQUARE_GROUPS]; /* for the stand-in: a bit for each square that has a text */
 };
 
 static inline char *block_at(const nlectl_game *game, size_t offset)
@@ -124,7 +127,7 @@ const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
 void copy_row(const nlectl_span *copies, size_t row);
 
 /* stand_in.c */
-void make_texts_ascii(nlectl_game *game);
+void review_texts(nlectl_game *game); /* before each copy */
 
 /* prefetch.c */
 void prefetch_pointers(const nlectl_slot *slot);
@@ -132,6 +135,7 @@ void prefetch_game(const nlectl_slot *slot);
 
 /* slot.c, after prepare_for_faults */
 void run_command(nlectl_slot *slot, int command, bool settles);
+nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions); /* of a claimed game */
 
 /* rules.c */
 void begin_progress(nlectl_slot *slot);

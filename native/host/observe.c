@@ -71,17 +71,6 @@ static void blank(nlectl_observation observation, const struct frame *frame, voi
         ((int16_t *) buffer)[i] = frame->blank_glyph;
 }
 
-static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
-{
-    struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
-    if (!game->buffers_are_current || game->serves_stand_in || shown->change_count > LISTED_CHANGES)
-        memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
-    else
-        for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)
-            memcpy(buffer[*at], shown->screen_descriptions[*at], TEXT_WIDTH);
-    shown->change_count = 0;
-}
-
 /* Each run of set bits is one copy. */
 static void copy_rows(char *to, const char *from, size_t row_size, uint64_t rows)
 {
@@ -91,6 +80,29 @@ static void copy_rows(char *to, const char *from, size_t row_size, uint64_t rows
         memcpy(to + first * row_size, from + first * row_size, (end - first) * row_size);
         rows &= carried;
     }
+}
+
+/* Most squares have no description, and zeros are written twice as fast as they are copied. */
+static void rewrite_descriptions(nlectl_game *game, const struct descriptions *shown, char *buffer)
+{
+    const size_t group_size = SQUARES_IN_GROUP * TEXT_WIDTH;
+    memset(buffer, 0, sizeof shown->screen_descriptions);
+    for (size_t group = 0; group < SQUARE_GROUPS; group++)
+        copy_rows(buffer + group * group_size, shown->screen_descriptions[0] + group * group_size,
+                  TEXT_WIDTH, game->described[group]);
+}
+
+static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
+{
+    struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
+    if (game->buffers_are_current && shown->change_count <= LISTED_CHANGES)
+        for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)
+            memcpy(buffer[*at], shown->screen_descriptions[*at], TEXT_WIDTH);
+    else if (game->serves_stand_in)
+        rewrite_descriptions(game, shown, *buffer);
+    else
+        memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
+    shown->change_count = 0;
 }
 
 void copy_observations(nlectl_game *game)
@@ -103,7 +115,7 @@ void copy_observations(nlectl_game *game)
     if (game->belongs_to_slot && (copied_from != BLANK || game->shows_ending))
         return;
     if (game->serves_stand_in)
-        make_texts_ascii(game);
+        review_texts(game);
     bool changes_suffice = game->belongs_to_slot && game->buffers_are_current;
     for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);

@@ -45,14 +45,14 @@ static bool press(nlectl_slot *slot, int key, bool is_action)
     return slot->outcome->status == NLECTL_OK;
 }
 
-static bool is_for_the_agent(const nlectl_slot *slot)
+static bool is_agents_question(const struct frame *frame)
 {
     char message[MESSAGE_SIZE + 1] = "";
-    memcpy(message, frame_of(slot)->message, MESSAGE_SIZE);
+    memcpy(message, frame->message, MESSAGE_SIZE);
     for (size_t i = 0; i < sizeof AGENTS_QUESTIONS / sizeof *AGENTS_QUESTIONS; i++)
         if (strstr(message, AGENTS_QUESTIONS[i]))
             return true;
-    return slot->rules->allow_all_yn_questions;
+    return false;
 }
 
 static void answer_prompts(nlectl_slot *slot)
@@ -64,13 +64,30 @@ static void answer_prompts(nlectl_slot *slot)
             return;
         if (!game_over && !frame->misc[WAITS_FOR_SPACE] && !frame->misc[WAITS_FOR_LINE]) {
             /* As in nle, what follows a declined question is the agent's, unless it is the end. */
-            bool declines = frame->misc[WAITS_FOR_KEY] && !is_for_the_agent(slot);
+            bool declines = frame->misc[WAITS_FOR_KEY] && !slot->rules->allow_all_yn_questions
+                            && !is_agents_question(frame);
             if (!declines || !press(slot, ESCAPE, false) || !frame->program_state[GAME_OVER])
                 return;
         } else if (!press(slot, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false)) {
             return;
         }
     }
+}
+
+/* Unlike a slot, nle stops after a declined question even if that has ended the game. */
+nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions)
+{
+    const struct frame *frame = &state_of(game)->frame;
+    nlectl_status status = NLECTL_OK;
+    for (int keys = 0; keys < MOST_AUTOMATIC_KEYS && status == NLECTL_OK; keys++) {
+        if (frame->misc[WAITS_FOR_SPACE] || frame->misc[WAITS_FOR_LINE])
+            status = step_claimed(game, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false);
+        else if (frame->misc[WAITS_FOR_KEY] && !leaves_questions && !is_agents_question(frame))
+            return step_claimed(game, ESCAPE, false);
+        else
+            break;
+    }
+    return status;
 }
 
 /*

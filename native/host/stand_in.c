@@ -16,10 +16,19 @@ static int summarise(const nlectl_game *game, nlectl_status status)
 
 int nlectl_summary(const nlectl_game *game) { return summarise(game, game->control.status); }
 
-int nlectl_step_and_summarise(nlectl_game *game, int key)
+int nlectl_step_stand_in(nlectl_game *game, int key, nlectl_answers answers)
 {
-    nlectl_status status = nlectl_step(game, key);
-    return status == NLECTL_BUSY ? NLECTL_BUSY : summarise(game, status);
+    if (!prepare_for_faults())
+        return NLECTL_NO_MEMORY;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    game->buffers_are_current = false; /* the caller may have written to them */
+    nlectl_status status = step_claimed(game, key, false);
+    if (answers && status == NLECTL_OK)
+        status = answer_as_nle(game, answers == NLECTL_LEAVE_QUESTIONS);
+    int summary = summarise(game, status);
+    release(game, status);
+    return summary;
 }
 
 static void make_ascii(void *text, size_t size)
@@ -31,11 +40,21 @@ static void make_ascii(void *text, size_t size)
         bytes[i] = bytes[i] > 0x7F ? '?' : bytes[i];
 }
 
+static void review_square(nlectl_game *game, struct descriptions *shown, size_t square)
+{
+    char *text = shown->screen_descriptions[square];
+    uint32_t *group = &game->described[square / SQUARES_IN_GROUP];
+    uint32_t bit = 1u << square % SQUARES_IN_GROUP;
+    *group = *text ? *group | bit : *group & ~bit;
+    if (*text)
+        make_ascii(text, TEXT_WIDTH);
+}
+
 /*
  * minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw. The game
  * never reads them back, so they are mended in its frame, and only where they have changed.
  */
-void make_texts_ascii(nlectl_game *game)
+void review_texts(nlectl_game *game)
 {
     struct frame *frame = &state_of(game)->frame;
     make_ascii(frame->message, sizeof frame->message);
@@ -44,9 +63,7 @@ void make_texts_ascii(nlectl_game *game)
     if (!frame->descriptions_start)
         return;
     struct descriptions *shown = (void *) block_at(game, frame->descriptions_start);
-    if (shown->change_count > LISTED_CHANGES)
-        make_ascii(shown->screen_descriptions, sizeof shown->screen_descriptions);
-    else
-        for (size_t i = 0; i < shown->change_count; i++)
-            make_ascii(shown->screen_descriptions[shown->changes[i]], TEXT_WIDTH);
+    bool are_listed = shown->change_count <= LISTED_CHANGES;
+    for (size_t i = 0; i < (are_listed ? shown->change_count : MAP_ROWS * MAP_COLUMNS); i++)
+        review_square(game, shown, are_listed ? shown->changes[i] : i);
 }

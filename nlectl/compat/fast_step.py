@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from nlectl import tables
 from nlectl.core.status import StepStatus
+from nlectl.loader import library
 
 Frame = tuple[NDArray[Any], ...]
 _Class = TypeVar("_Class", bound=type)
@@ -29,6 +30,9 @@ HOOKS = (
     "StepStatus",
 )
 GAME_HOOKS = ("step", "in_normal_game", "how_done")
+
+#: Questions that hold one of these go to the agent. The library knows the same.
+AGENTS_QUESTIONS = tuple(b"eat attack direction? pray".split())
 
 GAME_OVER, IN_MOVE_LOOP = 0, 3  # places in program_state
 WANTS_KEY, WANTS_LINE, WANTS_SPACE = 1, 2, 3  # places in internal
@@ -99,6 +103,9 @@ class FastStep:
         self._has_goal = cls._is_episode_end is not plain["_is_episode_end"]
         self._progress_checks = 0 if cls._check_abort is plain["_check_abort"] else abort_checks
 
+        self._module = cls._perform_known_steps.__globals__
+        self._decline = library().c.NLECTL_DECLINE_QUESTIONS
+        self._leave_questions = library().c.NLECTL_LEAVE_QUESTIONS
         self._frame = frame = env.last_observation
         self._before = before = _with_own_numbers(env, frame)
         self._stats, self._stats_before = (f[env._blstats_index].data for f in (frame, before))
@@ -129,16 +136,18 @@ class FastStep:
         ):
             return None
 
-        stats, before, inner = self._stats, self._stats_before, self._inner
-        before[:], self._inner_before[:] = stats, inner
-        done = session.step(env.actions[action])
-        waits = inner[WANTS_KEY] or inner[WANTS_LINE] or inner[WANTS_SPACE]
-        if (
-            session.summary
-            or self._state[GAME_OVER]
-            or (waits and not env._allow_all_modes)
-            or (self._has_goal and env._is_episode_end(self._frame))
-        ):
+        # With a check of progress between the key and its prompts, the hooks must answer them.
+        answers = 0
+        if not env._allow_all_modes:
+            if checks or self._module["SKIP_EXCEPTIONS"] is not AGENTS_QUESTIONS:
+                return None
+            answers = self._leave_questions if env._allow_all_yn_questions else self._decline
+        stats, before = self._stats, self._stats_before
+        before[:], self._inner_before[:] = stats, self._inner
+        done = session.step(env.actions[action], answers)
+        if session.summary or self._state[GAME_OVER] or (self._has_goal and env._is_episode_end(self._frame)):
+            if answers:
+                return env._judge_step(self._before, action, self._frame, done, False)
             return env._finish_step(self._before, action, self._frame, done)
 
         env._steps, turn = steps, stats[_TIME]

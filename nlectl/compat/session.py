@@ -55,7 +55,7 @@ class Session:
         self, settings: Settings, arrays: Observation, hackdir: Path, log_files: LogFiles
     ) -> None:
         self._c = c = library().c
-        self._press, self._out_of_play = c.nlectl_step_and_summarise, c.NLECTL_OUT_OF_PLAY
+        self._press, self._out_of_play = c.nlectl_step_stand_in, c.NLECTL_OUT_OF_PLAY
         self._ending_shift = c.NLECTL_ENDING_SHIFT
         #: The library's summary of the game, which is 0 while play goes on.
         self.summary: int = self._out_of_play
@@ -113,10 +113,10 @@ class Session:
             self._settings = dataclasses.replace(self._settings, data_files=files)
         self.game.use_settings(self._settings)
 
-    def step(self, key: int) -> bool:
-        """Returns whether the game is over."""
+    def step(self, key: int, answers: int = 0) -> bool:
+        """Returns whether the game is over. `answers` is an `nlectl_answers`."""
         try:
-            summary = self._press(self._block, key)
+            summary = self._press(self._block, key, answers)
         except (TypeError, OverflowError):
             summary = self._c.NLECTL_BAD_KEY
         if not summary and not self._recorder:

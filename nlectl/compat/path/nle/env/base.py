@@ -39,8 +39,7 @@ FULL_ACTIONS = keys.USEFUL_ACTIONS
 (DEFAULT_MSG_PAD,) = nethack.MESSAGE_SHAPE
 DEFAULT_INV_PAD, DEFAULT_INVSTR_PAD = nethack.OBSERVATION_DESC["inv_strs"]["shape"]
 ASCII_SPACE, ASCII_y, ASCII_n, ASCII_ESC = b" yn\033"
-#: Questions that hold one of these go to the agent.
-SKIP_EXCEPTIONS = tuple(b"eat attack direction? pray".split())
+SKIP_EXCEPTIONS = fast_step.AGENTS_QUESTIONS
 
 _ALWAYS_OBSERVED = ("glyphs", "blstats", "message", "program_state", "internal")
 _WAITS = slice(fast_step.WANTS_KEY, fast_step.WANTS_SPACE + 1)
@@ -168,6 +167,12 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
         truncated = not IS_OLD and self._check_abort(frame)
         if not self._allow_all_modes or frame[self._program_state_index][fast_step.GAME_OVER]:
             frame, done = self._perform_known_steps(frame, done, exceptions=True)
+        return self._judge_step(before, action, frame, done, truncated)
+
+    def _judge_step(
+        self, before: Frame, action: Any, frame: Frame, done: bool, truncated: bool
+    ) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
+        """All that follows the prompts."""
         self._steps, self.last_observation = self._steps + 1, frame
         status = self._get_end_status(frame, done)
         reward = float(self._reward_fn(before, action, frame, status))
