@@ -42,7 +42,7 @@ ASCII_SPACE, ASCII_y, ASCII_n, ASCII_ESC = b" yn\033"
 SKIP_EXCEPTIONS = fast_step.AGENTS_QUESTIONS
 
 _ALWAYS_OBSERVED = ("glyphs", "blstats", "message", "program_state", "internal")
-_WAITS = slice(fast_step.WANTS_KEY, fast_step.WANTS_SPACE + 1)
+_WAITS = slice(1, 4)  # of internal: for a key, for a line, for a space
 _SCORE, _ASCENDED = tables.NLE_BL_SCORE, tables.ASCENDED
 _MOST_OPENING_KEYS = 1000
 

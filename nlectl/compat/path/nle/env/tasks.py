@@ -22,8 +22,8 @@ _PLACE, _LEVEL = [tables.NLE_BL_Y, tables.NLE_BL_X], [tables.NLE_BL_DNUM, tables
 _ON_STAIRS_DOWN, _NUTRITION = 4, 7  # places in internal
 
 #: How many times a step pays `penalty_step`, after so many steps in which no turn passed.
+#: The usual mode, "constant", is not looked up here, as that takes a twentieth of a step.
 _PENALTIES: dict[str, Callable[[int], int]] = {
-    "constant": bool,
     "linear": int,
     "square": lambda frozen: frozen * frozen,
     "exp": lambda frozen: 1 << min(frozen, 1000),  # more would overflow a float
@@ -52,12 +52,15 @@ class NetHackScore(base.NLE):
         return self._penalty_for(int(observation[stats][_TIME] - last_observation[stats][_TIME]))
 
     def _penalty_for(self, turns: int) -> float:
-        if self.penalty_mode not in _PENALTIES:
-            choices = f"Choose from: {', '.join(_PENALTIES)}."
+        self._frozen_steps = frozen = 0 if turns else self._frozen_steps + 1
+        if self.penalty_mode == "constant":
+            for_steps = 0.0 if turns else self.penalty_step
+        elif self.penalty_mode in _PENALTIES:
+            for_steps = _PENALTIES[self.penalty_mode](frozen) * self.penalty_step
+        else:
+            choices = f"Choose from: constant, {', '.join(_PENALTIES)}."
             raise SettingsError(f"unknown penalty_mode {self.penalty_mode!r}", choices)
-        self._frozen_steps = 0 if turns else self._frozen_steps + 1
-        times = _PENALTIES[self.penalty_mode](self._frozen_steps)
-        return float(0.0 + times * self.penalty_step + turns * self.penalty_time)
+        return float(0.0 + for_steps + turns * self.penalty_time)
 
     def _reward_fn(
         self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
