@@ -49,13 +49,10 @@ def stock(cls: _Class) -> _Class:
     return cls
 
 
-def _has_stock_hooks(instance: object, names: tuple[str, ...]) -> bool:
-    classes = [(vars(cls), _AS_DEFINED.get(cls, {})) for cls in type(instance).__mro__]
-    return (
-        any(defined for _, defined in classes)
-        and vars(instance).keys().isdisjoint(names)
-        and all(now.get(name) is defined.get(name) for now, defined in classes for name in names)
-    )
+def _has_stock_hooks(cls: type, names: tuple[str, ...]) -> bool:
+    classes = [(vars(each), _AS_DEFINED.get(each, {})) for each in cls.__mro__]
+    is_ours = any(defined for _, defined in classes)
+    return is_ours and all(now.get(n) is defined.get(n) for now, defined in classes for n in names)
 
 
 def frame_before(env: Any) -> Frame:
@@ -88,17 +85,18 @@ class FastStep:
     @staticmethod
     def of(env: Any, abort_checks: int) -> "FastStep | None":
         """A step of nle's calls `_check_abort` so many times."""
-        is_stock = _has_stock_hooks(env, HOOKS) and _has_stock_hooks(env.nethack, GAME_HOOKS)
-        writes_in_place = is_stock and env.last_observation is env.nethack._obs
+        game = env.nethack
+        is_stock = _has_stock_hooks(type(env), HOOKS) and _has_stock_hooks(type(game), GAME_HOOKS)
+        writes_in_place = is_stock and env.last_observation is game._obs
         return FastStep(env, abort_checks) if writes_in_place else None
 
     def __init__(self, env: Any, abort_checks: int) -> None:
         cls, game, c = type(env), env.nethack, library().c
         self._class, self._session = cls, game._pynethack
-        methods = [name for name in HOOKS if hasattr(cls, name)]
-        methods += [f"nethack.{name}" for name in GAME_HOOKS]
-        self._hooks_of = attrgetter(*(f"{method}.__func__" for method in methods))
-        self._hooks = self._hooks_of(env)
+        hooks = {name: getattr(cls, name) for name in HOOKS if hasattr(cls, name)}
+        hooks |= {f"nethack.{name}": getattr(type(game), name) for name in GAME_HOOKS}
+        self._hooks_of = attrgetter(*(f"{method}.__func__" for method in hooks))
+        self._hooks = tuple(hooks.values())
         self._module = cls._perform_known_steps.__globals__
         self._decline, self._leave = c.NLECTL_DECLINE_QUESTIONS, c.NLECTL_LEAVE_QUESTIONS
 
