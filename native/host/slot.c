@@ -82,7 +82,8 @@ nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions)
     for (int keys = 0; keys < MOST_AUTOMATIC_KEYS && status == NLECTL_OK; keys++) {
         if (frame->misc[WAITS_FOR_SPACE] || frame->misc[WAITS_FOR_LINE])
             status = step_claimed(game, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false);
-        else if (frame->misc[WAITS_FOR_KEY] && !leaves_questions && !is_agents_question(frame))
+        else if (frame->misc[WAITS_FOR_KEY] && !leaves_questions
+                 && !(frame->in_play && is_agents_question(frame)))
             return step_claimed(game, ESCAPE, false);
         else
             break;

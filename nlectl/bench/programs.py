@@ -63,7 +63,9 @@ def _end(process: "subprocess.Popen[str]", errors: IO[str]) -> None:
 def _workload(name: str, task: str, steps: int) -> Workload:
     clock = _Clock()
     title = f"nlectl run, {task}"
-    return Workload(name, title, "steps", partial(_Child, task, clock, steps), clock=clock, is_uneven=True)
+    return Workload(
+        name, title, "steps", partial(_Child, task, clock, steps), clock=clock, is_uneven=True
+    )
 
 
 PROGRAM_WORKLOADS = (

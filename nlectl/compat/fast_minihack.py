@@ -19,11 +19,11 @@ Method = Callable[..., Any]
 
 #: How the SHA-256 of each method's source begins. It is the same from minihack 0.1.1 to 1.0.2.
 _KNOWN = {
-    '_reward_fn': 'ed2d1533655a03bd',
-    '_crop_observation': '2cfdb6416f7246d5',
-    'screen_contains': 'df2a737a4f3ff1a0',
-    'glyph_id_to_rgb': '0bfafd85480f4eef',
-    '_glyph_to_rgb': '757a006e9eace4b0',
+    "_reward_fn": "ed2d1533655a03bd",
+    "_crop_observation": "2cfdb6416f7246d5",
+    "screen_contains": "df2a737a4f3ff1a0",
+    "glyph_id_to_rgb": "0bfafd85480f4eef",
+    "_glyph_to_rgb": "757a006e9eace4b0",
 }
 
 
@@ -59,6 +59,7 @@ def _cropping(its_own: Method) -> Method:
             and obs.ndim == 2
             and loc.dtype.char in "lB"
             and height == width > 0  # otherwise its padding is lopsided
+            and 0 <= pad <= 127  # which fits any array
         ):
             return its_own(self, obs, loc)
         (x, y), (rows, columns), reach = loc.tolist(), obs.shape, width // 2
@@ -69,7 +70,7 @@ def _cropping(its_own: Method) -> Method:
             return obs[top:bottom, left:right].copy()
         window = np.zeros((bottom - top, right - left), obs.dtype)
         if pad:
-            window[:] = np.int64(pad)
+            window[:] = pad
         shown = obs[max(top, 0) : bottom, max(left, 0) : right]
         window[max(-top, 0) : rows - top, max(-left, 0) : columns - left] = shown
         return window

@@ -13,6 +13,7 @@ import struct
 import sys
 import zlib
 from pathlib import Path
+from unittest import mock
 
 import gymnasium
 import nle
@@ -277,6 +278,126 @@ def raw_games_folder():
     log = _folders_log(game)
     game.close()
     return log
+
+
+HOOKS = """_check_abort _perform_known_steps _get_end_status _is_episode_end _reward_fn
+    _get_time_penalty _get_observation _get_information _quit_game""".split()
+
+
+def _checksums(observation):
+    """As `frame`, in a tenth of the time."""
+    masked = bytes(range(128)) + b"?" * 128
+    return {
+        key: zlib.crc32(a.tobytes().translate(masked) if key in ("message", "inv_strs") else a)
+        for key, a in observation.items()
+    }
+
+
+def _shown(value):
+    is_frame = isinstance(value, tuple) and isinstance(value[0], np.ndarray)
+    return _checksums(dict(zip(KEYS, value, strict=False))) if is_frame else plain(value)
+
+
+def _meddle(env, rng, patches, calls):
+    """Do one of the things that programs do to an environment between two steps."""
+
+    def put(target, name, value):
+        patches.enter_context(mock.patch.object(target, name, value, create=True))
+
+    def watch(target, name):
+        def hook(*args, **kwargs):
+            calls.append((name, [_shown(arg) for arg in args[isinstance(target, type) :]]))
+            return its_own(*args, **kwargs)
+
+        if its_own := getattr(target, name, None):
+            put(target, name, hook)
+
+    def scribble():
+        for key, array in zip(env._observation_keys, env.last_observation, strict=True):
+            if not key.startswith("tty_"):  # of which nle rewrites only the changed lines
+                array[...] = 3
+
+    game_hook = rng.choice(["step", "step", "in_normal_game", "how_done"])
+    rng.choice(
+        [
+            lambda: watch(env, rng.choice(HOOKS)),
+            lambda: watch(type(env), rng.choice(HOOKS)),
+            lambda: watch(base.NLE, rng.choice(HOOKS)),
+            lambda: watch(env.nethack, game_hook),
+            lambda: watch(nethack.Nethack, game_hook),
+            lambda: put(env, "penalty_step", -0.3),
+            lambda: put(env, "penalty_time", -0.07),
+            lambda: put(env, "penalty_mode", rng.choice(["linear", "square", "always"])),
+            lambda: put(env, "_max_episode_steps", env._steps + rng.randrange(200)),
+            lambda: put(env, "no_progress_timeout", rng.randrange(20, 200)),
+            lambda: put(env, "_allow_all_modes", not env._allow_all_modes),
+            lambda: put(env, "_allow_all_yn_questions", not env._allow_all_yn_questions),
+            lambda: put(env, "actions", env.actions[::-1]),
+            lambda: put(env, "_original_observation_keys", KEYS[:3]),
+            lambda: put(env, "_original_indices", env._original_indices[:5]),
+            lambda: put(env, "oracle_glyph", nethack.GLYPH_CMAP_OFF + 23),  # the stairs up
+            lambda: put(base, "SKIP_EXCEPTIONS", (b"What",)),
+            lambda: setattr(env, "_frozen_steps", 5),
+            lambda: env.nethack.step(0x1B),
+            scribble,
+        ]
+    )()
+
+
+def _varied_episode(name, seed, keys, prepare):
+    rng = random.Random(f"{name} {seed}")
+    arguments = {
+        "max_episode_steps": [5000, 400, 150][seed % 3],
+        "character": rng.choice(["@", "tou-hum-neu-fem", "wiz-elf-cha-mal"]),
+        **({"allow_all_modes": rng.random() < 0.3} if rng.random() < 0.4 else {}),
+        **({"allow_all_yn_questions": rng.random() < 0.5} if rng.random() < 0.4 else {}),
+        **({"actions": base.FULL_ACTIONS} if rng.random() < 0.3 and "Chall" not in name else {}),
+    }
+    env = gymnasium.make(name, observation_keys=keys, fix_moon_phase=True, **arguments).unwrapped
+    nethack.Nethack.set_initial_seeds(env.nethack, seed, seed + 1, False)
+    env.reset()
+    prepare(env)
+    steps, counts = [], "_steps _frozen_steps _no_progress_count _turns dungeon_explored".split()
+    with contextlib.closing(env), contextlib.ExitStack() as patches:
+        terminated, calls = False, []
+        while not terminated:
+            if (roll := rng.random()) < 0.05:
+                patches.close()
+            elif roll < 0.08:
+                _meddle(env, rng, patches, calls)
+            while env.actions[action := rng.randrange(len(env.actions))] in AVOIDED:
+                pass
+            observation, reward, terminated, truncated, info = env.step(action)
+            shown = _checksums(observation)
+            described = shown.pop("screen_descriptions", None)
+            state = [getattr(env, count, None) for count in counts]
+            state[-1] = state[-1] and sorted((*map(int, at), int(n)) for at, n in state[-1].items())
+            results = plain([reward, terminated, bool(truncated), info])
+            steps.append((calls[:], results, state, shown, described))
+            calls.clear()
+    return steps, int(info["end_status"])
+
+
+def varied_episode(name, seed):
+    """A whole episode with random arguments, in which the program meddles now and then.
+
+    The stand-in plays it twice: as it would, and by nle's hooks alone.
+    """
+    if not IS_STAND_IN:
+        return _varied_episode(name, seed, KEYS, lambda env: None)
+    were_fast = []
+
+    def count_fast_steps(env):
+        def play(env, action, its_own=env._fast_step.play):
+            were_fast.append(bool(result := its_own(env, action)))
+            return result
+
+        env._fast_step.play = play
+
+    keys = [*KEYS, "screen_descriptions"]
+    fast = _varied_episode(name, seed, keys, count_fast_steps)
+    slow = _varied_episode(name, seed, keys, lambda env: setattr(env, "_fast_step", None))
+    return fast, slow, sum(were_fast)
 
 
 def minihack_episode(name, seed, most_steps, descriptions):

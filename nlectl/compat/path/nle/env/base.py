@@ -202,7 +202,7 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg]
     def _quit_game(self, observation: Frame, done: bool) -> None:
         """Quit, so that the game gets its ending and its line in the xlogfile."""
         _, done = self._perform_known_steps(observation, done, exceptions=False)
-        for key in (keys.Command.QUIT, ASCII_y):
+        for key in (keys.Command.QUIT.value, ASCII_y):
             if done:
                 return
             observation, done = self.nethack.step(key)
