@@ -5,12 +5,11 @@ import sys
 import tempfile
 import weakref
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
 from nlectl.bench.engines import Engine
-from nlectl.bench.speed import Round, Size, Workload
+from nlectl.bench.speed import Size, Workload
 from nlectl.errors import NlectlError
 
 _PROGRAM = Path(__file__).with_name("nle_program.py")
