@@ -60,10 +60,16 @@ def _end(process: "subprocess.Popen[str]", errors: IO[str]) -> None:
 
 
 def _workload(name: str, task: str, steps: int) -> Workload:
-    clock = _Clock()
-    title = f"nlectl run, {task}"
+    clock, is_level = _Clock(), task.startswith("MiniHack")
     return Workload(
-        name, title, "steps", partial(_Child, task, clock, steps), clock=clock, is_uneven=True
+        name,
+        f"nlectl run, {task}",
+        "steps",
+        partial(_Child, task, clock, steps),
+        needs=("pkg_resources",) if is_level else (),
+        runs="minihack" if is_level else None,
+        clock=clock,
+        is_uneven=True,
     )
 
 

@@ -92,6 +92,9 @@ def measure_speed(workload: Workload, engines: list[Engine], size: Size, rounds:
         engines[:1] if workload.baseline or not all(map(find_spec, workload.needs)) else engines
     )
     title, unit, prepared = size.fill(workload.title), f"{workload.unit}/s", {}
+    if workload.runs and not find_spec(workload.runs):
+        reason = f"{workload.runs} is not installed"
+        return Result(workload.name, title, unit, None, None, left_out=reason)
     for engine in reversed(compared):  # so that nothing is downloaded for a task that is left out
         try:
             prepared[engine.name] = workload.prepare(engine, size)

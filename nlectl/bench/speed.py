@@ -45,6 +45,8 @@ class Workload:
     unit: str
     prepare: Callable[[Engine, Size], Round]
     needs: tuple[str, ...] = field(default=(), kw_only=True)  # modules, for nle's side
+    #: A package without which neither side can run, so that the measurement is left out.
+    runs: str | None = field(default=None, kw_only=True)
     #: Another workload of nlectl's, to compare with in place of nle.
     baseline: "Workload | None" = None
     #: It times both sides. The default leaves out numpy's own threads, which may spin.

@@ -104,7 +104,7 @@ class FastStep:
         plain = next(_AS_DEFINED[each] for each in reversed(cls.__mro__) if each in _AS_DEFINED)
         self._score_reward = plain["_reward_fn"]
         penalising = READS_ONLY_NUMBERS[cls._reward_fn]
-        self._below_penalty = super(penalising, cls) if penalising else None
+        self._below_penalty: Any = super(penalising, cls) if penalising else None
         self._pays_score = bool(penalising) or cls._reward_fn is self._score_reward
         self._has_goal = cls._is_episode_end is not plain["_is_episode_end"]
         self._progress_checks = 0 if cls._check_abort is plain["_check_abort"] else abort_checks

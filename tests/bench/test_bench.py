@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nlectl.bench import new_levels, runner
+from nlectl.bench import new_levels, programs, runner
 from nlectl.bench.engines import installed_engines
 from nlectl.bench.speed import Size
+from nlectl.errors import NlectlError
 from nlectl.minihack_tasks import FAMILIES
 
 pytest.importorskip("nle")
@@ -23,9 +24,11 @@ def bench(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize(
-    "name", [n for n in runner.MEASUREMENTS if n not in ("batch-4096", "archive", "task", "tasks")]
-)
+#: These are tested on their own, or differ from another only in a size or an id.
+LEFT_OUT = ("batch-4096", "archive", "task", "tasks", "run-river", "run-quest")
+
+
+@pytest.mark.parametrize("name", [name for name in runner.MEASUREMENTS if name not in LEFT_OUT])
 def test_each_measurement_has_something_to_compare_with(name):
     (result,) = runner.run([name], Size(envs=2, scale=0.005), rounds=2)
     if result.unit == "bytes":
@@ -45,6 +48,14 @@ def test_families_are_summed_up_and_those_left_out_are_named(name, monkeypatch):
     ratios = sorted(each.nlectl / each.nle for each in (room, *others))
     assert [summary.lowest, summary.ratio, summary.highest] == ratios
     assert "3 families" in summary.title
+
+
+def test_a_program_that_cannot_run_is_left_out_or_reported():
+    room = dataclasses.replace(runner.MEASUREMENTS["run-room"], runs="no_such_package")
+    result = runner.measure_speed(room, installed_engines(), Size(), rounds=1)
+    assert (result.nlectl, result.left_out) == (None, "no_such_package is not installed")
+    with pytest.raises(NlectlError, match=r"Nothing-v0 on nle ended with status 1: .*Nothing"):
+        programs._workload("", "Nothing-v0", 1).prepare(installed_engines()[1], Size())
 
 
 def test_the_program_for_any_release_runs(capsys):
