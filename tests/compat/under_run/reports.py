@@ -1,6 +1,8 @@
 """The first two bug reports, as their authors wrote them. test_run.py runs this file."""
 
 import random
+from dataclasses import replace
+from types import SimpleNamespace
 
 import gymnasium
 import minihack
@@ -9,6 +11,7 @@ import pytest
 from nle import nethack
 
 from nlectl.compat import session
+from nlectl.loader import library
 
 
 def test_the_first_reports_loop_reaches_level_10(monkeypatch):
@@ -55,7 +58,10 @@ def play_with_message_events(episodes):
 
 def test_the_second_reports_error_is_gone(monkeypatch):
     assert play_with_message_events(20) > 10
-    monkeypatch.setattr(session, "_TEXTS", ())
+    ffi, c = library().ffi, library().c
+    unmended = SimpleNamespace(**{name: getattr(c, name) for name in dir(c)})
+    unmended.nlectl_serve_stand_in = lambda game: ffi.new("char[]", 1)
+    monkeypatch.setattr(session, "library", lambda: replace(library(), c=unmended))
     with pytest.raises(UnicodeDecodeError):
         play_with_message_events(20)
 
