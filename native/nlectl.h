@@ -152,9 +152,6 @@ void nlectl_start_lines_at_left(nlectl_game *game);
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);
 
-/* As nlectl_step, but the history marks the key as an agent's action. */
-nlectl_status nlectl_step_action(nlectl_game *game, int key);
-
 /* New random numbers from here on. The level streams are replaced only if seeds->use_lgen. */
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds);
 
@@ -328,6 +325,21 @@ typedef struct {
     void *buffer;
 } nlectl_crop;
 
+/* A step that the game's keys alone would tell wrongly. */
+typedef struct {
+    size_t step;
+    size_t early_keys; /* pressed after the agent's observation, and before its action */
+    int index;         /* the action's, if its command had one, or else -1 */
+} nlectl_step_note;
+
+/* A slot's steps since its reset, or since they were cleared. */
+typedef struct {
+    size_t count, note_count;
+    double *rewards; /* the last is only right after nlectl_note_reward */
+    nlectl_step_note *notes;
+    bool is_incomplete;
+} nlectl_steps;
+
 /*
  * One game of a batch, and its episode. The caller owns this and what it points to, and uses it
  * from one thread at a time.
@@ -340,6 +352,7 @@ typedef struct {
     nlectl_place *place; /* NULL, or set before the game is attached */
     nlectl_events *events;       /* NULL if they are not wanted */
     const nlectl_watch *watches; /* NULL, or a manager, which needs the three above */
+    nlectl_steps *steps;         /* NULL if they are not wanted */
     double earned;               /* from the watches, in the last step */
     const nlectl_crop *crops;
     size_t crop_count;
@@ -356,6 +369,19 @@ typedef struct {
  * rows that have changed, so nothing else may write to them.
  */
 void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game);
+
+void nlectl_note_reward(nlectl_slot *slot);
+void nlectl_clear_steps(nlectl_steps *steps);
+void nlectl_free_steps(nlectl_steps *steps);
+
+/* By the slot's own rules, or by the caller's wrapper_step_limit. */
+bool nlectl_is_truncated(const nlectl_slot *slot);
+
+/*
+ * Packs the episode as a key log holds it, and clears the slot's steps. Returns the size, which is 0
+ * if it has no steps. If that is past `capacity`, nothing has been done, and so much will do.
+ */
+size_t nlectl_pack_episode(nlectl_slot *slot, uint8_t *packed, size_t capacity);
 
 /* Fills in the crops and the place. Every command does this; call it after a restore. */
 void nlectl_update_views(nlectl_slot *slot);
@@ -387,6 +413,9 @@ nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outpu
 #define NLECTL_RESET -1
 #define NLECTL_SKIP -2
 #define NLECTL_RESUME -3 /* as a reset, but the episode begins where the game is */
+
+/* Where two actions have one key, a step's command may add this, and 256 times the index. */
+#define NLECTL_INDEXED 0x40000000
 
 #define NLECTL_MAX_THREADS 256
 
@@ -452,8 +481,23 @@ void nlectl_release_history(nlectl_history *history);
 /* A copy of one part and its keys, which the caller must release. NULL if there is no memory. */
 nlectl_history *nlectl_copy_part(const nlectl_history *part);
 
-/* Presses keys as a history holds them, until one gives anything but NLECTL_OK. */
-nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t count);
+/* Where a replay puts the observations that it is asked for. */
+typedef struct {
+    nlectl_slot *slot;         /* it has the game and its crops, and needs nothing else */
+    const nlectl_span *copies; /* each target has a row of that size for each frame */
+    size_t row;                /* the next */
+} nlectl_frame_copies;
+
+void nlectl_copy_frame(nlectl_frame_copies *frames);
+
+#define NLECTL_SHOWN 512
+
+/*
+ * Presses keys as a history holds them, until one gives anything but NLECTL_OK. Before a key that
+ * has NLECTL_SHOWN added, it copies a frame. If none has, `frames` may be NULL.
+ */
+nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t count,
+                                 nlectl_frame_copies *frames);
 
 /* Gives the game another chain, which must spell what was done to it. NULL ends the game. */
 nlectl_status nlectl_share_history(nlectl_game *game, nlectl_history *history);
@@ -601,6 +645,30 @@ const char *nlectl_log_line(const nlectl_recorder *recorder);
 
 /* ---- Reading recordings ---- */
 
+/* Decodes one bzip2 stream. */
+typedef struct nlectl_bzip2_decoder nlectl_bzip2_decoder;
+
+typedef enum {
+    NLECTL_BZIP2_WANTS_INPUT,
+    NLECTL_BZIP2_BLOCK,
+    /* After any of these, the decoder can only be destroyed. */
+    NLECTL_BZIP2_END,
+    NLECTL_BZIP2_DAMAGED,
+    NLECTL_BZIP2_NO_MEMORY
+} nlectl_bzip2_status;
+
+typedef struct {
+    nlectl_bzip2_status status;
+    size_t used;           /* bytes of the input; the next call's must begin with the rest */
+    const uint8_t *output; /* a block that has passed its checksum, until the next call */
+    size_t size;
+} nlectl_bzip2_result;
+
+nlectl_bzip2_decoder *nlectl_create_bzip2_decoder(void);
+void nlectl_destroy_bzip2_decoder(nlectl_bzip2_decoder *decoder);
+nlectl_bzip2_result nlectl_decode_bzip2(nlectl_bzip2_decoder *decoder, const uint8_t *bytes,
+                                        size_t size);
+
 #define NLECTL_MAX_RECORD_SIZE 16777216
 #define NLECTL_MAX_ROWS 250
 #define NLECTL_MAX_COLUMNS 500
@@ -617,7 +685,7 @@ typedef struct {
 size_t nlectl_find_records(const uint8_t *bytes, size_t size, bool has_channels,
                            nlectl_record *records);
 
-/* The arrays of nle's data sets: a frame for each key or, without keys, for each record. */
+/* The arrays of nle's data sets: a frame for each key or else each record. Any may be NULL. */
 typedef struct {
     size_t count, capacity;
     uint8_t *tty_chars;

@@ -20,9 +20,20 @@ from nlectl.migrations import serve_moved_modules
 from nlectl.version import VERSION
 
 if TYPE_CHECKING:
-    from nlectl import actions, catalogue, envs, glyphs, integrations, levels, recordings, tables
+    from nlectl import (
+        actions,
+        catalogue,
+        dataset,
+        envs,
+        glyphs,
+        integrations,
+        levels,
+        recordings,
+        tables,
+    )
     from nlectl.archive import Archive
     from nlectl.core.status import StepStatus
+    from nlectl.dataset import Dataset, iter_frames
     from nlectl.defaults import DEFAULT_OPTIONS
     from nlectl.diagnostics.backtrace import symbolize
     from nlectl.diagnostics.undefined import undefined_behaviour
@@ -44,6 +55,7 @@ __all__ = [
     "ActionError",
     "Archive",
     "BuildError",
+    "Dataset",
     "FormatError",
     "Game",
     "GameCrashed",
@@ -61,10 +73,12 @@ __all__ = [
     "StepStatus",
     "actions",
     "catalogue",
+    "dataset",
     "envs",
     "for_this_library",
     "glyphs",
     "integrations",
+    "iter_frames",
     "levels",
     "load_reproducer",
     "read_prompt",
@@ -79,12 +93,13 @@ __all__ = [
 ]
 
 # Imported on first use: the build and env-report must run where numpy or cffi cannot.
-_MODULES = "actions catalogue envs glyphs integrations levels recordings tables".split()
+_MODULES = "actions catalogue dataset envs glyphs integrations levels recordings tables".split()
 _HOMES = {
     "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",
     "PROMPT_KEYS": "engine.prompt",
     "Archive": "archive",
+    "Dataset": "dataset",
     "Game": "engine.game",
     "LevelGenerator": "levels",
     "RewardManager": "levels",
@@ -93,6 +108,7 @@ _HOMES = {
     "Start": "engine.start",
     "StepStatus": "core.status",
     "for_this_library": "engine.reproducer",
+    "iter_frames": "dataset",
     "load_reproducer": "engine.reproducer",
     "read_prompt": "engine.prompt",
     "restore": "envs",

@@ -17,6 +17,7 @@ TESTS = Path(__file__).parent
 OWN_ENVIRONMENT = {
     "torch": (
         "agent/",
+        "trainers/test_data_loader.py",
         "trainers/test_examples.py",
         "trainers/test_sb3.py",
         "test_formats.py::test_json_keeps_every_field[env-report]",  # with PyTorch's fields
@@ -44,6 +45,7 @@ SLOW = (
     "play/",
     "cli/",
     "recordings/test_replay_command.py",
+    "dataset/test_folders.py",
     "catalogue/test_beside_minihack.py",
     "catalogue/test_commands.py",
     "catalogue/test_downloads.py",

@@ -19,6 +19,7 @@ PANIC = DATA / "reproducers" / "panic.json"
 PRINTED_BY = {
     "bench": "bench --only snapshots --rounds 1 --scale 0.001",
     "build": "build --no-docker",
+    "dataset": "dataset games",
     "env-report": "env-report --attach panic.json",
     "envs": "envs room-5x5",
     "eval": "eval --savedir agent --episodes 2 --max_episode_steps 5",
@@ -62,6 +63,7 @@ def test_json_keeps_every_field(name, tmp_path, monkeypatch):
     shutil.copy(PANIC, tmp_path)
     shutil.copy(sample("own"), "game.bz2")
     shutil.copytree(FORMATS / "agent-1", "agent")
+    shutil.copytree(FORMATS / "dataset-1", "games")
     printed = run_json(
         *PRINTED_BY[name].split(),
         expect=3 if name in ("repro", "stress") else 0,
@@ -105,7 +107,9 @@ def test_a_stored_recording_is_still_read_and_written(tmp_path):
     with_task = nlectl.load_reproducer(FORMATS / "task-record-1.json")
     assert with_task.pop("checksum")
     assert reproducer.items() <= with_task.items()
-    assert contents(tmp_path) == (records, with_task, log)
+    written = contents(tmp_path)
+    assert with_task.items() <= written[1].items()
+    assert written[::2] == (records, log)
 
 
 def test_a_stored_line_table_is_still_read():

@@ -17,11 +17,12 @@ PUBLIC = {
         RewardManager Seeds SettingsError Snapshot StateError StepStatus actions catalogue envs
         for_this_library glyphs integrations levels
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
-        text undefined_behaviour Archive""",
+        text undefined_behaviour Archive Dataset dataset iter_frames""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection
         CompassDirectionLonger MiscAction MiscDirection TextCharacters UnsafeActions WizardCommand
         control meta""",
     "nlectl.catalogue": "FAMILIES DrawnLevels",
+    "nlectl.dataset": "Batches Dataset SkippedWarning iter_frames",
     "nlectl.envs": """BatchTask CrashWarning CustomTask EnvSnapshot NetHack NetHackChallenge
         NetHackEat
         NetHackGold NetHackOracle NetHackScore NetHackScout NetHackStaircase NetHackStaircasePet
@@ -34,7 +35,7 @@ PUBLIC = {
         MiniHackNavigation MiniHackSkill RewardManager SequentialRewardManager StairsEvent
         UnseenLocActionEvent level_named level_settings""",
     "nlectl.recordings": """Channel CutRecordingWarning Info Record iter_arrays iter_records
-        read_arrays read_info""",
+        iter_reproducers read_arrays read_info""",
     "nlectl.tables": """Attack Command Monster ObjectType Symbol characters commands constants
         map_symbols monster_classes monsters object_classes objects warning_symbols""",
 }

@@ -150,16 +150,12 @@ nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds)
     return claim(game) ? release(game, reset_claimed(game, seeds)) : NLECTL_BUSY;
 }
 
-static nlectl_status step(nlectl_game *game, int key, bool is_action)
+nlectl_status nlectl_step(nlectl_game *game, int key)
 {
     if (!prepare_for_faults())
         return NLECTL_NO_MEMORY;
-    return claim(game) ? release(game, step_claimed(game, key, is_action)) : NLECTL_BUSY;
+    return claim(game) ? release(game, step_claimed(game, key, false)) : NLECTL_BUSY;
 }
-
-nlectl_status nlectl_step(nlectl_game *game, int key) { return step(game, key, false); }
-
-nlectl_status nlectl_step_action(nlectl_game *game, int key) { return step(game, key, true); }
 
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)
 {

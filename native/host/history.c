@@ -91,21 +91,6 @@ nlectl_history *nlectl_copy_part(const nlectl_history *part)
     return copy;
 }
 
-nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t count)
-{
-    if (!prepare_for_faults())
-        return NLECTL_NO_MEMORY;
-    if (!claim(game))
-        return NLECTL_BUSY;
-    nlectl_status status = NLECTL_OK;
-    for (size_t i = 0; i < count && status == NLECTL_OK; i++) {
-        if (keys[i] & NLECTL_ACTION && game->control.status == NLECTL_OK)
-            state_of(game)->frame.place.object_count = 0; /* as a slot does before each step */
-        status = step_claimed(game, keys[i] & UINT8_MAX, keys[i] & NLECTL_ACTION);
-    }
-    return release(game, status);
-}
-
 nlectl_status nlectl_share_history(nlectl_game *game, nlectl_history *history)
 {
     if (!claim(game))

@@ -137,6 +137,9 @@ void prefetch_game(const nlectl_slot *slot);
 void run_command(nlectl_slot *slot, int command, bool settles);
 nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions); /* of a claimed game */
 
+/* steps.c, just before the action's key. `index` is as in a note. */
+void log_step(nlectl_slot *slot, int index);
+
 /* rules.c */
 void begin_progress(nlectl_slot *slot);
 void skip_gains(nlectl_slot *slot); /* what the game has gained so far is never paid */

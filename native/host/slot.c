@@ -159,13 +159,17 @@ static void unlock_door(nlectl_slot *slot)
             return;
 }
 
-static void step(nlectl_slot *slot, int key, bool settles)
+static void step(nlectl_slot *slot, int command, bool settles)
 {
+    bool has_index = command >= NLECTL_INDEXED;
+    int key = has_index ? command & UINT8_MAX : command;
     if (!open_step(slot))
         return;
     nlectl_outcome *outcome = slot->outcome;
     if (key == APPLY && slot->rules->end_door_glyph && outcome->status == NLECTL_OK)
         unlock_door(slot);
+    if (slot->steps)
+        log_step(slot, has_index ? (command - NLECTL_INDEXED) >> 8 : -1);
     int64_t turns_before = outcome->turns;
     press_and_answer(slot, key, true);
     if (outcome->status <= NLECTL_CRASHED) {
@@ -182,6 +186,8 @@ static void begin_episode(nlectl_slot *slot, bool resets)
     const struct frame *frame = frame_of(slot);
     *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true, .start = slot->start};
     slot->is_unsettled = false;
+    if (slot->steps)
+        nlectl_clear_steps(slot->steps);
     outcome->status = resets ? reset_claimed(slot->game, &slot->seeds) : nlectl_state(slot->game);
     note_frame(slot, true);
     for (int keys = 0; keys < MOST_AUTOMATIC_KEYS; keys++) {

@@ -1,92 +1,37 @@
 /* The stages of a bzip2 block: runs, rotations, move-to-front, and one Huffman code. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bzip2.h"
 
-enum { SHORTEST_RUN = 4, LONGEST_RUN = 255, MOST_SYMBOLS = 258, GROUP_SIZE = 50 };
+enum { LONGEST_RUN = 255 };
 
 struct block {
     size_t size, origin, symbol_count, alphabet;
     bool used[256];
-    uint32_t frequencies[MOST_SYMBOLS], codes[MOST_SYMBOLS];
-    uint8_t lengths[MOST_SYMBOLS];
+    uint32_t frequencies[BZIP2_MOST_SYMBOLS], codes[BZIP2_MOST_SYMBOLS];
+    uint8_t lengths[BZIP2_MOST_SYMBOLS];
     uint8_t bytes[2 * BZIP2_MOST_SORTED], last_column[BZIP2_MOST_SORTED];
     uint16_t symbols[BZIP2_MOST_SORTED + 1], order[BZIP2_MOST_SORTED];
     uint16_t work[8 * (BZIP2_MOST_SORTED + 256)];
 };
 
-static uint32_t crc_tables[4][256];
-
-static void fill_crc_tables(void)
-{
-    for (uint32_t byte = 0; byte < 256; byte++) {
-        uint32_t crc = byte << 24;
-        for (int bit = 0; bit < 32; bit++) {
-            crc = crc << 1 ^ (crc >> 31 ? 0x04c11db7 : 0);
-            crc_tables[bit / 8][byte] = crc;
-        }
-    }
-}
-
-static uint32_t crc_of(const uint8_t *input, size_t size)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_crc_tables);
-    uint32_t crc = UINT32_MAX;
-    for (; size >= 4; size -= 4, input += 4)
-        crc = crc_tables[3][crc >> 24 ^ input[0]] ^ crc_tables[2][(crc >> 16 & 255) ^ input[1]]
-              ^ crc_tables[1][(crc >> 8 & 255) ^ input[2]] ^ crc_tables[0][(crc & 255) ^ input[3]];
-    while (size--)
-        crc = crc << 8 ^ crc_tables[0][crc >> 24 ^ *input++];
-    return ~crc;
-}
-
-static const uint64_t ONES = UINT64_MAX / UINT8_MAX;
-
-static uint64_t eight_at(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-/* The place of a word's first zero byte, or 8. */
-static size_t first_zero(uint64_t word)
-{
-    uint64_t marks = (word - ONES) & ~word & ONES << 7;
-    return marks ? __builtin_ctzll(marks) / 8 : 8;
-}
-
 static void count_runs(struct block *block, const uint8_t *input, size_t size)
 {
     uint8_t *output = block->bytes;
     for (size_t i = 0; i < size;) {
-        if (i + 8 + SHORTEST_RUN <= size) { /* eight at a time, up to the start of a run */
-            uint64_t here = eight_at(input + i), differences = 0;
-            for (size_t ahead = 1; ahead < SHORTEST_RUN; ahead++)
-                differences |= here ^ eight_at(input + i + ahead);
-            memcpy(output, &here, sizeof here);
-            size_t plain = first_zero(differences);
-            output += plain, i += plain;
-            if (plain == 8)
-                continue;
-        }
+        size_t plain = bzip2_find_run(input + i, size - i);
+        memcpy(output, input + i, plain);
+        output += plain, i += plain;
+        if (i == size)
+            break;
         uint8_t byte = input[i];
-        uint32_t ahead = ~(byte * 0x01010101u);
-        if (i + SHORTEST_RUN <= size)
-            memcpy(&ahead, input + i, SHORTEST_RUN);
-        if (ahead != byte * 0x01010101u) {
-            *output++ = input[i++];
-            continue;
-        }
-        size_t run = SHORTEST_RUN;
+        size_t run = BZIP2_SHORTEST_RUN;
         while (i + run < size && run < LONGEST_RUN && input[i + run] == byte)
             run++;
-        memset(output, byte, SHORTEST_RUN);
-        output += SHORTEST_RUN;
-        *output++ = run - SHORTEST_RUN;
+        memset(output, byte, BZIP2_SHORTEST_RUN);
+        output += BZIP2_SHORTEST_RUN;
+        *output++ = run - BZIP2_SHORTEST_RUN;
         i += run;
     }
     block->size = output - block->bytes;
@@ -177,14 +122,14 @@ static void choose_codes(struct block *block)
         block->frequencies[block->symbols[i]]++;
 
     /* No symbol weighs less than a 1300th of the whole, so no code is longer than 15 bits. */
-    uint32_t leaves[MOST_SYMBOLS], weights[2 * MOST_SYMBOLS];
+    uint32_t leaves[BZIP2_MOST_SYMBOLS], weights[2 * BZIP2_MOST_SYMBOLS];
     for (size_t i = 0; i < alphabet; i++)
         leaves[i] = (block->frequencies[i] + block->symbol_count / 1024 + 1) << 9 | i;
     qsort(leaves, alphabet, sizeof *leaves, by_value);
     for (size_t i = 0; i < alphabet; i++)
         weights[i] = leaves[i] >> 9;
 
-    uint16_t parents[2 * MOST_SYMBOLS], depths[2 * MOST_SYMBOLS];
+    uint16_t parents[2 * BZIP2_MOST_SYMBOLS], depths[2 * BZIP2_MOST_SYMBOLS];
     size_t root = 2 * alphabet - 2;
     for (size_t node = alphabet, leaf = 0, branch = alphabet; node <= root; node++) {
         weights[node] = 0;
@@ -267,10 +212,10 @@ static void put_lengths(struct bits *bits, const struct block *block)
  */
 static void put_codes(struct bits *bits, const struct block *block)
 {
-    uint8_t scratch[MOST_SYMBOLS * 4];
+    uint8_t scratch[BZIP2_MOST_SYMBOLS * 4];
     struct bits trial = {.next = scratch};
     put_lengths(&trial, block);
-    size_t selectors = (block->symbol_count + GROUP_SIZE - 1) / GROUP_SIZE;
+    size_t selectors = (block->symbol_count + BZIP2_GROUP_SIZE - 1) / BZIP2_GROUP_SIZE;
     size_t total = bits->count + 3 + 15 + selectors + 2 * trial.count;
     for (size_t i = 0; i < block->alphabet; i++)
         total += block->frequencies[i] * block->lengths[i];
@@ -294,8 +239,8 @@ size_t bzip2_block(const uint8_t *input, size_t size, uint8_t *output, uint32_t 
     move_to_front(block);
     choose_codes(block);
 
-    uint32_t crc = crc_of(input, size);
-    *checksum = (*checksum << 1 | *checksum >> 31) ^ crc;
+    uint32_t crc = bzip2_checksum(input, size);
+    *checksum = bzip2_add_checksum(*checksum, crc);
     struct bits bits = {.next = output};
     put(&bits, 48, 0x314159265359);
     put(&bits, 32, crc);

@@ -6,7 +6,10 @@
 
 #include "grid.h"
 
-enum { MOST_PARAMETERS = 8, NO_COLOR = -1, SOURCE_SHIFT = 8 };
+enum { MOST_PARAMETERS = 8, NO_COLOR = -1 };
+
+/* Each has a byte for each cell. A source is the byte that drew the cell. */
+enum plane { SYMBOLS, COLORS, SOURCES, PLANE_COUNT };
 
 struct pen {
     size_t row, column;
@@ -14,7 +17,6 @@ struct pen {
     bool bold, reversed, graphics;
 };
 
-/* A cell's low byte is its symbol, and the next is the byte that drew it. */
 struct nlectl_converter {
     size_t rows, columns, shown_columns;
     bool has_keys, graphics_by_default, ignoring;
@@ -23,7 +25,7 @@ struct nlectl_converter {
     enum { TEXT, AFTER_ESCAPE, IN_SEQUENCE, CHOOSING_SYMBOLS } mode;
     size_t parameters[MOST_PARAMETERS], parameter_count, number;
     bool tab_stops[NLECTL_MAX_COLUMNS + 2];
-    uint32_t cells[];
+    uint8_t planes[];
 };
 
 /* NetHack's DECgraphics and IBMgraphics become its plain symbols. */
@@ -38,9 +40,31 @@ static const char plain_of_ibm[256] = {
     [0xf1] = '#',          [0xf4] = '{', [0xf7] = '}', [0xfa] = '.',
 };
 
-static uint32_t *row_at(nlectl_converter *self, size_t row)
+static uint8_t *plane_of(nlectl_converter *self, enum plane plane)
 {
-    return self->cells + row * self->columns;
+    return self->planes + plane * self->rows * self->columns;
+}
+
+/* A cell goes by its number, row after row. */
+static void erase(nlectl_converter *self, size_t cell, size_t count)
+{
+    memset(plane_of(self, SYMBOLS) + cell, BLANK, count);
+    memset(plane_of(self, COLORS) + cell, 0, count);
+    memset(plane_of(self, SOURCES) + cell, 0, count);
+}
+
+static void move(nlectl_converter *self, size_t to, size_t from, size_t count)
+{
+    for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
+        memmove(plane_of(self, plane) + to, plane_of(self, plane) + from, count);
+}
+
+/* Moves a span of cells by `count`, and erases the cells that come in. */
+static void shift(nlectl_converter *self, size_t cell, size_t size, size_t count, bool is_back)
+{
+    count = least(count, size);
+    move(self, is_back ? cell : cell + count, is_back ? cell + count : cell, size - count);
+    erase(self, is_back ? cell + size - count : cell, count);
 }
 
 static void plain_pen(nlectl_converter *self)
@@ -56,7 +80,7 @@ static void reset(nlectl_converter *self)
     self->pen.row = self->pen.column = 0;
     plain_pen(self);
     self->saved = self->pen;
-    blank(self->cells, self->rows * self->columns);
+    erase(self, 0, self->rows * self->columns);
 }
 
 nlectl_converter *nlectl_create_converter(size_t rows, size_t columns, bool has_keys)
@@ -65,7 +89,7 @@ nlectl_converter *nlectl_create_converter(size_t rows, size_t columns, bool has_
         return NULL;
     /* Without keys, lines do not wrap: what is too long piles up in a hidden column. */
     size_t width = columns + !has_keys;
-    nlectl_converter *self = calloc(1, sizeof *self + rows * width * sizeof *self->cells);
+    nlectl_converter *self = calloc(1, sizeof *self + rows * width * PLANE_COUNT);
     if (!self)
         return NULL;
     self->rows = rows, self->columns = width, self->shown_columns = columns;
@@ -79,11 +103,10 @@ nlectl_converter *nlectl_create_converter(size_t rows, size_t columns, bool has_
 void nlectl_destroy_converter(nlectl_converter *self) { free(self); }
 
 /* One row always survives a scroll. */
-static void scroll(nlectl_converter *self, size_t top, size_t count,
-                   void (*shift)(uint32_t *, size_t, size_t))
+static void scroll(nlectl_converter *self, size_t top, size_t count, bool is_up)
 {
-    size_t rows = self->rows - top;
-    shift(row_at(self, top), rows * self->columns, least(count, rows - 1) * self->columns);
+    size_t rows = self->rows - top, width = self->columns;
+    shift(self, top * width, rows * width, least(count, rows - 1) * width, is_up);
 }
 
 static void line_feed(nlectl_converter *self)
@@ -91,28 +114,41 @@ static void line_feed(nlectl_converter *self)
     if (self->pen.row < self->rows - 1)
         self->pen.row++;
     else
-        scroll(self, 0, 1, shift_back);
+        scroll(self, 0, 1, true);
 }
 
-static void draw(nlectl_converter *self, uint8_t byte)
+/* Draws the first byte, and those after it up to a control or the line's end. Returns how many. */
+static size_t draw_text(nlectl_converter *self, const uint8_t *text, size_t size)
 {
-    struct pen *pen = &self->pen;
-    uint32_t color =
-        pen->color != NO_COLOR ? pen->color + BRIGHT * pen->bold : GRAY * (byte != ' ');
-    uint8_t plain = pen->graphics && plain_of_dec[byte] ? plain_of_dec[byte] : plain_of_ibm[byte];
-    row_at(self, pen->row)[pen->column] = (color + REVERSED * pen->reversed) << COLOR_SHIFT
-                                          | byte << SOURCE_SHIFT | (plain ? plain : byte);
-    if (pen->column < self->columns - 1) {
-        pen->column++;
-    } else if (self->has_keys) {
-        pen->column = 0;
+    const struct pen pen = self->pen;
+    size_t cell = pen.row * self->columns + pen.column, count = 0;
+    size_t room = least(size, self->columns - pen.column);
+    uint8_t *symbols = plane_of(self, SYMBOLS) + cell, *colors = plane_of(self, COLORS) + cell;
+    uint8_t *sources = plane_of(self, SOURCES) + cell;
+    uint8_t color = pen.color != NO_COLOR ? pen.color + BRIGHT * pen.bold : 0;
+    uint8_t of_space = color + REVERSED * pen.reversed;
+    uint8_t of_others = of_space + (pen.color == NO_COLOR ? GRAY : 0);
+    do {
+        uint8_t byte = sources[count] = text[count];
+        uint8_t plain = pen.graphics && plain_of_dec[byte] ? plain_of_dec[byte]
+                        : byte > 0x7f                      ? plain_of_ibm[byte]
+                                                           : 0;
+        symbols[count] = plain ? plain : byte;
+        colors[count] = byte == ' ' ? of_space : of_others;
+    } while (++count < room && text[count] >= ' ');
+    self->pen.column = least(pen.column + count, self->columns - 1);
+    if (pen.column + count == self->columns && self->has_keys) {
+        self->pen.column = 0;
         line_feed(self);
     }
+    return count;
 }
+
+static void draw(nlectl_converter *self, uint8_t byte) { draw_text(self, &byte, 1); }
 
 static void repeat(nlectl_converter *self, size_t count)
 {
-    uint8_t byte = row_at(self, self->pen.row)[self->pen.column - 1] >> SOURCE_SHIFT;
+    uint8_t byte = plane_of(self, SOURCES)[self->pen.row * self->columns + self->pen.column - 1];
     size_t enough = 2 * self->rows * self->columns;
     if (count > enough) /* the screen is full by then, and only the cursor's column differs */
         count = enough + count % self->columns;
@@ -146,32 +182,33 @@ static void edit(nlectl_converter *self, uint8_t command, size_t kind, size_t co
 {
     size_t row = self->pen.row, column = self->pen.column, width = self->columns;
     size_t rest = width - column;
-    uint32_t *line = row_at(self, row), *here = line + column;
+    size_t line = row * width, here = line + column;
     switch (command) {
     case 'J':
         if (kind == 0)
-            blank(here, (self->rows - row) * width - column);
+            erase(self, here, (self->rows - row) * width - column);
         if (kind == 1)
-            blank(line, column);
+            erase(self, line, column);
         if (kind == 1 || kind == 2)
-            blank(self->cells, (kind == 1 && row ? row - 1 : self->rows) * width);
+            erase(self, 0, (kind == 1 && row ? row - 1 : self->rows) * width);
         break;
     case 'K':
         if (kind <= 2)
-            blank(kind ? line : here, (size_t[]) {rest, least(column + 1, width - 1), width}[kind]);
+            erase(self, kind ? line : here,
+                  (size_t[]) {rest, least(column + 1, width - 1), width}[kind]);
         break;
     case '@':
         count = least(count, rest - 1);
-        memmove(here + count, here, (rest - 1 - count) * sizeof *here);
+        move(self, here + count, here, rest - 1 - count);
         __attribute__((fallthrough));
     case 'X': /* the count is taken for a column */
-        blank(here, most(least(count, width), column) - column);
+        erase(self, here, most(least(count, width), column) - column);
         break;
-    case 'P': shift_back(here, rest, count); break;
-    case 'L': scroll(self, row, count, shift_on); break;
-    case 'M': scroll(self, row, count, shift_back); break;
-    case 'S': scroll(self, 0, count, shift_back); break;
-    case 'T': scroll(self, 0, count, shift_on); break;
+    case 'P': shift(self, here, rest, count, true); break;
+    case 'L': scroll(self, row, count, false); break;
+    case 'M': scroll(self, row, count, true); break;
+    case 'S': scroll(self, 0, count, true); break;
+    case 'T': scroll(self, 0, count, false); break;
     }
 }
 
@@ -270,10 +307,7 @@ static bool take_in_sequence(nlectl_converter *self, uint8_t byte)
 static void take(nlectl_converter *self, uint8_t byte)
 {
     bool goes_on = false;
-    if (self->mode == TEXT && byte >= ' ') {
-        draw(self, byte);
-        return;
-    } else if (self->mode == TEXT) {
+    if (self->mode == TEXT) {
         goes_on = take_control(self, byte);
     } else if (byte == ESCAPE || byte == '\0') { /* a new sequence keeps the old parameters */
         self->mode = AFTER_ESCAPE;
@@ -289,30 +323,53 @@ static void take(nlectl_converter *self, uint8_t byte)
     }
     if (goes_on)
         return;
-    self->pen.row = least(self->pen.row, self->rows - 1);
-    self->pen.column = least(self->pen.column, self->columns - 1);
+    if (self->pen.row >= self->rows)
+        self->pen.row = self->rows - 1;
+    if (self->pen.column >= self->columns)
+        self->pen.column = self->columns - 1;
     memset(self->parameters, 0, sizeof self->parameters);
     self->parameter_count = self->number = self->ignoring = 0;
     self->mode = TEXT;
 }
 
+static void take_output(nlectl_converter *self, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size;) {
+        if (self->mode == TEXT && bytes[i] >= ' ')
+            i += draw_text(self, bytes + i, size - i);
+        else
+            take(self, bytes[i++]);
+    }
+}
+
+static void copy_plane(nlectl_converter *self, void *frames, size_t frame, enum plane plane)
+{
+    if (!frames)
+        return;
+    size_t rows = self->rows, width = self->shown_columns;
+    uint8_t *to = (uint8_t *) frames + frame * rows * width, *from = plane_of(self, plane);
+    if (width == self->columns)
+        memcpy(to, from, rows * width);
+    else
+        for (size_t row = 0; row < rows; row++)
+            memcpy(to + row * width, from + row * self->columns, width);
+}
+
 static void write_frame(nlectl_converter *self, nlectl_frames *frames, int64_t time, uint8_t key)
 {
-    size_t frame = frames->count++, rows = self->rows, width = self->shown_columns;
-    for (size_t row = 0; row < rows; row++) {
-        const uint32_t *restrict cells = row_at(self, row);
-        uint8_t *restrict chars = frames->tty_chars + (frame * rows + row) * width;
-        int8_t *restrict colors = frames->tty_colors + (frame * rows + row) * width;
-        for (size_t column = 0; column < width; column++) {
-            chars[column] = cells[column];
-            colors[column] = cells[column] >> COLOR_SHIFT;
-        }
+    size_t frame = frames->count++;
+    copy_plane(self, frames->tty_chars, frame, SYMBOLS);
+    copy_plane(self, frames->tty_colors, frame, COLORS);
+    if (frames->tty_cursor) {
+        frames->tty_cursor[2 * frame] = self->pen.row;
+        frames->tty_cursor[2 * frame + 1] = self->pen.column;
     }
-    frames->tty_cursor[2 * frame] = self->pen.row;
-    frames->tty_cursor[2 * frame + 1] = self->pen.column;
-    frames->timestamps[frame] = time;
-    frames->keypresses[frame] = key;
-    frames->scores[frame] = self->score;
+    if (frames->timestamps)
+        frames->timestamps[frame] = time;
+    if (frames->keypresses)
+        frames->keypresses[frame] = key;
+    if (frames->scores)
+        frames->scores[frame] = self->score;
 }
 
 size_t nlectl_convert(nlectl_converter *self, const uint8_t *bytes, const nlectl_record *records,
@@ -322,8 +379,8 @@ size_t nlectl_convert(nlectl_converter *self, const uint8_t *bytes, const nlectl
     for (; taken < count && frames->count < frames->capacity; taken++) {
         const nlectl_record *record = &records[taken];
         const uint8_t *data = bytes + record->start;
-        for (size_t i = 0; record->channel == NLECTL_OUTPUT && i < record->size; i++)
-            take(self, data[i]);
+        if (record->channel == NLECTL_OUTPUT)
+            take_output(self, data, record->size);
         if (is_score(record))
             self->score = read_int32(data);
         if (is_key(record) || !self->has_keys)

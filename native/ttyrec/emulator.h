@@ -5,6 +5,7 @@
 #include "grid.h"
 
 enum { MOST_PARAMETERS = 16, NO_COLOR = -1 };
+enum { COLOR_SHIFT = 24 }; /* a cell holds its colour in its top byte */
 
 struct pen {
     int color, background;
@@ -30,6 +31,27 @@ struct nlectl_emulator {
     enum { UNKNOWN, UTF8, CODE_PAGE } encoding;
     uint8_t partial[4], partial_size;
 };
+
+static inline void blank(uint32_t *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = BLANK;
+}
+
+/* These two move a span of cells by `count`, and blank the cells that come in. */
+static inline void shift_back(uint32_t *cells, size_t size, size_t count)
+{
+    count = least(count, size);
+    memmove(cells, cells + count, (size - count) * sizeof *cells);
+    blank(cells + size - count, count);
+}
+
+static inline void shift_on(uint32_t *cells, size_t size, size_t count)
+{
+    count = least(count, size);
+    memmove(cells + count, cells, (size - count) * sizeof *cells);
+    blank(cells, count);
+}
 
 void reset_emulator(nlectl_emulator *self);
 void grow_to(nlectl_emulator *self, size_t rows, size_t columns);

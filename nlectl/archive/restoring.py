@@ -95,7 +95,7 @@ def _play(game: Game, part: Part, begins: bool) -> None:
     if seeds:
         (game.reset if begins else game.reseed)(Seeds.from_native_fields(seeds))
     native = ffi.from_buffer("uint16_t[]", keys)
-    status = c.nlectl_replay_keys(game.block, native, len(keys) // KEY_SIZE)
+    status = c.nlectl_replay_keys(game.block, native, len(keys) // KEY_SIZE, ffi.NULL)
     if status == c.NLECTL_NOT_RUNNING:
         raise _astray()
     game.raise_for(status)

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from nlectl.batch.crops import Crop, add_crops
 from nlectl.batch.rules import Rules
+from nlectl.batch.step_logs import StepLogs
 from nlectl.batch.structs import record_type
 from nlectl.batch.watches import SlotWatches, Watch, to_native
 from nlectl.engine import observations
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.lock import Lock
-from nlectl.engine.reproducer import TaskInfo
 from nlectl.engine.settings import Settings
 from nlectl.engine.snapshot import Snapshot
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.errors import GameCrashed, StateError
 from nlectl.loader import library
 from nlectl.tasks import Goal
@@ -28,6 +29,13 @@ Commands = NDArray[np.int32]
 
 
 _native_rules = lru_cache(maxsize=64)(Rules.to_native)  # so that slots share their cache lines
+
+
+def step_commands(keys: Sequence[int]) -> list[int]:
+    """Each action's. One that has an earlier one's key carries its index, for recordings."""
+    firsts = {key: index for index, key in reversed(list(enumerate(keys)))}
+    flag = library().c.NLECTL_INDEXED
+    return [key if firsts[key] == i else flag | i << 8 | key for i, key in enumerate(keys)]
 
 
 class SlotState(NamedTuple):
@@ -39,7 +47,7 @@ class SlotState(NamedTuple):
 class GameBatch:
     """Slot `i` plays `games[i]`, and writes row `i` of `arrays`, `outcomes` and `places`.
 
-    A command is a key, which is one step; `SKIP`; or what `prepare_episode` returned.
+    A command is a step, which is a key or from `step_commands`; `SKIP`; or `prepare_episode`'s.
     """
 
     def __init__(
@@ -59,6 +67,7 @@ class GameBatch:
         self.SOME_ENDED, self.SOME_FAILED = c.NLECTL_SOME_ENDED, c.NLECTL_SOME_FAILED
         #: What records call the task.
         self.task_id = ""
+        self.step_logs: StepLogs | None = None
         self._rules, self._native_rules = rules, [None] * count  # held for the slots
         self._slots = ffi.new("nlectl_slot[]", count)
         whole = observations.allocate(keys, count)
@@ -175,10 +184,16 @@ class GameBatch:
         byte = self._ffi.from_buffer("uint8_t[]", state)
         return bool(self._c.nlectl_has_occurred(self._slots + index, native, key, byte))
 
+    def log_steps(self, action_set: bytes) -> None:
+        """From here on, `task_info` has each step's reward."""
+        self.step_logs = self.step_logs or StepLogs(self._slots, action_set)
+
     def task_info(self, index: int) -> TaskInfo:
         slot, game = self._slots[index], self.games[index]
-        status = slot.outcome.end_status
-        return TaskInfo(self.task_id, slot.progress.steps, status, game.death if status else None)
+        status, steps = slot.outcome.end_status, slot.progress.steps
+        log = self.step_logs.read(index) if self.step_logs and not slot.is_unsettled else None
+        truncated = self._c.nlectl_is_truncated(self._slots + index)
+        return TaskInfo(self.task_id, steps, status, game.death if status else None, truncated, log)
 
     def snapshot(self, index: int) -> SlotState:
         game, slot, buffer = self.games[index], self._slots[index], self._ffi.buffer
@@ -197,6 +212,8 @@ class GameBatch:
             game.use_settings(state.game.settings)
             game.restore(state.game)
             self._c.nlectl_update_views(self._slots + index)
+        if self.step_logs:
+            self.step_logs.clear(index)
         self._ffi.buffer(self._ffi.addressof(slot, "progress"))[:] = state.progress
         self._ffi.buffer(slot.outcome)[:] = state.outcome
         slot.outcome.messages_size = 0

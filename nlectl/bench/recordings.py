@@ -15,26 +15,26 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from nlectl.actions import TASK_ACTIONS
+from nlectl.actions import TASK_ACTIONS, CompassDirection
 from nlectl.bench.engines import Engine, Keys
 from nlectl.bench.speed import WORKLOADS, Round, Size, Workload
 from nlectl.recordings import iter_arrays
+from nlectl.recordings.flusher import flush_all
 from nlectl.recordings.reader import Reader
-from nlectl.recordings.recorder import flush_all
 from nlectl.recordings.timeline import END, Timeline
 
 _ID = "nlectl/NetHackScore-v0"
 _FRAMES_AT_ONCE = 256
 
 
-def _recording(workload: Workload, engine: Engine, size: Size) -> Round:
+def _recording(workload: Workload, how: dict[str, Any], engine: Engine, size: Size) -> Round:
     cleanup = ExitStack()  # so that the environments are closed before their folder goes
     folder = tempfile.mkdtemp(prefix="nlectl-bench-")
     cleanup.callback(shutil.rmtree, folder)
 
     def started(make: Callable[..., Any], keys: Keys, *count: int) -> Any:
         observed = {"observation_keys": keys} if keys else {}
-        env = make(_ID, *count, save_ttyrec_every=1, savedir=folder, **observed)
+        env = make(_ID, *count, savedir=folder, **how, **observed)
         cleanup.callback(env.close)
         env.reset(seed=0)
         return env
@@ -51,6 +51,27 @@ def _recording(workload: Workload, engine: Engine, size: Size) -> Round:
         return count
 
     weakref.finalize(run, cleanup.close)
+    return run
+
+
+def _short_episodes(save_keys: bool, _engine: Engine, size: Size) -> Round:
+    folder = tempfile.mkdtemp(prefix="nlectl-bench-")
+    arguments: dict[str, Any] = {"num_threads": 1, "save_keys": save_keys, "savedir": folder}
+    envs = gymnasium.make_vec("nlectl/MiniHack-Room-5x5-v0", size.level_envs, **arguments)
+    envs.reset(seed=0)
+    rng, shape = np.random.default_rng(0), (size.of(1000), envs.num_envs)
+
+    def run() -> int:
+        for actions in rng.integers(len(CompassDirection), size=shape):
+            envs.step(actions)
+        flush_all()
+        return shape[0] * shape[1]
+
+    def close() -> None:
+        envs.close()
+        shutil.rmtree(folder)
+
+    weakref.finalize(run, close)
     return run
 
 
@@ -104,15 +125,27 @@ def _nle_frames(path: Path) -> int:
 RECORDING_WORKLOADS = (
     *(
         Workload(
-            f"record-{plain.name}",
-            f"{plain.title}: recorded vs not",
+            f"{kind}-{plain.name}",
+            f"{plain.title}: {title} vs not",
             plain.unit,
-            partial(_recording, plain),
+            partial(_recording, plain, how),
             baseline=plain,
             clock=time.process_time,  # a recorder has a thread of its own
         )
+        for kind, title, how, names in (
+            ("record", "recorded", {"save_ttyrec_every": 1}, ("", "-default")),
+            ("keys", "keys saved", {"save_keys": True}, ("",)),
+        )
         for plain in WORKLOADS
-        if plain.name in ("env", "env-default", "vector", "vector-default")
+        if plain.name in (start + end for start in ("env", "vector") for end in names)
+    ),
+    Workload(
+        "keys-short",
+        "{level_envs} envs of Room-5x5: keys saved vs not",
+        "steps",
+        partial(_short_episodes, True),
+        baseline=Workload("short", "", "steps", partial(_short_episodes, False)),
+        clock=time.process_time,
     ),
     Workload("read", "Recordings to arrays", "frames", _reading),
     Workload(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from nlectl.bench.archive import ARCHIVE, Search
+from nlectl.bench.datasets import DATASET_FOOTPRINTS, DATASET_WORKLOADS
 from nlectl.bench.engines import Engine, installed_engines
 from nlectl.bench.levels import LEVEL_WORKLOADS
 from nlectl.bench.memory import FOOTPRINTS, Footprint
@@ -26,8 +27,9 @@ MEASUREMENTS: dict[str, Workload | Footprint | Search | Group] = {
         for workload in (*WORKLOADS, STRESS, *SCALING_WORKLOADS, *RECORDING_WORKLOADS)
     },
     **{workload.name: workload for workload in (*LEVEL_WORKLOADS, *PROGRAM_WORKLOADS)},
+    **{workload.name: workload for workload in DATASET_WORKLOADS},
     **{group.name: group for group in GROUPS},
-    **{footprint.name: footprint for footprint in FOOTPRINTS},
+    **{footprint.name: footprint for footprint in (*FOOTPRINTS, *DATASET_FOOTPRINTS)},
     ARCHIVE.name: ARCHIVE,
 }
 _MEMBERS = {member.name: member for group in GROUPS for member in group.members}

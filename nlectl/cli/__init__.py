@@ -9,6 +9,7 @@ import nlectl
 from nlectl.cli import (
     bench,
     build,
+    dataset,
     env_report,
     envs,
     play,
@@ -36,6 +37,7 @@ app.command("env-report")(env_report.command)
 app.command("envs")(envs.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("dataset")(dataset.command)
 app.command("run", context_settings=run.CONTEXT)(run.command)
 app.command("train", context_settings=eval_.CONTEXT)(train.command)
 app.command("eval", context_settings=eval_.CONTEXT)(eval_.command)

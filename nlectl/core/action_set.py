@@ -64,7 +64,6 @@ class ActionSet:
         self.members: tuple[int, ...] = tuple(members)
         self.names = tuple(map(key_name, members))
         self.keys = [int(member) for member in members]
-        self.key_array = np.array(self.keys, np.int32)
 
     def index(self, action: Any) -> int:
         """From an index, or from a name, character or enum member that is in this set."""

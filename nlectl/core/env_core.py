@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nlectl.batch.game_batch import Commands, GameBatch
+from nlectl.batch.game_batch import Commands, GameBatch, step_commands
 from nlectl.batch.output_buffers import OutputBuffers
 from nlectl.core import rendering
 from nlectl.core.action_set import ActionSet
@@ -25,6 +26,7 @@ from nlectl.engine.settings import Settings, check_settings
 from nlectl.errors import GameCrashed, LevelError, SettingsError, StateError
 from nlectl.portable.navigation.teleport import LevelAbsent
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, make_savedir
+from nlectl.recordings.key_log import KeyLog
 from nlectl.recordings.recorder import Recorder
 
 Observation = dict[str, Any]
@@ -57,6 +59,8 @@ class EnvCore:
         self.character = settings.character
         self.task, self.is_vector, self.threads = task, count is not None, threads
         self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
+        self._commands = step_commands(self.actions.keys)
+        self._command_array = np.array(self._commands, np.int32)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
         seeds = self._arguments.pop("seeds")
         starts, weights = map(self._arguments.pop, ("starts", "start_weights"))
@@ -91,9 +95,14 @@ class EnvCore:
         self._views = shown if self.is_vector else {key: rows[0] for key, rows in shown.items()}
         self._outputs = OutputBuffers(self._views if is_copied else {}, count or 1)
         self.recorder: Recorder | None = None
-        self.savedir = str(make_savedir(arguments["savedir"])) if every else None
-        if self.savedir:
+        self._key_log: KeyLog | None = None
+        saves_keys = arguments.get("save_keys")
+        self.savedir = str(make_savedir(arguments["savedir"])) if every or saves_keys else None
+        if self.savedir and every:
             self.record(NumberedFiles(self.savedir, every))
+        if self.savedir and saves_keys:
+            batch.log_steps(bytes(self.actions.keys))
+            self._key_log = KeyLog(self.savedir, batch, self.recorder)
 
     @cached_property
     def batch(self) -> GameBatch:
@@ -105,17 +114,20 @@ class EnvCore:
         raise StateError("the environment is closed")
 
     def close(self) -> None:
-        with self.lock:
+        with self.lock, ExitStack() as writers:
+            for writer in (self.recorder, self._key_log):  # the second reads its games first
+                if writer:
+                    writers.callback(writer.close)
+            self._key_log = None
             for name in ("batch", "chooser", "_step"):
                 vars(self).pop(name, None)
             self._views, self._outputs = {}, OutputBuffers({}, 1)
             self.task.close()
-            if self.recorder:
-                self.recorder.close()
 
     def record(self, names: FileNames) -> Recorder:
         """Record each game from its next reset."""
         with self.lock:
+            self.batch.log_steps(bytes(self.actions.keys))
             self.recorder = Recorder(self.batch.games, names, self.batch.task_info)
             return self.recorder
 
@@ -171,6 +183,7 @@ class EnvCore:
     ) -> Crashes:
         commands = np.full(len(self.batch.games), self.batch.SKIP, np.int32)
         choose = self.chooser.choose_late if ends_step else self.chooser.choose
+        self._leave(indices)
         choose(indices, commands, options)
         self._not_begun.difference_update(indices)
         crashes = self._play(commands, indices)
@@ -179,7 +192,7 @@ class EnvCore:
 
     def step(self, actions: NDArray[np.intp], autoreset: bool) -> tuple[Observation, Crashes]:
         """With `autoreset`, a game whose episode has ended is reset and takes no action."""
-        outcomes, commands = self.batch.outcomes, self.actions.key_array.take(actions)
+        outcomes, commands = self.batch.outcomes, self._command_array.take(actions)
         if self._not_begun:
             raise StateError("the episodes have not all begun", "Reset them.")
         if error := self.chooser.bad_level:
@@ -192,6 +205,7 @@ class EnvCore:
                 hint = 'Reset them with options={"reset_mask": mask}.'
                 raise StateError(f"the episodes {ended} are over", hint)
             if ended:
+                self._leave(ended)
                 self.chooser.choose(ended, commands)
         outputs = self._outputs.native
         if self.task.has_hooks:
@@ -205,7 +219,7 @@ class EnvCore:
 
     def step_one(self, action: int) -> tuple[Observation, Reproducer | None]:
         """As `step`, for a plain environment, where numpy would take longer than the game."""
-        batch, key, reproducer = self.batch, self.actions.keys[action], None
+        batch, key, reproducer = self.batch, self._commands[action], None
         outputs = self._outputs.native
         if self.task.has_hooks:
             self._step.actions[0] = action
@@ -288,6 +302,11 @@ class EnvCore:
             numbers = self.batch.outcomes["start"].astype(np.int64)
             self.labels = {**self.labels, "start": np.maximum(numbers, 0) - 1}
 
+    def _leave(self, indices: Iterable[int]) -> None:
+        """These games' episodes go no further."""
+        if self._key_log:
+            self._key_log.add(indices)
+
     def _check_recorder(self) -> None:
         """Call it once the statuses are final, as a recording says how its episode ended."""
         if self.recorder:
@@ -301,6 +320,7 @@ class EnvCore:
         return {
             **self.reproducer(index),
             "end_status": StepStatus.ABORTED.value,
+            "truncated": True,
             "kind": crash.kind,
         }
 
@@ -347,6 +367,7 @@ class EnvCore:
             elif batch.games[index].has_begun:
                 raise StateError("the snapshot was taken before the first reset")
             self.task.check_state(index, snapshot.memory)
+        self._leave(snapshots)
         self._may_have_ended = True
         for index, snapshot in snapshots.items():
             self.chooser.prepare_restore(index, snapshot.has_start)

@@ -9,8 +9,8 @@ from nlectl.batch.game_batch import SlotState
 from nlectl.batch.structs import from_fields, record_type, to_fields
 from nlectl.core.seeding import SeedStream
 from nlectl.engine.history import Seeds
-from nlectl.engine.reproducer import TaskInfo
 from nlectl.engine.snapshot import Snapshot
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.migrations import env_snapshot_fields
 from nlectl.pickling import pickled_from, seal
 

@@ -9,13 +9,14 @@ from nlectl.actions import key_bytes
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
 from nlectl.engine import observations
 from nlectl.engine.block import Block, check_accepted, refusal
+from nlectl.engine.checksum import astray
 from nlectl.engine.controls import GameControls
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.lock import Lock, busy
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
+from nlectl.engine.playback import Playback
 from nlectl.engine.reproducer import (
     Reproducer,
-    TaskInfo,
     history_from_json,
     load_reproducer,
     observations_from_json,
@@ -31,9 +32,9 @@ from nlectl.engine.settings import (
 )
 from nlectl.engine.snapshot import Snapshot
 from nlectl.engine.start import Start
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.errors import (
     ActionError,
-    FormatError,
     GameCrashed,
     LevelError,
     SettingsError,
@@ -241,27 +242,10 @@ class Game:
             crashes = suppress(GameCrashed) if state else nullcontext()  # which has no checksum
             with crashes:
                 self.reset(history.seeds)
-                self._play_keys(history)
-            if state and state != self._c.nlectl_checksum(self.block):
-                raise FormatError(
-                    "the stored keys did not lead to the game that was stored",
-                    'Please report this. To open a reproducer all the same, delete its "checksum".',
-                )
+                Playback(self, history).play()
+            if state and state != self.checksum:
+                raise astray()
             return self.observation
-
-    def _play_keys(self, history: History) -> None:
-        """Keys after the game's end are left out."""
-        mask, start = history.action_mask.ljust(len(history.keys), b"\0"), 0
-        for end, seeds in (*history.reseeds, (len(history.keys), None)):
-            for key, is_action in zip(history.keys[start:end], mask[start:end], strict=True):
-                if self.done:
-                    return
-                step = self._c.nlectl_step_action if is_action else self._step
-                if status := step(self.block, key):
-                    self.raise_for(status)
-            if seeds and not self.done:
-                self.reseed(seeds)
-            start = end
 
     @property
     def done(self) -> bool:
@@ -293,13 +277,18 @@ class Game:
         with self._ffi.gc(newest[0], self._c.nlectl_release_history) as held:
             return read_history(held) if held else None
 
+    @property
+    def checksum(self) -> int:
+        """Of the game's state. It is 0 for one that has not begun or has crashed."""
+        return int(self._c.nlectl_checksum(self.block))
+
     def reproducer(self, task: TaskInfo | None = None) -> Reproducer:
         """The game so far, as a dict that is ready for JSON."""
         with self.engine_lock:
             history = self.history
             if not history:
                 raise self._not_running()
-            return to_json(self.settings, history, self._c.nlectl_checksum(self.block), task)
+            return to_json(self.settings, history, self.checksum, task)
 
     def snapshot(self) -> Snapshot:
         image = self._ffi.new("nlectl_snapshot **")
@@ -331,7 +320,7 @@ class Game:
                 if recorder.is_recording or not snapshot.jump(self):
                     history = snapshot.history
                     self.raise_for(self._c.nlectl_reset(self.block, history.seeds.to_native()))
-                    self._play_keys(history)
+                    Playback(self, history).play()
                     if not recorder.is_recording:
                         snapshot.image = self.snapshot().image
             self.reseed(seeds)

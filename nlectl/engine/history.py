@@ -79,9 +79,14 @@ class History:
     def actions(self) -> bytes:
         return bytes(itertools.compress(self.keys, self.action_mask))
 
-    def parts(self) -> list[Part]:
+    def marked_keys(self) -> bytearray:
+        """As the library holds them."""
         marked = bytearray(KEY_SIZE * len(self.keys))
         marked[::2], marked[1::2] = self.keys, self.action_mask.ljust(len(self.keys), b"\0")
+        return marked
+
+    def parts(self) -> list[Part]:
+        marked = self.marked_keys()
         seedings = ((0, self.seeds), *self.reseeds)
         ends = [*(at for at, _ in self.reseeds), len(self.keys)]
         return [

@@ -7,7 +7,6 @@ import base64
 import dataclasses
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from nlectl.engine.history import History, Seeds
 from nlectl.engine.observations import layouts
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.engine.start import Start
+from nlectl.engine.task_fields import TaskInfo, task_fields
 from nlectl.errors import FormatError, SettingsError
 from nlectl.files import read_limited, write_atomically
 from nlectl.loader import library
@@ -58,16 +58,6 @@ _TYPE_NAMES = {
 _ALWAYS_WRITTEN = ("character", "wizard")
 
 
-@dataclasses.dataclass(frozen=True)
-class TaskInfo:
-    """What a record says of an episode that was played in a task."""
-
-    id: str
-    steps: int
-    end_status: int
-    death: str | None
-
-
 def to_json(
     settings: Settings, history: History | None, state: int = 0, task: TaskInfo | None = None
 ) -> Reproducer:
@@ -75,7 +65,7 @@ def to_json(
     document = _game_fields(settings, history)
     if history and state:
         document["checksum"] = checksum_field(document, state)
-    return {**document, **_task_fields(history, task)} if history and task else document
+    return {**document, **task_fields(history, task)} if history and task else document
 
 
 def state_from_json(document: Mapping[str, Any], settings: Settings, history: History) -> int:
@@ -98,10 +88,15 @@ def _game_fields(settings: Settings, history: History | None) -> Reproducer:
     if settings.start:
         document |= {"format": START_FORMAT, "start": _start_to_json(settings.start)}
     if history:
-        document["keys"] = history.keys.hex()
-        if history.reseeds:
-            document["reseeds"] = list(map(_reseed_to_json, history.reseeds))
+        document |= history_fields(history)
     return document
+
+
+def history_fields(history: History) -> Reproducer:
+    fields: Reproducer = {"seed": _seeds_to_json(history.seeds), "keys": history.keys.hex()}
+    if history.reseeds:
+        fields["reseeds"] = list(map(_reseed_to_json, history.reseeds))
+    return fields
 
 
 def library_fields() -> Reproducer:
@@ -137,19 +132,6 @@ def _start_from_json(fields: dict[str, Any]) -> Start:
 
 def _reseed_to_json(reseed: tuple[int, Seeds]) -> dict[str, Any]:
     return {"at": reseed[0], "seed": _seeds_to_json(reseed[1])}
-
-
-def _task_fields(history: History, task: TaskInfo) -> Reproducer:
-    fields: Reproducer = {"task": task.id, "end_status": task.end_status}
-    if task.death:
-        fields["death"] = task.death
-    # An episode that was restored from a snapshot of format 1 does not know its earlier actions.
-    # One that began at a snapshot has that game's actions before its own.
-    if (earlier := len(actions := history.actions) - task.steps) >= 0:
-        mask = history.action_mask.replace(b"\1", b"\0", earlier).ljust(len(history.keys), b"\0")
-        fields["actions"] = actions[earlier:].hex()
-        fields["automatic_keys"] = [key.start() for key in re.finditer(b"\0", mask)]
-    return fields
 
 
 def encode(reproducer: Mapping[str, Any]) -> bytes:

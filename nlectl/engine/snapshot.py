@@ -7,13 +7,13 @@ from typing import Any
 from nlectl.engine.history import History, read_history
 from nlectl.engine.reproducer import (
     Reproducer,
-    TaskInfo,
     marked_history_from_json,
     settings_from_json,
     state_from_json,
     to_json,
 )
 from nlectl.engine.settings import Settings
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.loader import library
 from nlectl.migrations import game_fields
 from nlectl.pickling import pickled_from, seal

@@ -80,6 +80,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
         copy: bool = True,
+        save_keys: bool = False,
         wizkit: Iterable[str] = (),
         player_name: str | None = None,
         data_files: DataFiles | None = None,
@@ -202,7 +203,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
         """At a reset, and at the first step after a restore or a change of the goal."""
         core, self._seeks_limit = self.nlectl_core, False
         goal = core.task.goal(0)
-        if (goal.failure_reward or goal.first_void_step) and (limit := enclosing_step_limit(self)):
+        matters = goal.failure_reward or goal.first_void_step or core.batch.step_logs
+        if matters and (limit := enclosing_step_limit(self)):
             core.batch.set_wrapper_step_limit(0, limit)
 
     def _refuse_member(self) -> None:

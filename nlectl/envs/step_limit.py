@@ -1,4 +1,4 @@
-"""Finds the step limit that is wrapped around an environment, for `reward_lose`."""
+"""Finds the step limit that is wrapped around an environment, for `reward_lose` and recordings."""
 
 import inspect
 from typing import Any

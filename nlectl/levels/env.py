@@ -80,6 +80,7 @@ class MiniHack(GameView):
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
         copy: bool = True,
+        save_keys: bool = False,
         wizkit: Iterable[str] = (),
         player_name: str | None = None,
         data_files: DataFiles | None = None,

@@ -1,10 +1,8 @@
 """Decompresses bzip2, gzip and xz data, up to the point where it is cut off or damaged."""
 
-import bz2
 import lzma
 import re
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +10,13 @@ from pathlib import Path
 from typing import Protocol
 
 from nlectl.errors import RecordingError
+from nlectl.recordings.bzip2 import Bzip2Decompressor
 
 MAGIC_SIZE = 10
 XZ_MEMORY_LIMIT = 1 << 28
 
 #: The most input for one call. After an error, this much is decompressed a byte at a time.
 _SLICE_SIZE = 1 << 15
-#: A bzip2 block has 900,000 bytes, and each five of them can stand for a run of 259.
-_LARGEST_BZIP2_BLOCK = 900_000 // 5 * 259
 _MOST_FINAL_ZEROS = 64
 _ERRORS = (OSError, zlib.error, lzma.LZMAError)
 
@@ -53,7 +50,7 @@ class Compression:
     magic: bytes
     suffixes: tuple[str, ...]
     start: Callable[[], _Decompressor]
-    #: Whether blocks are small enough to be held back until their checksums have passed.
+    #: Whether it gives only what has passed a checksum, and all of that before any error.
     checks_blocks: bool = False
 
 
@@ -62,7 +59,7 @@ _COMPRESSIONS = (
         "bzip2",
         rb"BZh[1-9](1AY|\x17rE|.{0,2}\0*$)|B(Zh?)?\0*$",
         (".bz2", ".bzip2"),
-        bz2.BZ2Decompressor,
+        Bzip2Decompressor,
         checks_blocks=True,
     ),
     Compression(
@@ -159,7 +156,10 @@ class Expander:
                     self._given += len(output)
                     yield output
             except _ERRORS as error:
-                yield from self._salvage(data)
+                if self._compression.checks_blocks:
+                    self._taken = end - len(self._stream.unused_data)
+                else:
+                    yield from self._salvage(data)
                 raise Damage(
                     f"its {self._compression.name} data is damaged "
                     f"at or before byte {self._taken:,} ({error})"
@@ -171,21 +171,10 @@ class Expander:
         self._taken = end
 
     def _outputs(self, stream: _Decompressor, data: bytes) -> Iterator[bytes]:
-        """All that `data` completes.
-
-        bzip2 gives a block's bytes before it checks them. They are known to be good once it has no
-        more to give, or has given more than a block can hold since.
-        """
-        held: deque[bytes] = deque()
-        held_size, most = 0, _LARGEST_BZIP2_BLOCK * self._compression.checks_blocks
+        """All that `data` completes."""
         while not stream.eof and (output := stream.decompress(data, max_length=self._piece_size)):
-            held.append(output)
-            held_size += len(output)
-            while held and held_size - len(held[0]) >= most:
-                held_size -= len(held[0])
-                yield held.popleft()
+            yield output
             data = getattr(stream, "unconsumed_tail", b"")
-        yield from held
 
     def _salvage(self, data: bytes) -> Iterator[bytes]:
         """What `data` gives before its error, at which `_taken` is left.

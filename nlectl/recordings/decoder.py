@@ -62,6 +62,18 @@ def _owned(pointer: Any, destroy: Any) -> Any:
     return library().ffi.gc(pointer, destroy)
 
 
+def frame_layouts(rows: int, columns: int) -> dict[str, tuple[tuple[int, ...], str]]:
+    """The shape of one frame in each of nle's arrays, and its type."""
+    return {
+        "tty_chars": ((rows, columns), "uint8"),
+        "tty_colors": ((rows, columns), "int8"),
+        "tty_cursor": ((2,), "int16"),
+        "timestamps": ((), "int64"),
+        "keypresses": ((), "uint8"),
+        "scores": ((), "int32"),
+    }
+
+
 class Converter:
     """Fills arrays as nle's converter does."""
 
@@ -69,15 +81,7 @@ class Converter:
         c = library().c
         created = c.nlectl_create_converter(rows, columns, has_keys)
         self._native = _owned(created, c.nlectl_destroy_converter)
-        #: The shape of one frame in each array, and its type.
-        self.layouts: dict[str, tuple[tuple[int, ...], str]] = {
-            "tty_chars": ((rows, columns), "uint8"),
-            "tty_colors": ((rows, columns), "int8"),
-            "tty_cursor": ((2,), "int16"),
-            "timestamps": ((), "int64"),
-            "keypresses": ((), "uint8"),
-            "scores": ((), "int32"),
-        }
+        self.layouts = frame_layouts(rows, columns)
         self._arrays: Arrays = {}
         self._frames = library().ffi.new("nlectl_frames *")
 
@@ -87,14 +91,17 @@ class Converter:
         self.fill({key: np.empty((capacity, *shape), dtype) for key, (shape, dtype) in layouts})
 
     def fill(self, arrays: Arrays) -> None:
-        """Start on the caller's C-contiguous arrays, one for each key of `layouts`."""
-        capacity, from_buffer = len(arrays["tty_chars"]), library().ffi.from_buffer
+        """Start on the caller's C-contiguous arrays. Any key of `layouts` may be left out."""
+        capacity, ffi = len(next(iter(arrays.values()))), library().ffi
         self._frames.count = self._frames.capacity = 0
+        self._arrays = {key: arrays[key] for key in self.layouts if key in arrays}
         for key, (shape, dtype) in self.layouts.items():
-            self._arrays[key] = array = arrays[key]
-            if array.shape != (capacity, *shape) or array.dtype != dtype:
-                raise ValueError(f"{key} must be {dtype}, of shape {(capacity, *shape)}")
-            setattr(self._frames, key, from_buffer(f"{dtype}_t[]", array, require_writable=True))
+            pointer = ffi.NULL
+            if (array := arrays.get(key)) is not None:
+                if array.shape != (capacity, *shape) or array.dtype != dtype:
+                    raise ValueError(f"{key} must be {dtype}, of shape {(capacity, *shape)}")
+                pointer = ffi.from_buffer(f"{dtype}_t[]", array, require_writable=True)
+            setattr(self._frames, key, pointer)
         self._frames.capacity = capacity
 
     def convert(self, batch: Batch, first: int) -> int:

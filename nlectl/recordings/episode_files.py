@@ -50,8 +50,13 @@ class NumberedFiles:
 def files_beside(ttyrec: Path) -> EpisodeFiles:
     """For one episode that has a name of its own."""
     ttyrec = make_savedir(ttyrec.parent) / ttyrec.name
+    reproducer = reproducer_beside(ttyrec)
+    return EpisodeFiles(ttyrec, reproducer, reproducer.with_suffix(".xlogfile"))
+
+
+def reproducer_beside(ttyrec: Path) -> Path:
     stem = re.sub(r"(\.ttyrec\d?)?(\.bz2)?$", "", str(ttyrec), count=1, flags=re.IGNORECASE)
-    return EpisodeFiles(ttyrec, Path(f"{stem}.json"), Path(f"{stem}.xlogfile"))
+    return Path(f"{stem}.json")
 
 
 def make_savedir(folder: str | os.PathLike[str] | None) -> Path:

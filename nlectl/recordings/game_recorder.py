@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from nlectl.engine.game import Game
 from nlectl.engine.history import History, HistoryBuilder
 from nlectl.engine.lock import busy
-from nlectl.engine.reproducer import TaskInfo, encode_around_keys, encode_reseeds, to_json
+from nlectl.engine.reproducer import encode_around_keys, encode_reseeds, to_json
 from nlectl.engine.settings import Settings
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.errors import RecordingError, StateError
 from nlectl.loader import library
 from nlectl.recordings.episode_files import EpisodeFiles, Extent, GrowingFile, append_whole
@@ -128,6 +129,7 @@ class GameRecorder:
         self._files: EpisodeFiles | None = None  # of the episode that has not been finished
         self._recording: _Recording | None = None
         self._ending: tuple[int, TaskInfo | None] | None = None  # once `finish` has begun
+        self.has_reproducer = False
         #: A write that failed, for `Recorder.check` to raise.
         self.error: RecordingError | None = None
         game.episode_recorder = self
@@ -160,6 +162,7 @@ class GameRecorder:
             self._game.raise_for(self._c.nlectl_prepare_recording(self._native, bool(files.ttyrec)))
             settings, self._ending = self._game.settings, None
             self._recording = _Recording(files.ttyrec, files, settings) if files.ttyrec else None
+            self.has_reproducer = bool(files.reproducer)
             self._files, self._episode_count = files, self._episode_count + 1
 
     def write(self, least_age: float | None = None) -> None:
@@ -226,6 +229,7 @@ class GameRecorder:
         if self._recording:
             self._recording.abandon(in_child=True)
         self._files = self._recording = None
+        self.has_reproducer = False
         self._c.nlectl_forget_parent(self._native)
 
     @contextmanager

@@ -1,21 +1,16 @@
 """Records the episodes of some games."""
 
-import os
-import threading
-import time
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from nlectl.engine.game import Game
-from nlectl.engine.reproducer import TaskInfo
+from nlectl.engine.task_fields import TaskInfo
 from nlectl.errors import RecordingError
 from nlectl.recordings.episode_files import FileNames
+from nlectl.recordings.flusher import watch
 from nlectl.recordings.game_recorder import Flags, GameRecorder
-
-#: The longest that a record stays in memory alone is about twice this, in seconds.
-FLUSH_INTERVAL = 0.4
 
 
 class Recorder:
@@ -37,12 +32,16 @@ class Recorder:
             for index, game in enumerate(games)
         ]
         self._close = weakref.finalize(self, _close, self._games)
-        _flusher.watch(self)
+        watch(self)
 
     @property
     def first_file(self) -> Path | None:
         """The recording of the first game's first episode."""
         return self._names(0, 0).ttyrec
+
+    def has_reproducer(self, index: int) -> bool:
+        """Whether that game's latest episode has a file with its keys."""
+        return self._games[index].has_reproducer
 
     def check(self) -> None:
         """Write what should not wait, and raise if a write has failed."""
@@ -77,11 +76,6 @@ class Recorder:
         self._close()
 
 
-def flush_all() -> None:
-    """Write out every recording of this process, up to now."""
-    _flusher.flush(0)
-
-
 def _close(games: list[GameRecorder]) -> None:
     for game in games:
         game.close()
@@ -94,53 +88,3 @@ def _raise_error(games: list[GameRecorder]) -> None:
         game.error = None
     if errors:
         raise errors[0]
-
-
-class _Flusher:
-    """A thread that writes what slow or idle games have played, in case the process is killed."""
-
-    def __init__(self) -> None:
-        self._recorders: weakref.WeakSet[Recorder] = weakref.WeakSet()
-        self._lock = threading.RLock()
-        self._is_running = False
-        os.register_at_fork(
-            before=self._lock.acquire,
-            after_in_parent=self._lock.release,
-            after_in_child=self._start_in_child,
-        )
-
-    def watch(self, recorder: Recorder) -> None:
-        with self._lock:
-            self._recorders.add(recorder)
-            if not self._is_running:
-                self._is_running = True
-                threading.Thread(target=self._run, name="nlectl-recorder", daemon=True).start()
-
-    def flush(self, least_age: float) -> bool:
-        """Returns whether any recorder is open."""
-        with self._lock:
-            recorders = self._open_recorders()
-            for recorder in recorders:
-                recorder.flush(least_age)
-            return bool(recorders)
-
-    def _open_recorders(self) -> list[Recorder]:
-        return [recorder for recorder in self._recorders if recorder.is_open]
-
-    def _run(self) -> None:
-        while True:
-            time.sleep(FLUSH_INTERVAL)
-            with self._lock:
-                if not self.flush(FLUSH_INTERVAL):
-                    self._is_running = False
-                    return
-
-    def _start_in_child(self) -> None:
-        self._lock.release()
-        self._is_running = False
-        for recorder in self._open_recorders():
-            recorder.leave_to_parent()
-            self.watch(recorder)
-
-
-_flusher = _Flusher()

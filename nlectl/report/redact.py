@@ -142,16 +142,17 @@ def _reproducer(text: PublicText) -> Shape:
     seed = _each("core disp lgen", number)
     return {
         **_each("format wizard spawn_monsters stack_size strict hang_budget", number),
-        **_each("automatic_keys end_status game_over", number),
+        **_each("automatic_keys end_status truncated game_over", number),
+        **_each("reward_values early_keys action_indices", number),
         **_each("options rc wizkit player_name", text.setting),
-        **_each("keys actions", _matching("[0-9a-fA-F ]*")),
+        **_each("keys actions action_set rewards", _matching("[0-9a-fA-F ]*")),
         "library": _SOURCE_ID,
         "start": {"level": text.argument, "items": text.setting, "experience_level": number},
         "seed": seed,
         "reseeds": {"at": number, "seed": seed},
         "character": _matching("[A-Za-z@]{0,12}([- ][A-Za-z@]{1,12}){0,3}"),
         "data_files": _Table(text.source_file, _matching("[A-Za-z0-9+/]*=*")),
-        "checksum": _matching("[0-9a-f]{16}-[0-9a-f]{16}"),
+        "checksum": _matching("([0-9a-f]{16})?-[0-9a-f]{16}"),
         "kind": _matching(
             "fault|panic|hang|impossible|stack-overflow|leak|nondeterminism|missed|divergence"
         ),

@@ -19,7 +19,7 @@ from nlectl import FormatError, NlectlError
 from nlectl.agent import run_files, runs, signals, training
 from nlectl.agent.checkpoint import Checkpoint
 from nlectl.agent.settings import Settings
-from nlectl.recordings.recorder import flush_all
+from nlectl.recordings.flusher import flush_all
 
 TINY = Settings(
     embedding_size=2,

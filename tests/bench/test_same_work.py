@@ -31,6 +31,9 @@ SAME_GAMES = {
     "record-env-default": (0.01, "step", 1),
     "record-vector": (10, "step", 1),
     "record-vector-default": (0.5, "step", 1),
+    "keys-env": (0.1, "step", 1),
+    "keys-vector": (0.5, "step", 1),
+    "keys-short": (0.1, "step", 1),
     "level": (0.025, "step", 1),
     "level-event": (0.125, "step", 1),
     "level-resets": (0.02, "reset", 1),
@@ -38,9 +41,11 @@ SAME_GAMES = {
 }
 WITH_AN_ENDING = ("game", "env", "vector", "record-env", "record-vector", "level", "level-event")
 BATCHES = [name for name in MEASUREMENTS if name.removeprefix("batch-").isdigit()]
+DATASETS = ["dataset", "dataset-nle", "dataset-keys", "dataset-open"]
 SCALES = {
     **{name: scale for name, (scale, *_) in SAME_GAMES.items()},
     **dict.fromkeys([*BATCHES[:3], "snapshots", "read", "seek"], 0.01),
+    **dict.fromkeys(DATASETS, 0.002),
     **dict.fromkeys(["level-list", "level-update", "level-new"], 0.01),
 }
 
@@ -48,7 +53,9 @@ SCALES = {
 @pytest.fixture(scope="module")
 def sides():
     def call(name):
-        is_vector = any(word in name for word in ("vector", "views", "threads", "batch", "new"))
+        is_vector = any(
+            word in name for word in ("vector", "views", "threads", "batch", "new", "short")
+        )
         return {"name": name, "scale": SCALES[name], "is_vector": is_vector}
 
     return dict(zip(SCALES, on_nle("both_sides", [*map(call, SCALES)], "bench_side"), strict=True))
@@ -102,6 +109,12 @@ def test_a_snapshot_is_compared_with_a_reset_of_nle(sides):
 def test_both_readers_read_every_frame(sides):
     (count, _), (other_count, _) = sides["read"]
     assert count == other_count >= 2 * 200  # a frame or more for each step, in each round
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_both_datasets_count_the_same(sides, name):
+    (count, _), (other_count, _) = sides[name]
+    assert count == other_count == 2 * (200 if name == "dataset-open" else 32 * 80)
 
 
 def test_the_long_recording_has_ten_times_the_frames(sides):

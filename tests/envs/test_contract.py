@@ -8,6 +8,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+from game_folders import Witness, assert_served, witness_plain
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from rooms import NAVIGATION, SKILL, busy_room
@@ -283,6 +284,43 @@ def test_a_recording_has_the_episodes_record_beside_it(kind, tmp_path):
     assert (
         bytes(k for at, k in keys if at not in record["automatic_keys"]).hex() == record["actions"]
     )
+
+
+@pytest.mark.parametrize("how", ["save_keys", "save_ttyrec_every"])
+def test_a_dataset_gives_the_steps_that_were_played(kind, how, tmp_path):
+    task, arguments, _ = kind
+    with gymnasium.make(task, savedir=tmp_path, **{how: 1}, **arguments) as env:
+        actions = np.random.default_rng(0).integers(env.action_space.n, size=250)
+        episodes = witness_plain(env, actions)
+    assert_served(tmp_path, episodes)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_dataset_gives_the_steps_that_a_vector_played(kind, mode, tmp_path):
+    task, arguments, _ = kind
+    arguments = {"autoreset_mode": mode, "save_keys": True, "savedir": tmp_path, **arguments}
+    envs = gymnasium.make_vec(task, 3, **arguments)
+
+    def row(observations, index):
+        return {key: rows[index] for key, rows in observations.items()}
+
+    observations, ended = envs.reset(seed=0)[0], np.zeros(3, bool)
+    episodes = list(running := [Witness(row(observations, index)) for index in range(3)])
+    for actions in np.random.default_rng(0).integers(envs.single_action_space.n, size=(90, 3)):
+        observations, *results, info = envs.step(actions)
+        begins = ended if mode is AutoresetMode.NEXT_STEP else np.zeros(3, bool)
+        ended = results[1] | results[2]
+        for index in np.flatnonzero(~begins):
+            is_final = ended[index] and mode is AutoresetMode.SAME_STEP
+            seen = info["final_obs"][index] if is_final else row(observations, index)
+            running[index].add(actions[index], seen, *(each[index] for each in results))
+        if mode is AutoresetMode.DISABLED and ended.any():
+            observations = envs.reset(options={"reset_mask": ended})[0]
+        for index in np.flatnonzero(begins if mode is AutoresetMode.NEXT_STEP else ended):
+            running[index] = Witness(row(observations, index))
+            episodes.append(running[index])
+    envs.close()
+    assert_served(tmp_path, episodes)
 
 
 def test_each_game_takes_its_settings_at_its_own_reset_and_stays_the_same_object():

@@ -145,11 +145,11 @@ def test_reseeds_restores_copies_and_wizkits_keep_reproducers_true(tmp_path):
     expected = [env.reproducer()]
     env.restore(snapshot)
     walk(env, 20, seed=1)
-    expected += [env.reproducer()] * 2
+    expected += [env.reproducer(), env.reproducer() | {"reward_values": [], "rewards": ""}]
     copy.deepcopy(env).close()
     env.close()
     found = [reproducer_of(path) for path in recordings(tmp_path)]
-    assert sorted(found, key=lambda d: d["keys"]) == sorted(expected, key=lambda d: d["keys"])
+    assert sorted(found, key=str) == sorted(expected, key=str)
     assert sorted(keys_of(path).hex() for path in recordings(tmp_path)) == sorted(
         document["keys"] for document in expected
     )

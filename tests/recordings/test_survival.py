@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.fixture
 def no_timer(monkeypatch):
     """So that each run makes the same operations."""
-    monkeypatch.setattr(recorders._flusher, "watch", lambda recorder: None)
+    monkeypatch.setattr(recorders, "watch", lambda recorder: None)
 
 
 def keys_of(path):
