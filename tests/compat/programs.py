@@ -3,6 +3,7 @@
 import bz2
 import contextlib
 import enum
+import importlib
 import inspect
 import io
 import os
@@ -398,6 +399,26 @@ def varied_episode(name, seed):
     fast = _varied_episode(name, seed, keys, count_fast_steps)
     slow = _varied_episode(name, seed, keys, lambda env: setattr(env, "_fast_step", None))
     return fast, slow, sum(were_fast)
+
+
+def random_episode(name, seed, descriptions):
+    """A checksum of what each step shows, but for the descriptions themselves."""
+    is_level, rng = name.startswith("MiniHack"), random.Random(seed)
+    if is_level:
+        importlib.import_module("minihack")
+    keys = [*KEYS[:6], *KEYS[8:-1], *["screen_descriptions"] * descriptions]
+    with gymnasium.make(name, observation_keys=keys, fix_moon_phase=True) as env:
+        if is_level and not descriptions and not IS_STAND_IN:  # as docs/parity.md advises
+            game = env.unwrapped.nethack
+            game._pynethack.set_buffers(**{**game._obs_buffers, "screen_descriptions": None})
+        choices = [index for index, key in enumerate(env.unwrapped.actions) if key not in AVOIDED]
+        env.unwrapped.seed(seed, seed)
+        observation, steps, done = env.reset()[0], [], False
+        while not done:
+            observation.pop("screen_descriptions", None)
+            steps.append(hash(tuple(_checksums(observation).values())))
+            observation, _, done, _, _ = env.step(rng.choice(choices))
+    return steps
 
 
 def minihack_episode(name, seed, most_steps, descriptions):
