@@ -7,7 +7,7 @@ TOX := $(BIN)/tox
 SIDE_BY_SIDE := $(TOX) run-parallel --parallel all --parallel-live
 
 .PHONY: stress build check format test test-agent test-upstream test-sanitizers test-ray test-trainers
-.PHONY: test-builds test-compat test-minihack test-arm64 parity-games dist image bench clean
+.PHONY: test-programs test-builds test-compat test-minihack test-arm64 parity-games dist image bench clean
 
 stress: build ## The main job: build, teleport to levels 10-12, report on this machine
 	$(BIN)/nlectl stress --levels 10-12
@@ -31,6 +31,9 @@ test-agent: $(VENV)/installed-tox ## Types and tests for the agent, with PyTorch
 test-upstream: $(VENV)/installed-tox ## A slice of nle's and minihack's own suites
 	$(TOX) -e upstream
 
+test-programs: $(VENV)/installed-tox ## Published programs on the old gym and on old Gymnasium
+	$(TOX) -e programs
+
 test-sanitizers: $(VENV)/installed-tox ## The host-side C under ASan, UBSan and TSan. It needs gcc
 	$(TOX) -e sanitizers
 
@@ -44,7 +47,7 @@ test-builds: $(VENV)/installed-tox ## Adds the slow ones: each target twice in D
 	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/builder $(CURDIR)/tests/stress/test_guided.py
 
 test-compat: $(VENV)/installed-tox ## The whole of nle's and minihack's suites, and every MiniHack id
-	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream -- -rP $(CURDIR)/tests/compat
+	NLECTL_TEST_ALL=1 $(TOX) -e tests,upstream,programs -- -rP $(CURDIR)/tests/compat
 
 test-minihack: $(VENV)/installed-tox ## Whole episodes of each named task, beside minihack's
 	NLECTL_TEST_ALL=1 $(TOX) -e tests -- $(CURDIR)/tests/catalogue

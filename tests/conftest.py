@@ -26,6 +26,7 @@ OWN_ENVIRONMENT = {
     ),
     "trainers": ("trainers/",),
     "upstream": ("compat/test_their_suites.py",),
+    "old": ("old_programs/",),
     "ray": ("stress/test_ray.py",),
 }
 #: How the ids of the slow tests begin. They run in this order, and before the others, so that no

@@ -84,7 +84,7 @@ def package_for(classes: str | None) -> ModuleType:
 
 
 def _is_installed(name: str) -> bool:
-    return name in sys.modules or find_spec(name) is not None
+    return bool(sys.modules.get(name) or find_spec(name))
 
 
 def _guess() -> str:

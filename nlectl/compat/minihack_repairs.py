@@ -3,6 +3,7 @@
 import inspect
 import random
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nlectl.import_hook import after_import
 def repair_on_import() -> None:
     after_import("minihack.navigation", _name_the_game_env)
     after_import("minihack.navigation", _speed_up)
+    after_import("minihack.skills", _spell_the_caveman)
     after_import("minihack.envs.boxohack", _repair_boxoban)
 
 
@@ -26,6 +28,19 @@ def _speed_up(module: Any) -> None:
 
     base = inspect.getmodule(module.MiniHack)
     speed_up(module.MiniHack, getattr(base, "GlyphMapper", None))
+
+
+def _spell_the_caveman(module: Any) -> None:
+    """minihack 0.1 has a typing error in its hero, which only the stand-in's wizard mode reads."""
+    its_init = module.MiniHackSkill.__init__
+
+    @wraps(its_init)
+    def init(self: Any, *args: Any, **kwargs: Any) -> None:
+        hero = {"character": "cav-hum-neu-mal"} if kwargs.get("wizard") else {}
+        its_init(self, *args, **hero | kwargs)
+
+    if "cav-hum-new-mal" in its_init.__code__.co_consts:
+        module.MiniHackSkill.__init__ = init
 
 
 def _repair_boxoban(module: Any) -> None:

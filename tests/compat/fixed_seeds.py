@@ -1,15 +1,16 @@
 """A pytest plugin for nle's and minihack's suites, whose unseeded tests fail now and then."""
 
 import random
+import sys
 
 import pytest
-from gymnasium.utils import seeding
 
 from nlectl.compat import session
 
 
 @pytest.fixture(autouse=True)
 def _fixed_seeds(request, monkeypatch):
+    seeding = sys.modules.get("gym.utils.seeding") or sys.modules["gymnasium.utils.seeding"]
     rng, generator = random.Random(request.node.name), seeding.np_random
     random.seed(request.node.name)
     monkeypatch.setattr(session, "draw_seed", lambda: rng.getrandbits(63))

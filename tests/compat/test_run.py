@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from compat.running import HERE, nlectl_run, output_of
+from named_tasks import boxoban_folder
 
 from nlectl.loader import library
 
@@ -133,3 +134,83 @@ def test_a_python_without_nlectl_is_told_so(tmp_path):
     script = 'PYTHONPATH=${PYTHONPATH%%:*} "$0" -S -c "import nle"'
     done = nlectl_run("sh", "-c", script, sys.executable, cwd=tmp_path)
     assert "ImportError: under `nlectl run`, nle needs nlectl" in done.stderr
+
+
+def fork_of_nle(folder, files):
+    for name, text in ({"__init__.py": "raise SystemExit('the fork')"} | files).items():
+        (path := folder / "nle" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def test_a_module_that_only_a_fork_has_comes_from_the_fork(tmp_path):
+    files = {
+        "words/__init__.py": "",
+        "words/wrapper.py": "from nle.env import NLE",
+        "env/extra.py": "from .tasks import NetHackScore",
+        "env/tasks.py": "raise SystemExit('the fork')",
+    }
+    fork_of_nle(tmp_path, files)
+    text = """
+from nle.env import extra
+from nle.words.wrapper import NLE
+print(issubclass(extra.NetHackScore, NLE), hasattr(extra.NetHackScore, "_nlectl_task"))
+"""
+    assert output_of(nlectl_run(program(tmp_path, text), cwd=tmp_path)) == "True True\n"
+
+
+def test_what_neither_has_is_named(tmp_path):
+    fork_of_nle(tmp_path, {})
+    text = """
+import importlib.util
+print(importlib.util.find_spec("nle.words"))
+for line in "import nle.words.wrapper", "from nle.nethack import FIXED", "import nle.scripts.play":
+    try:
+        exec(line)
+    except ModuleNotFoundError as error:
+        print(error)
+"""
+    found, *errors = output_of(nlectl_run(program(tmp_path, text), cwd=tmp_path)).splitlines()
+    assert found == "None"
+    for name, error in zip(["words", "nethack.FIXED", "scripts"], errors, strict=True):
+        assert f"stand-in for nle has no nle.{name}, and neither has {tmp_path}/nle." in error
+    assert "nlectl play" in errors[-1]
+
+
+def test_the_challenge_takes_seeds_with_the_flag_or_beside_a_fork_that_does(tmp_path):
+    text = """
+from nle.env.tasks import NetHackChallenge
+env = NetHackChallenge()
+env.seed(3, 4)
+env.reset()
+print(env.get_seeds())
+"""
+    seeds = program(tmp_path, text)
+    assert "`nlectl run --seed-challenge` allows them" in nlectl_run(seeds).stderr
+    assert output_of(nlectl_run("--seed-challenge", seeds)) == "(3, 4, False, None)\n"
+    fork_of_nle(tmp_path, {"env/tasks.py": "class NetHackChallenge: ..."})
+    assert output_of(nlectl_run(seeds)) == "(3, 4, False, None)\n"
+
+
+@pytest.mark.parametrize("version", ["0.4", "0", "gym", ""])
+def test_a_version_that_nle_never_had_is_refused(version):
+    done = nlectl_run("--nle", version, "true")
+    assert (done.returncode, "such as 0.7.3 or 0.9" in done.stderr) == (2, True)
+
+
+def test_the_old_interface_names_the_package_that_it_needs(tmp_path):
+    text = "import sys; sys.modules['gym'] = None\nfrom nle.env import NLE"
+    assert "needs the package gym" in nlectl_run("--nle", "0.9", program(tmp_path, text)).stderr
+
+
+def test_boxoban_draws_its_puzzle_from_a_seed_or_from_none(tmp_path):
+    text = """
+import gymnasium, minihack, random
+random.seed(0)
+for part in "Unfiltered", "Medium", "Hard":
+    env = gymnasium.make(f"MiniHack-Boxoban-{part}-v0")
+    def puzzles(seeds):
+        return len({(env.reset(seed=seed)[0]["chars"] == ord("#")).tobytes() for seed in seeds})
+    print(puzzles([5] * 3), puzzles([None] * 6) > 1, puzzles(range(6)) > 1, len(env.step(0)))
+"""
+    done = nlectl_run(program(tmp_path, text), env={"NLECTL_BOXOBAN_DIR": boxoban_folder()})
+    assert output_of(done) == "1 True True 5\n" * 3

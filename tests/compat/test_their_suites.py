@@ -1,12 +1,7 @@
 """nle's and minihack's own tests, from their source packages, on the stand-in."""
 
-import os
-from collections import Counter
-from pathlib import Path
-from xml.etree import ElementTree
-
-from compat.packages import unpack_tests
-from compat.running import HERE, WHOLE, nlectl_run
+from compat.packages import run_suite
+from compat.running import WHOLE
 
 from nlectl.builder.downloads import SOURCE_PACKAGE
 from nlectl.builder.pins import Pin
@@ -16,24 +11,6 @@ MINIHACK = Pin(
     "dd219af762f2adc859f523edf7b5a22a90015c2f561f68a9a4f8268d76afcd44",
     backend="setuptools.build_meta",
 )
-
-
-def run_suite(pin, modules, chosen, folder):
-    """How many tests pass, fail and are skipped; and each failure's test and message."""
-    unpack_tests(pin, modules, folder)
-    (folder / "pytest.ini").touch()
-    path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
-    flags = ["-p", "fixed_seeds", "--junitxml=report.xml", "--tb=line", "-k", chosen]
-    done = nlectl_run("-m", "pytest", *flags, cwd=folder, env={"PYTHONPATH": path})
-    assert done.returncode in (0, 1), done.stdout[-3000:] + done.stderr[-3000:]
-    cases = list(ElementTree.parse(Path(folder, "report.xml")).iter("testcase"))
-    counts = Counter(case[0].tag if len(case) else "passed" for case in cases)
-    print(pin.name, dict(counts))
-    return counts, {
-        case.get("name"): case[0].get("message")
-        for case in cases
-        if len(case) and case[0].tag != "skipped"
-    }
 
 
 def test_nles_suite(tmp_path):
