@@ -79,7 +79,7 @@ for start in ("", "import gymnasium\\n"):
     assert run_text(tmp_path, text) == "4\n5\n"
 
 
-@pytest.mark.parametrize("release", [["gym-0.19"], ["gym-0.21"], [], ["gym-0.25"], ["gym-0.26"]])
+@pytest.mark.parametrize("release", [["gym-0.19"], ["gym-0.21"], [], ["gym-0.24"], ["gym-0.26"]])
 def test_each_gym(tmp_path, release):
     text = """
 import nle, gym

@@ -33,6 +33,6 @@ __all__ = ["__version__", "env"]
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return version.__version__
-    if name in ("nethack", "_pynethack"):
+    if name in ("dataset", "nethack", "_pynethack"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"nlectl's stand-in for nle has no nle.{name}")

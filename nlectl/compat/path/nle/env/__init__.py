@@ -23,11 +23,13 @@ def __getattr__(name: str) -> Any:
 
 
 def _register(package: Any) -> None:
+    # gym adds a wrapper that enforces the order of calls from 0.21 on.
+    plain = {} if package.__version__.startswith(("0.1", "0.20")) else {"order_enforce": False}
     specs = []
     for spec in NLE_TASKS:
         task = spec.id.removesuffix("-v0")
         place = "base:NLE" if task == "NetHack" else f"tasks:{task}"
-        package.register(spec.id, entry_point=f"{__name__}.{place}", **_without_wrappers(package))
+        package.register(spec.id, entry_point=f"{__name__}.{place}", **plain)
         specs.append(package.spec(spec.id))
 
     def turn_to_the_others(base: ModuleType) -> None:
@@ -35,16 +37,6 @@ def _register(package: Any) -> None:
             spec.entry_point = spec.entry_point.replace(__name__, "nle._other_env")
 
     after_import(f"{__name__}.base", turn_to_the_others)
-
-
-def _without_wrappers(package: Any) -> dict[str, bool]:
-    import numpy as np
-
-    fields = package.envs.registration.EnvSpec.__init__.__code__.co_varnames
-    wanted = {"order_enforce": False}
-    if package.__name__ == interface.OLD and int(np.__version__.partition(".")[0]) >= 2:
-        wanted["disable_env_checker"] = True  # gym's checker needs numpy.bool8
-    return {name: value for name, value in wanted.items() if name in fields}
 
 
 after_import(interface.OLD, _register)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from nlectl.import_hook import after_import
+
 if TYPE_CHECKING:
     from .base import NLE as _Newer  # noqa: N811
 else:
@@ -42,5 +44,18 @@ class OldInterface(_Newer):
         return self.actions
 
 
+def _stop_checking(module: Any) -> None:
+    """The checker of gym 0.24 fails on any dict of arrays, and that of later ones on numpy 2."""
+    its_init = module.PassiveEnvChecker.__init__
+
+    def init(self: Any, env: Any) -> None:
+        its_init(self, env)
+        if isinstance(env.unwrapped, OldInterface):
+            self.checked_reset = self.checked_step = self.checked_render = True
+
+    module.PassiveEnvChecker.__init__ = init
+
+
 def with_old_interface(newer: type) -> Any:
+    after_import("gym.wrappers.env_checker", _stop_checking)
     return type(newer.__name__, (OldInterface, newer), {"__module__": newer.__module__})
