@@ -1,4 +1,4 @@
-"""Published packages, unchanged. docs/programs.md lists them."""
+"""Published packages, unchanged. docs/migrating.md lists them."""
 
 import json
 
@@ -13,7 +13,7 @@ def test_the_suite_of_nle_0_9(tmp_path):
     chosen = "" if WHOLE else "not (TestGymEnv and (Stair or Oracle or Gold or Eat or Scout))"
     counts, failures = run_suite(pin("nle-0.9.1"), modules, chosen, tmp_path)
     assert failures == {}
-    assert counts == {"passed": 1 if WHOLE else 69, "skipped": 4}
+    assert counts == {"passed": 153 if WHOLE else 69, "skipped": 4}
 
 
 def test_the_suite_of_minihack_0_1(tmp_path, monkeypatch):
@@ -23,7 +23,7 @@ def test_the_suite_of_minihack_0_1(tmp_path, monkeypatch):
         pin("minihack-0.1.6"), ["test_envs", "test_system"], chosen, tmp_path
     )
     assert failures == {}
-    assert counts == {"passed": 1 if WHOLE else 47}
+    assert counts == {"passed": 1121 if WHOLE else 47}
 
 
 @pytest.mark.parametrize(

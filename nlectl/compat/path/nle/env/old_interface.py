@@ -15,7 +15,7 @@ else:
 class OldInterface(_Newer):
     """It overrides no hook, so that the steps stay as fast as the newer class makes them."""
 
-    metadata = {"render.modes": ["human", "ansi"]}  # noqa: RUF012
+    metadata = {key: ["human", "ansi"] for key in ("render.modes", "render_modes")}  # noqa: RUF012
 
     def __init__(self, *args: Any, archivefile: object = None, **kwargs: Any) -> None:
         """nle 0.7 and 0.8 ignore `archivefile`, and the Challenge's starter kit passes it."""
