@@ -27,7 +27,7 @@ def installed_folder() -> Path | None:
     for finder in sys.meta_path:  # an editable install may have a finder of its own
         if finder.__module__ != "sitecustomize" and hasattr(finder, "find_spec"):
             spec = finder.find_spec("nle", path if finder is PathFinder else None)
-            if spec and spec.origin and spec.submodule_search_locations:
+            if spec and spec.origin and str(Path(spec.origin).parents[1]) not in ours:
                 return Path(spec.origin).parent
     return None
 
