@@ -84,7 +84,9 @@ def package_for(classes: str | None) -> ModuleType:
 
 
 def _is_installed(name: str) -> bool:
-    return bool(sys.modules.get(name) or find_spec(name))
+    """Some programs put Gymnasium in `sys.modules` under the name of gym."""
+    module = sys.modules.get(name)
+    return module.__name__ == name if module else find_spec(name) is not None
 
 
 def _guess() -> str:

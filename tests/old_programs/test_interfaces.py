@@ -28,12 +28,14 @@ CLASS = "from nle.env.tasks import NetHackScore\n"
         ("import uses_gym\n" + CLASS, 4),
         ("import uses_gym\n" + CLASS + "import gymnasium as gym", 5),
         ("try:\n    import gymnasium as gym\nexcept ImportError:\n    import gym\n" + CLASS, 5),
+        ("import posing\nimport gym\n" + CLASS, 5),
         (CLASS, 5),
     ],
 )
 def test_a_class_follows_the_imports_in_any_order(tmp_path, imports, size):
     for name, text in {"uses_gym": "import gym", "uses_gymnasium": "import gymnasium"}.items():
         (tmp_path / f"{name}.py").write_text(text)
+    (tmp_path / "posing.py").write_text("import gymnasium, sys; sys.modules['gym'] = gymnasium")
     (tmp_path / "only_nle.py").write_text(CLASS)
     text = f"{imports}\n{SIZE}\nimport nle\nprint(size(NetHackScore()), nle.__version__)"
     assert run_text(tmp_path, text) == f"{size} {'0.9.1' if size == 4 else '1.3.0'}\n"
@@ -81,6 +83,8 @@ for start in ("", "import gymnasium\\n"):
 
 @pytest.mark.parametrize("release", [["gym-0.19"], ["gym-0.21"], [], ["gym-0.24"], ["gym-0.26"]])
 def test_each_gym(tmp_path, release):
+    if release == ["gym-0.21"] and sys.version_info >= (3, 12):
+        pytest.skip("gym 0.21 cannot be imported on this Python")
     text = """
 import nle, gym
 env = gym.make("NetHack-v0", wizard=True, max_episode_steps=50).unwrapped

@@ -1,5 +1,6 @@
 """Registers nle's nine ids with `gym` and with Gymnasium, once the program imports either."""
 
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,9 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"nlectl's stand-in for nle has no {__name__}.{name}")
 
 
-def _register(package: Any) -> None:
+def _register(name: str, package: Any) -> None:
+    if package.__name__ != name:  # Gymnasium, posing as gym
+        return
     # gym adds a wrapper that enforces the order of calls from 0.21 on.
     plain = {} if package.__version__.startswith(("0.1", "0.20")) else {"order_enforce": False}
     specs = []
@@ -33,11 +36,11 @@ def _register(package: Any) -> None:
         specs.append(package.spec(spec.id))
 
     def turn_to_the_others(base: ModuleType) -> None:
-        for spec in specs if interface.current() != package.__name__ else ():
+        for spec in specs if interface.current() != name else ():
             spec.entry_point = spec.entry_point.replace(__name__, "nle._other_env")
 
     after_import(f"{__name__}.base", turn_to_the_others)
 
 
-after_import(interface.OLD, _register)
-after_import(interface.NEW, _register)
+for _name in interface.RELEASES:
+    after_import(_name, partial(_register, _name))
