@@ -85,11 +85,12 @@ static void copy_rows(char *to, const char *from, size_t row_size, uint64_t rows
 /* Most squares have no description, and zeros are written twice as fast as they are copied. */
 static void rewrite_descriptions(nlectl_game *game, const struct descriptions *shown, char *buffer)
 {
-    const size_t group_size = SQUARES_IN_GROUP * TEXT_WIDTH;
+    const char *texts = (const char *) shown->screen_descriptions;
     memset(buffer, 0, sizeof shown->screen_descriptions);
-    for (size_t group = 0; group < SQUARE_GROUPS; group++)
-        copy_rows(buffer + group * group_size, shown->screen_descriptions[0] + group * group_size,
-                  TEXT_WIDTH, game->described[group]);
+    for (size_t group = 0; group < SQUARE_GROUPS; group++) {
+        size_t start = group * SQUARES_IN_GROUP * TEXT_WIDTH;
+        copy_rows(buffer + start, texts + start, TEXT_WIDTH, game->described[group]);
+    }
 }
 
 static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
