@@ -193,7 +193,7 @@ def _rebuild(database: sqlite3.Connection, listing: Listing, progress: Progress)
     finder = GameFinder(listing, store.records_in)
     sql(f"CREATE TEMP TABLE found ({_GAMES})")
     insert = f"INSERT INTO found VALUES (NULL{', ?' * (len(FIELDS) + 3)})"
-    total, done = sum(len(f.ttyrecs) + len(f.records) for f in listing.folders), 0
+    total, done = sum(max(len(f.ttyrecs), len(f.records)) for f in listing.folders), 0
     for folder in listing.folders:
         for game in finder.games_in(folder):
             progress("Indexing", min(done := done + 1, total), total)

@@ -55,7 +55,7 @@ class RecordStore:
         for path in known.keys() - stamps.keys():
             self._sql("DELETE FROM files WHERE path = ?", [os.fsencode(path)])
         changed = [path for path, stamp in stamps.items() if known.get(path) != stamp]
-        for done, path in enumerate(changed):
+        for done, path in enumerate(changed, 1):
             progress("Reading keys", done, len(changed))
             units, problem = self._read(Path(listing.root, path))
             row = os.fsencode(path), stamps[path], json.dumps(units), problem
@@ -129,6 +129,7 @@ class RecordStore:
                         [as_text(problem), frames, line, record],
                     )
                 self._commit_now_and_then()
+                progress("Checking games", start + len(chosen), len(records))
         finally:
             pool.shutdown(cancel_futures=True)
         self._commit()

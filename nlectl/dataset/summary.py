@@ -57,7 +57,7 @@ def summarize(data: Dataset, exact: bool, progress: Progress) -> Summary:
         field: Counter() for field in ("task", "role", "points", "maxlvl", "death")
     }
     totals = Counter[str]()
-    for done, game in enumerate(data.games()):
+    for done, game in enumerate(data.games(), 1):
         progress("Summing up", done, len(data))
         game["death"] = game["death"] and _CIRCUMSTANCE.sub("", game["death"])
         for field, tally in tallies.items():
