@@ -196,19 +196,21 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
 
-    def set_attr(self, name: str, values: Any) -> None:
-        """A list or a tuple has a value for each member. Anything else is one for them all."""
+    def set_attr(self, name: str, values: Any, envs: Chosen = None) -> None:
+        """A list or a tuple has a value for each chosen member. Anything else is one for all."""
+        indices = self._indices(envs)
         if not isinstance(values, list | tuple):
-            values = [values] * self.num_envs
-        if len(values) != self.num_envs:
-            raise SettingsError(f"there are {len(values)} values for {self.num_envs} environments")
-        if isinstance(self.members[0], BatchTask) and len(set(map(id, values))) > 1:
+            values = [values] * len(indices)
+        if len(values) != len(indices):
+            raise SettingsError(f"there are {len(values)} values for {len(indices)} environments")
+        is_one_for_all = len(set(map(id, values))) == 1 and len(set(indices)) == self.num_envs
+        if isinstance(self.members[0], BatchTask) and not is_one_for_all:
             raise SettingsError(
                 f"one BatchTask judges all games, so they cannot each have their own {name}",
                 "Give one value, which may be a numpy array with an entry for each game.",
             )
-        for member, value in zip(self.members, values, strict=True):
-            setattr(member, name, value)
+        for index, value in zip(indices, values, strict=True):
+            setattr(self.members[index], name, value)
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")

@@ -69,8 +69,8 @@ class VecEnv(vec_env.VecEnv):
         return [getattr(member, attr_name) for member in self._members(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        for member in self._members(indices):
-            setattr(member, attr_name, value)
+        chosen = list(self._get_indices(indices))
+        self._episodes.native.set_attr(attr_name, [value] * len(chosen), chosen)
 
     def env_method(
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any

@@ -164,6 +164,8 @@ def test_memory_that_changes_its_shape():
         envs.restore(snapshot, 0)
     with pytest.raises(nlectl.SettingsError, match="each have their own first"):
         envs.set_attr("first", [1, 2, 3, 4])
+    with pytest.raises(nlectl.SettingsError, match="cannot each have their own"):
+        envs.set_attr("first", 1, envs=[2])
 
 
 def raises(*arguments):
