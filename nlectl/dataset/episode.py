@@ -75,7 +75,7 @@ def step_count(record: Mapping[str, Any]) -> int | None:
     return len(rewards) // 2 // _number_type(values).itemsize
 
 
-def _number_type(values: list[Any]) -> np.dtype[Any]:
+def _number_type(values: list[Any]) -> "np.dtype[Any]":
     return np.dtype("u1" if len(values) <= BYTE_VALUES else "<u4")
 
 
