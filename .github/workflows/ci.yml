@@ -26,7 +26,7 @@ jobs:
         env:
           DOCKER_HOST: unix:///var/run/docker.sock
           NLECTL_TEST_PYTHON: ${{ runner.temp }}/old-python/bin/python
-      - run: make test-sanitizers test-agent test-upstream
+      - run: make test-sanitizers test-agent test-upstream test-programs
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && make test-ray
 
   mac:
