@@ -55,8 +55,12 @@ static size_t put_rewards(const nlectl_steps *steps, size_t earlier, uint8_t *co
     double numbered[NUMBERED_VALUES];
     size_t count = 0;
     for (size_t step = 0; step < steps->count; codes++) {
-        if (*codes == NOT_AN_ACTION || (earlier && earlier--))
+        if (*codes == NOT_AN_ACTION)
             continue;
+        if (earlier) {
+            earlier--;
+            continue;
+        }
         double reward = steps->rewards[step++];
         size_t number = 0, known = count < NUMBERED_VALUES ? count : NUMBERED_VALUES;
         while (number < known && numbered[number] != reward)

@@ -121,6 +121,10 @@ class GameBatch:
         """Whether the step that is being judged can neither succeed nor earn."""
         return bool(self._slots[index].is_void)
 
+    def steps_and_wrapper_limit(self, index: int) -> tuple[int, int]:
+        slot = self._slots[index]
+        return slot.progress.steps, slot.wrapper_step_limit
+
     def set_wrapper_step_limit(self, index: int, limit: int) -> None:
         self._slots[index].wrapper_step_limit = limit
 

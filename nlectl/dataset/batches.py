@@ -11,7 +11,8 @@ from nlectl.dataset.request import Request
 from nlectl.dataset.rows import RowPosition, Rows
 from nlectl.dataset.selection import Selection
 from nlectl.engine.checks import check_number
-from nlectl.errors import FormatError, RecordingError, SettingsError
+from nlectl.engine.history import SEED_LIMIT
+from nlectl.errors import FormatError, RecordingError, SettingsError, StateError
 from nlectl.machine import usable_cores
 from nlectl.recordings.decoder import Arrays
 
@@ -43,12 +44,16 @@ class Batches:
         self._batch_size = check_number("batch_size", batch_size, 1, ROW_LIMIT)
         self._length = check_number("seq_length", seq_length, 1, _LARGEST)
         request.check_fits(self._batch_size * self._length)
-        seed = secrets.randbits(53) if seed is None else check_number("seed", seed, 0, 2**64 - 1)
+        seed = (
+            secrets.randbits(53) if seed is None else check_number("seed", seed, 0, SEED_LIMIT - 1)
+        )
         self._seed, self._shard = seed if shuffle else None, check_shard(shard)
         if num_threads is not None:
             num_threads = check_number("num_threads", num_threads, 1, THREAD_LIMIT)
         self._threads = num_threads
         self._next_turn, self._positions = 0, list[RowPosition]([None] * self._batch_size)
+        #: Whose position that is.
+        self._worker = loader_worker()
         self._rows: Rows | None = None
 
     def __iter__(self) -> "Batches":
@@ -70,6 +75,12 @@ class Batches:
     def _open(self) -> Rows:
         """Not before the first batch, as only a DataLoader's worker knows that it is one."""
         worker, count = loader_worker(), len(self._selection.gameids)
+        if self._next_turn and worker != self._worker:
+            raise StateError(
+                "these batches were begun outside this worker, whose games are others",
+                "Call data.batches in the IterableDataset's __iter__.",
+            )
+        self._worker = worker
         order = Order(count, [self._shard, worker], self._seed, self._loop)
         if self._loop and not len(order) and (not count or worker[0] == 0):
             raise RecordingError(
@@ -112,7 +123,9 @@ class Batches:
         try:
             next_turn = check_number("next_turn", state["next_turn"], 0, _LARGEST)
             seed = (
-                self._seed if self._seed is None else check_number("seed", state["seed"], 0, 2**64)
+                self._seed
+                if self._seed is None
+                else check_number("seed", state["seed"], 0, SEED_LIMIT - 1)
             )
             positions = [row and _check_position(row, next_turn) for row in state["rows"]]
             if len(positions) != self._batch_size:
@@ -120,6 +133,7 @@ class Batches:
         except (ValueError, LookupError, TypeError) as error:
             raise FormatError(f"the position is damaged: {error}") from error
         self.close()
+        self._worker = loader_worker()
         self._seed, self._next_turn, self._positions = seed, next_turn, positions
 
     def _conditions(self) -> dict[str, Any]:

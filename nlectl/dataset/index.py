@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from filelock import FileLock
 
 from nlectl.artifacts.lookup import cache_folder
@@ -118,7 +119,10 @@ class Index:
             database.execute("SELECT 1 FROM games LIMIT 1")  # so that any later error is of `where`
             database.set_authorizer(_only_reads_games)
             try:
-                return database.execute(query, parameters).fetchall()
+                values = _plain(parameters)
+                # Only a condition can stand both within brackets and without.
+                database.execute(f"EXPLAIN SELECT 1 FROM games WHERE\n{where or 1}", values)
+                return database.execute(query, values).fetchall()
             except (sqlite3.Error, sqlite3.Warning, ValueError, OverflowError) as error:
                 raise SettingsError(
                     f"where={where!r:.200} is not a condition on the games: {error}",
@@ -172,6 +176,18 @@ class Index:
             ) from error
 
 
+def _plain(parameters: Any) -> Any:
+    """SQLite would take numpy's numbers for bytes, which equal nothing."""
+
+    def convert(value: Any) -> Any:
+        return value.item() if isinstance(value, np.generic) else value
+
+    if isinstance(parameters, Mapping):
+        return {name: convert(value) for name, value in parameters.items()}
+    is_list = isinstance(parameters, list | tuple | np.ndarray)
+    return list(map(convert, parameters if is_list else [parameters]))
+
+
 def _only_reads_games(action: int, table: str | None, *_: str | None) -> int:
     may_read = action == sqlite3.SQLITE_READ and table == "games"
     is_allowed = may_read or action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION)
@@ -202,7 +218,10 @@ def _rebuild(database: sqlite3.Connection, listing: Listing, progress: Progress)
 
     problems = {as_text(path): why for path, why in (finder.problems | store.problems()).items()}
     without_line = "FROM found JOIN records ON id = record WHERE version IS NULL"
-    unchecked = sql(f"SELECT DISTINCT id {without_line} AND problem IS NULL").fetchall()
+    unchecked = sql(
+        "SELECT DISTINCT id FROM found JOIN records ON id = record"
+        " WHERE problem IS NULL AND (version IS NULL OR NOT has_ttyrec)"
+    ).fetchall()
     store.check([record for (record,) in unchecked], progress)
     rejected = "FROM found JOIN records ON id = record WHERE problem != '' AND NOT has_ttyrec"
     problems |= dict(sql(f"SELECT record_name, problem {rejected}"))
@@ -229,9 +248,8 @@ def _rebuild(database: sqlite3.Connection, listing: Listing, progress: Progress)
 
 
 def _row(game: FoundGame) -> list[Any]:
-    digest = hashlib.sha256(os.fsencode(f"{game.number} {game.path}")).digest()
-    is_in_log = not game.ttyrecs and not game.path.lower().endswith(".json")
-    record_name = f"episode {game.number} of {game.path}" if is_in_log else game.record_path
+    digest = hashlib.sha256(os.fsencode(f"{game.piece} {game.path}")).digest()
+    record_name = f"episode {game.number} of {game.path}" if game.piece else game.record_path
     return [
         as_text(game.path),
         bool(game.ttyrecs),

@@ -8,25 +8,30 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from nlectl.dataset import servers
-from nlectl.dataset.listing import TTYREC_ENDING, Folder, Listing, in_order
+from nlectl.dataset.listing import COMPRESSED, TTYREC_ENDING, Folder, Listing, in_order
 from nlectl.dataset.xlogfile import Entry, read_entries, typed
 
 _ENDING = re.compile(rf"({TTYREC_ENDING}|\.json)\Z", re.IGNORECASE)
+_COMPRESSED = re.compile(rf"{COMPRESSED}\Z", re.IGNORECASE)
 
 
 class FoundGame(NamedTuple):
-    #: Its first file, from the dataset's folder, and its number there if that is a key log.
+    #: Its first file, from the dataset's folder.
     path: str
-    number: int
     ttyrecs: Sequence[str]
-    #: The file that has its keys, and the index's number for that record.
-    record_path: str | None
-    record: int | None
     entry: Entry | None
+    #: The file that has its keys, and the index's number for that record.
+    record_path: str | None = None
+    record: int | None = None
+    #: In a key log: its number, and a name for its place that damage elsewhere does not change.
+    number: int = 0
+    piece: str = ""
 
 
 class GameFinder:
-    def __init__(self, listing: Listing, records_in: Callable[[str], Sequence[int]]) -> None:
+    def __init__(
+        self, listing: Listing, records_in: Callable[[str], list[tuple[int, str]] | None]
+    ) -> None:
         self._listing, self._records_in = listing, records_in
         self.problems = dict(listing.problems)
         self._of_servers: set[str] = set()
@@ -70,13 +75,14 @@ class GameFinder:
         for name in in_order([*names, *alone]):
             path, entry = folder.path + name, entries.get(stem := _stem(name))
             if name not in ttyrecs:
-                for number, record in enumerate(self._records_in(path)):
-                    yield FoundGame(path, number, (), path, record, entry)
-            elif stem in records:
-                beside = self._records_in(record_path := folder.path + records[stem])
-                yield FoundGame(path, 0, (path,), record_path, next(iter(beside), None), entry)
+                for number, (record, piece) in enumerate(self._records_in(path) or ()):
+                    yield FoundGame(path, (), entry, path, record, number, piece)
+                continue
+            beside = folder.path + records[stem] if stem in records else ""
+            if (found := self._records_in(beside) if beside else []) is None:  # it is damaged
+                yield FoundGame(path, (path,), entry, beside)
             else:
-                yield FoundGame(path, 0, (path,), None, None, entry)
+                yield FoundGame(path, (path,), entry, *((beside, found[0][0]) if found else ()))
 
     def _server_games(
         self, folder: Folder, players: dict[str, list[Folder]], times: dict[str, "array[int]"]
@@ -93,12 +99,13 @@ class GameFinder:
                     files[number].append(paths[name])
         for number, entry in enumerate(self._entries(folder)):
             if parts := files.get(number):
-                yield FoundGame(parts[0], 0, parts, None, None, entry)
+                yield FoundGame(parts[0], parts, entry)
 
     def _allowed(self, folder: Folder) -> list[str]:
-        if not (banned := self._blacklisted):
-            return folder.ttyrecs
-        return [name for name in folder.ttyrecs if _blacklist_key(folder.path, name) not in banned]
+        """Of a file that is there both compressed and not, only the compressed one counts."""
+        names = {_COMPRESSED.sub("", name): name for name in sorted(folder.ttyrecs)}.values()
+        banned = self._blacklisted
+        return [n for n in names if not banned or _blacklist_key(folder.path, n) not in banned]
 
     def _blacklist(self, path: str) -> list[str]:
         try:

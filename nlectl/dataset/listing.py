@@ -1,16 +1,19 @@
 """The files of a dataset's folder, by kind, and a fingerprint that changes when they do."""
 
+import errno
 import hashlib
 import marshal
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from nlectl.errors import RecordingError
+from nlectl.errors import NlectlError, RecordingError
 from nlectl.recordings.key_log import SUFFIX
 
-TTYREC_ENDING = r"\.ttyrec\d?(?:\.(?:bz2|bzip2|gz|gzip|xz))?"
+COMPRESSED = r"\.(?:bz2|bzip2|gz|gzip|xz)"
+TTYREC_ENDING = rf"\.ttyrec\d?(?:{COMPRESSED})?"
 _KIND = re.compile(
     rf".*(?:(?P<ttyrecs>{TTYREC_ENDING})|(?P<records>\.json|{re.escape(SUFFIX)}))"
     r"|(?P<xlogfiles>.*\.xlogfile|xlogfile(?:[._-].*)?)|(?P<blacklists>blacklist\.txt)",
@@ -99,6 +102,16 @@ def _kind(name: str) -> str | None:
         return "records"
     found = _KIND.fullmatch(name)
     return found and found.lastgroup
+
+
+def why_unread(error: NlectlError, path: Path) -> str:
+    """To follow the file's name. If the process is at fault and not the file, this raises."""
+    if not isinstance(cause := error.__cause__, OSError):
+        return error.message.removeprefix(f"{path} ").removeprefix("it ")
+    if cause.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+        hint = "Each row of a batch keeps a file open. Raise `ulimit -n`, or use fewer rows."
+        raise RecordingError(error.message, hint) from cause
+    return f"cannot be read: {cause.strerror}"
 
 
 def in_order(names: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from nlectl.dataset.checking import Checker
 from nlectl.dataset.episode import PackedRecord, step_count
-from nlectl.dataset.listing import Listing
+from nlectl.dataset.listing import Listing, why_unread
 from nlectl.engine.reproducer import SIZE_LIMIT, Reproducer
 from nlectl.errors import FormatError, NlectlError
 from nlectl.files import read_limited
@@ -66,14 +66,14 @@ class RecordStore:
     def _read(self, path: Path) -> tuple[list[int], str]:
         units, problems = [], list[str]()
         try:
-            if path.name.lower().endswith(SUFFIX):
+            if _is_key_log(path.name):
                 for piece in read_pieces(path, problems.append):
                     units.append(self._unit(piece, unpack_piece))
                     self._commit_now_and_then()
             else:
                 units.append(self._unit(read_limited(path, SIZE_LIMIT, FormatError), _from_json))
         except NlectlError as error:
-            problems.append(f"cannot be read: {error.message.replace(str(path), 'it')}")
+            problems.append(why_unread(error, path))
         return units, problems[0] if problems else ""
 
     def _unit(self, content: bytes, read: Callable[[bytes], Iterable[Reproducer]]) -> int:
@@ -91,12 +91,20 @@ class RecordStore:
             )
         return unit or 0
 
-    def records_in(self, path: str) -> list[int]:
-        (units,) = self._sql(
-            "SELECT units FROM files WHERE path = ?", [os.fsencode(path)]
-        ).fetchone()
-        query = "SELECT id FROM records WHERE unit = ? ORDER BY id"
-        return [record for unit in json.loads(units) for (record,) in self._sql(query, [unit])]
+    def records_in(self, path: str) -> list[tuple[int, str]] | None:
+        """Each record, and where in a key log it is. None if it has none because of damage."""
+        query = "SELECT units, problem FROM files WHERE path = ?"
+        units, problem = self._sql(query, [os.fsencode(path)]).fetchone()
+        query = (
+            "SELECT records.id, hex(digest) FROM records JOIN units ON units.id = unit"
+            " WHERE unit = ? ORDER BY records.id"
+        )
+        records = [
+            (record, f"{digest} {number}" if _is_key_log(path) else "")
+            for unit in json.loads(units)
+            for number, (record, digest) in enumerate(self._sql(query, [unit]))
+        ]
+        return None if problem and not records else records
 
     def problems(self) -> dict[str, str]:
         rows = self._sql("SELECT path, problem FROM files WHERE problem != ''")
@@ -145,6 +153,10 @@ def as_text(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+def _is_key_log(name: str) -> bool:
+    return name.lower().endswith(SUFFIX)
+
+
 def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()[:16]
 
@@ -154,8 +166,8 @@ def _from_json(content: bytes) -> Iterator[Reproducer]:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise FormatError(f"it is not JSON ({error})") from error
-    if isinstance(document, dict) and len(document.keys() & {"format", "seed", "keys"}) == 3:
+        raise FormatError(f"is not JSON ({error})") from error
+    if isinstance(document, dict) and document.keys() >= {"format", "seed", "keys"}:
         yield document
 
 

@@ -117,7 +117,8 @@ class Request:
 
 
 def _check_size(size: Any) -> tuple[int, int]:
-    if not isinstance(size, tuple | list) or [type(each) for each in size] != [int, int]:
+    is_pair = isinstance(size, tuple | list) and len(size) == 2
+    if not is_pair or not all(isinstance(each, int | np.integer) for each in size):
         raise SettingsError(f"terminal_size is (rows, columns), not {size!r:.60}")
     check_size(*size)
-    return size[0], size[1]
+    return int(size[0]), int(size[1])

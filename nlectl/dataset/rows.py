@@ -12,7 +12,7 @@ from nlectl.dataset.replay_reader import Replayer, ReplayReader
 from nlectl.dataset.request import GameReader, Request
 from nlectl.dataset.selection import Selection
 from nlectl.dataset.ttyrec_reader import TtyrecReader
-from nlectl.errors import RecordingError
+from nlectl.errors import FormatError, RecordingError
 from nlectl.recordings.decoder import Arrays
 
 #: A game's turn in the order, and how many of its frames have been served.
@@ -82,8 +82,10 @@ class Rows:
         #: The places of the games that had no frame to give. A loop over those alone would hang.
         self._barren: set[int] = set()
         for row, position in zip(self._rows, positions, strict=True):
-            if position:
-                self._begin(row, *position)
+            if position and (place := order.game_at(position[0])) is not None:
+                self._begin(row, place, *position)
+            elif position:
+                raise FormatError("the position is damaged: it is past the last game")
 
     def positions(self) -> list[RowPosition]:
         return [None if row.turn is None else (row.turn, row.served) for row in self._rows]
@@ -123,13 +125,13 @@ class Rows:
             if len(self._barren) == len(self._order):
                 raise RecordingError("none of the games has a frame to serve, so none can loop")
             self.next_turn += 1
-            if self._begin(row, turn, 0):
+            if self._begin(row, place, turn, 0):
                 return True
             self._barren.add(place)
         return False
 
-    def _begin(self, row: _Row, turn: int, served: int) -> bool:
-        selection, place = self._selection, self._order.game_at(turn) or 0
+    def _begin(self, row: _Row, place: int, turn: int, served: int) -> bool:
+        selection = self._selection
         gameid = int(selection.gameids[place])
         game = selection.index.game(self._database, int(selection.identities[place]))
         if not game:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nlectl.dataset.index import StoredGame
+from nlectl.dataset.listing import why_unread
 from nlectl.errors import RecordingError
 from nlectl.recordings.decoder import Arrays, Batch, Channel, Converter
 from nlectl.recordings.reader import Reader
@@ -88,8 +89,7 @@ def _stretches(
                         yield Batch(batch.data, records), reader.has_channels, bool(number)
                     last = channels[-1]
         except RecordingError as error:
-            problems[name] = error.message.replace(f"{path}: ", "it: ").removeprefix(f"{path} ")
-            problems[name] = problems[name].replace("cannot read it", "cannot be read")
+            problems[name] = why_unread(error, path)
 
 
 def _sound_batches(reader: Reader, path: Path) -> Iterator[Batch]:

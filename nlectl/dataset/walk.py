@@ -16,9 +16,10 @@ from nlectl.engine.reproducer import (
     settings_from_json,
     state_from_json,
 )
-from nlectl.errors import FormatError
+from nlectl.errors import FormatError, SettingsError
 from nlectl.loader import library
 from nlectl.recordings.episode_files import reproducer_beside
+from nlectl.recordings.key_log import SUFFIX
 
 Frame = tuple[dict[str, Any], int | None]
 
@@ -36,12 +37,17 @@ def iter_frames(
     `game` is a reproducer, its file, or the ttyrec beside that. The last frame's key is None.
     """
     observer = Observer(observation_keys, (obs_crop_h, obs_crop_w), obs_crop_pad, True)
+    if not isinstance(game, Mapping | str | os.PathLike):
+        raise SettingsError(f"a stored game is a reproducer or a file's path, not {game!r:.60}")
     record = dict(game) if isinstance(game, Mapping) else load_reproducer(_keys_file(Path(game)))
     settings, history = settings_from_json(record), history_from_json(record)
     return _frames(Episode(record, settings, history), observer)
 
 
 def _keys_file(path: Path) -> Path:
+    if path.name.lower().endswith(SUFFIX):
+        hint = "Give one of those that nlectl.recordings.iter_reproducers finds in it."
+        raise FormatError(f"{path} is a key log, which holds many games", hint)
     if ".ttyrec" not in path.name.lower() or path.suffix.lower() == ".json" or not path.exists():
         return path
     if not (beside := reproducer_beside(path)).exists():

@@ -25,7 +25,7 @@ from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
 from nlectl.envs.messages import Messages
-from nlectl.envs.step_limit import enclosing_step_limit
+from nlectl.envs.step_limit import EnclosingLimits
 from nlectl.errors import SettingsError, StateError
 from nlectl.migrations import env_fields
 from nlectl.pickling import pickled_from, seal
@@ -37,8 +37,8 @@ AnyEnv = TypeVar("AnyEnv", bound="NetHack")
 _STATUSES = {int(status): status for status in StepStatus}
 _INDEX_TYPES = (int, np.int64)
 _NOT_PICKLED = (
-    "nlectl_core nlectl_slot _action_indices _read_outcome _seeks_limit observation_space".split()
-)
+    "nlectl_core nlectl_slot _action_indices _read_outcome _seeks_limit _limits observation_space"
+).split()
 
 
 @pickled_from("nlectl.envs")
@@ -119,7 +119,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
 
     def _update_goal(self) -> None:
         self.nlectl_core.update_goal(self.nlectl_slot)
-        self._seeks_limit = True
+        self._forget_step_limit()
 
     @property
     def spec(self) -> Any:
@@ -179,6 +179,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             if not sample_seed:
                 core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
             crashes = core.reset([0], options)
+            self._forget_step_limit()
             self._seek_step_limit()
             observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
             return observation, info
@@ -199,13 +200,24 @@ class NetHack(gymnasium.Env[Observation, Any]):
         finally:
             core.release()
 
+    def _forget_step_limit(self) -> None:
+        self._seeks_limit = True
+        self._limits: EnclosingLimits | None = None
+
     def _seek_step_limit(self) -> None:
         """At a reset, and at the first step after a restore or a change of the goal."""
-        core, self._seeks_limit = self.nlectl_core, False
-        goal = core.task.goal(0)
-        matters = goal.failure_reward or goal.first_void_step or core.batch.step_logs
-        if matters and (limit := enclosing_step_limit(self)):
-            core.batch.set_wrapper_step_limit(0, limit)
+        batch, self._seeks_limit = self.nlectl_core.batch, False
+        steps, known = batch.steps_and_wrapper_limit(0)
+        if not (limits := self._limits):
+            goal = self.nlectl_core.task.goal(0)
+            if not (goal.failure_reward or goal.first_void_step or batch.step_logs):
+                return
+            limits = self._limits = EnclosingLimits(self)
+        elif steps >= known:  # the wrapper's last step goes on
+            return
+        if limit := limits.last_step(steps):
+            batch.set_wrapper_step_limit(0, limit)
+        self._seeks_limit = bool(limits.outer)
 
     def _refuse_member(self) -> None:
         if self.nlectl_core.is_vector:
@@ -279,7 +291,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         with self.nlectl_core.lock:
             self._refuse_member()
             self.nlectl_core.restore({0: snapshot}, type(self).__name__)
-            self._seeks_limit = True
+            self._forget_step_limit()
             return self.nlectl_core.observe()
 
     def render(self) -> Any:

@@ -1,9 +1,13 @@
 """A thread that writes what slow or idle games have played, in case the process is killed."""
 
+import multiprocessing
 import os
 import threading
 import time
 import weakref
+from collections.abc import Callable
+from contextlib import ExitStack
+from multiprocessing import util
 from typing import Protocol
 
 #: The longest that a record stays in memory alone is about twice this, in seconds.
@@ -13,6 +17,8 @@ FLUSH_INTERVAL = 0.4
 class Writer(Protocol):
     @property
     def is_open(self) -> bool: ...
+    @property
+    def close(self) -> Callable[[], object]: ...
 
     def flush(self, least_age: float) -> None:
         """Write at least what has waited for so many seconds."""
@@ -23,7 +29,7 @@ class Writer(Protocol):
 
 class _Flusher:
     def __init__(self) -> None:
-        self._writers: weakref.WeakSet[Writer] = weakref.WeakSet()
+        self._writers: weakref.WeakKeyDictionary[Writer, None] = weakref.WeakKeyDictionary()
         self._lock = threading.RLock()
         self._is_running = False
         os.register_at_fork(
@@ -31,10 +37,23 @@ class _Flusher:
             after_in_parent=self._lock.release,
             after_in_child=self._start_in_child,
         )
+        # A child of multiprocessing leaves without running what `atexit` holds.
+        util.register_after_fork(self, _Flusher._close_at_exit)
+        if multiprocessing.parent_process():
+            self._close_at_exit()
+
+    def _close_at_exit(self) -> None:
+        util.Finalize(None, self._close_all, exitpriority=0)
+
+    def _close_all(self) -> None:
+        """The newest goes first, as at any exit."""
+        with ExitStack() as closing:
+            for writer in self._open_writers():
+                closing.callback(writer.close)
 
     def watch(self, writer: Writer) -> None:
         with self._lock:
-            self._writers.add(writer)
+            self._writers[writer] = None
             if not self._is_running:
                 self._is_running = True
                 threading.Thread(target=self._run, name="nlectl-recorder", daemon=True).start()

@@ -95,7 +95,7 @@ def unpack_piece(piece: bytes) -> Iterator[Reproducer]:
     except FormatError:
         raise
     except (ValueError, LookupError, TypeError, struct.error, RecursionError) as error:
-        raise FormatError(f"this is not a key log ({error!s:.80})") from error
+        raise FormatError(f"it is not a key log ({error!s:.80})") from error
 
 
 def _unpack_episode(stream: IO[bytes], task: str, action_set: bytes) -> dict[str, Any]:

@@ -240,3 +240,13 @@ def test_a_larger_terminal_comes_from_the_ttyrec(recorded):
 def test_bad_arguments_are_refused_at_the_call(recorded, arguments, cause):
     with pytest.raises(SettingsError, match=cause):
         opened(recorded).batches(**arguments)
+
+
+def test_batches_that_were_begun_elsewhere_are_refused_in_a_worker(recorded, monkeypatch):
+    fresh, begun_here = (opened(recorded).batches(1, 50) for _ in range(2))
+    next(begun_here)
+    copies = pickle.loads(pickle.dumps([fresh, begun_here]))
+    monkeypatch.setattr("nlectl.dataset.batches.loader_worker", lambda: (1, 2))
+    assert begun(copies[0]) == [2, 6, 8]
+    with pytest.raises(nlectl.StateError, match="begun outside this worker"):
+        next(copies[1])

@@ -1,6 +1,7 @@
 """What is damaged or missing is skipped, with one warning and a count."""
 
 import bz2
+import errno
 import itertools
 import json
 import os
@@ -16,6 +17,7 @@ from ttyrecs import counting
 
 import nlectl
 from nlectl.dataset import SkippedWarning, ttyrec_reader
+from nlectl.recordings import source
 
 
 @contextmanager
@@ -173,3 +175,36 @@ def test_any_change_to_a_records_fields_is_served_or_skipped(tmp_path):
         served = by_game(data.batches(keys=["blstats"], agent_steps=True))
     assert len(served) + len(data.skipped) == 150
     assert 10 < len(served) < 100
+
+
+def test_a_game_whose_ttyrec_is_gone_is_served_from_its_keys(folder):
+    expected = by_game(opened(folder).batches())
+    third(folder, ".ttyrec3.bz2").unlink()
+    with warned(1):
+        assert_same([by_game(opened(folder).batches())[3]], [expected[3]])
+
+
+def test_damage_to_a_key_log_moves_no_game_of_an_open_dataset(tmp_path):
+    pieces = [
+        next(record_games(tmp_path / f".{seed}", [9], seed, save_keys=True).iterdir()).read_bytes()
+        for seed in range(3)
+    ]
+    (path := tmp_path / "a.keys.gz").write_bytes(b"".join(pieces))
+    expected = by_game((data := opened(tmp_path)).batches())
+    path.write_bytes(b"".join(pieces)[20:])
+    with warned(2):
+        assert len(opened(tmp_path)) == 2
+        served = by_game(data.batches())
+    assert_same(list(served.values()), [expected[2], expected[3]])
+
+
+def test_too_many_open_files_is_an_error_and_no_damage(folder, monkeypatch):
+    def refuse(*arguments, **named):
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    batches = opened(folder).batches()
+    with monkeypatch.context() as patch:
+        patch.setattr(source, "open", refuse, raising=False)
+        with pytest.raises(nlectl.RecordingError, match="ulimit -n"):
+            next(batches)
+    assert len(by_game(batches)) == 7

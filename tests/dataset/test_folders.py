@@ -1,5 +1,6 @@
 """The layouts that people have, the index, and `where`."""
 
+import bz2
 import os
 import random
 import shutil
@@ -140,6 +141,8 @@ def test_each_episode_of_a_bare_file_begins_with_done(tmp_path):
 def test_asking_a_bare_ttyrec_for_more_says_why_not(recorded, tmp_path):
     shutil.copytree(recorded, tmp_path / "own")
     shutil.copy(sample("own"), tmp_path / "bare.ttyrec3.bz2")
+    (tmp_path / "bare.json").write_text('{"learning_rate": 0.1}')
+    (tmp_path / "bare.ttyrec3").write_bytes(bz2.decompress(sample("own").read_bytes()))
     for arguments in ({"keys": ["glyphs"]}, {"keys": ["tty_chars_crop"]}, {"agent_steps": True}):
         with pytest.raises(SettingsError, match=r"(?s)bare ttyrec.* 1 of these 9.*only the screen"):
             opened(tmp_path).batches(**arguments)
@@ -188,6 +191,7 @@ def test_where(recorded, tmp_path):
     assert chosen("turns > :least", {"least": 30}) == [
         g["gameid"] for g in games if g["turns"] > 30
     ]
+    assert chosen("gameid = ?", [np.int32(2)]) == chosen("gameid = ?", np.int64(2)) == [2]
     assert chosen("steps = (SELECT max(steps) FROM games)") == [10]
     assert chosen(" ") == chosen("conduct & 0x8") == list(range(1, 11))
     assert list(opened(tmp_path, "points < 0").batches()) == []
@@ -201,6 +205,7 @@ def test_where(recorded, tmp_path):
         "role = ?",
         "1); DELETE FROM games; --",
         "1; DROP TABLE games",
+        "1) UNION SELECT NULL, NULL FROM games WHERE (1",
         "gameid IN (SELECT id FROM records)",
         "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n)",
         "load_extension('x')",

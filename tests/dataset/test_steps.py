@@ -123,3 +123,21 @@ def test_a_walk_into_a_crash_gives_the_frames_before_it():
     with pytest.raises(nlectl.GameCrashed):
         frames.extend(nlectl.iter_frames(record))
     assert bytes(key for _, key in frames).startswith(b" #panic\r")
+
+
+class Repeat(gymnasium.Wrapper):
+    def step(self, action):
+        results = [self.env.step(action) for _ in range(4)]
+        return results[-1][0], sum(result[1] for result in results), *results[-1][2:]
+
+
+@each_way
+def test_a_limit_outside_a_wrapper_that_repeats_actions_counts_its_own_steps(how, tmp_path):
+    arguments = {"savedir": tmp_path, "reward_lose": -8, "penalty_step": 0, "actions": "s", **how}
+    inner = gymnasium.make("nlectl/MiniHack-Room-15x15-v0", **arguments)
+    with gymnasium.wrappers.TimeLimit(Repeat(inner), 5) as env:
+        for length in (3, 5):
+            env.reset(seed=0)
+            results = [env.step(0) for _ in range(length)]
+            assert [(each[1], each[3]) for each in results] == ([(0, 0)] * 4 + [(-8, 1)])[:length]
+    assert [(g["steps"], g["truncated"]) for g in opened(tmp_path).games()] == [(12, 0), (20, 1)]

@@ -134,6 +134,24 @@ def test_both_sides_of_a_fork_log_their_own_steps_without_being_closed(tmp_path)
     assert steps == [(1, "6b", 1), (2, "6b6a", 1), (2, "6b6c", 2)]
 
 
+@pytest.mark.parametrize("is_made_in_child", [False, True])
+def test_a_child_of_multiprocessing_that_just_returns_loses_nothing(tmp_path, is_made_in_child):
+    program = f"""
+        import multiprocessing
+        def play():
+            global env
+            if {is_made_in_child}:
+                env = gymnasium.make(env.spec)
+            for seed in (5, 6):
+                env.reset(seed=seed)
+                env.step(1)
+        (child := multiprocessing.get_context("fork").Process(target=play)).start()
+        child.join()
+    """
+    assert python(program, tmp_path).wait(120) == 0
+    assert sorted(record["seed"] for record in logged(tmp_path)) == [1, 5, 6]
+
+
 def test_a_full_disk_is_an_error_and_loses_nothing_once_there_is_room(tmp_path, monkeypatch):
     def refuse(path, content):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
