@@ -24,8 +24,8 @@ def command(
         str | None,
         typer.Option(
             metavar="VERSION",
-            help="Insist on an interface: 0.9 for gym's, or 1.3 for Gymnasium's. An earlier version"
-            " gives 0.9's, with that version's shorter blstats.",
+            help="Insist on an interface: 0.9 for gym's, or 1.3 for Gymnasium's. A version before"
+            " 0.9 gives 0.9's, with that version's shorter blstats.",
             show_default="by the program's imports",
         ),
     ] = None,

@@ -9,10 +9,14 @@ import inspect
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 
 from nlectl.compat.real_nle import installed_source
@@ -23,6 +27,8 @@ OLD, NEW = "gym", "gymnasium"
 RELEASES = {OLD: "0.9.1", NEW: "1.3.0"}
 #: The flags of `nlectl run`, which every child process inherits.
 VERSION_VARIABLE, SEEDS_VARIABLE = "NLECTL_NLE", "NLECTL_SEED_CHALLENGE"
+#: Followed by a package's name, it is a copy of `nle.env` for that package.
+OWN_CLASSES = "nle._on_"
 #: For a child that only unpickles what its parent made, and so shows no imports of its own.
 _PARENTS_CHOICE = "_NLECTL_PARENTS_INTERFACE"
 
@@ -30,6 +36,11 @@ _VERSIONS = "0.5.0 0.5.2 0.6.0 0.6.1 0.7.0 0.7.1 0.7.2 0.7.3 0.8.0 0.8.1 0.9.0 0
 _VERSIONS += "1.0.0 1.1.0 1.2.0 1.3.0".split()
 #: The first release with each length of `blstats`. Each added its number at the end.
 _BLSTATS_SINCE = {"0.5.0": 25, "0.7.3": 26, "0.9.0": 27}
+
+_UNSURE = (
+    "This program's imports do not show whether it is for gym or for Gymnasium, so nle's classes "
+    "are Gymnasium's. To choose, use `nlectl run --nle 0.9` for gym, or `--nle 1.3`."
+)
 
 _chosen: str | None = None
 
@@ -64,37 +75,61 @@ def challenge_takes_seeds() -> bool:
     return "class NetHackChallenge" in tasks and "allow seed changes" not in tasks
 
 
+def settled() -> str | None:
+    """`OLD` or `NEW`, if nothing can change it any more."""
+    if version := _insisted():
+        return OLD if version < "1" else NEW
+    return _chosen
+
+
 def current() -> str:
     """`OLD` or `NEW`. Until the classes are loaded, later imports can still change it."""
-    return _chosen or _guess()
+    return settled() or _guess() or NEW
 
 
-def package_for(classes: str | None) -> ModuleType:
-    """gym or Gymnasium, for the classes of `nle.env` or for those of `nle._other_env`."""
+def package_for(classes: str) -> ModuleType:
+    """gym or Gymnasium, for the classes of `nle.env` or for a copy of them."""
     global _chosen  # noqa: PLW0603
-    chosen = current()
-    name = chosen if classes == "nle.env" else {OLD: NEW, NEW: OLD}[chosen]
-    if not _is_installed(name):
+    if classes.startswith(OWN_CLASSES):
+        return import_module(classes.removeprefix(OWN_CLASSES))
+    if not (name := settled() or _guess() or ""):
+        name = NEW
+        warnings.warn(_UNSURE, stacklevel=2)
+    if not is_installed(name):
         raise ModuleNotFoundError(
             f"nle {RELEASES[name]}'s interface needs the package {name}, which is not installed",
             name=name,
         )
-    _chosen = os.environ[_PARENTS_CHOICE] = chosen
+    _chosen = os.environ[_PARENTS_CHOICE] = name
     return import_module(name)
 
 
-def _is_installed(name: str) -> bool:
-    """Some programs put Gymnasium in `sys.modules` under the name of gym."""
+def is_installed(name: str) -> bool:
+    """Some programs put Gymnasium in `sys.modules` as gym, and some have a gym.py of their own."""
     module = sys.modules.get(name)
-    return module.__name__ == name if module else find_spec(name) is not None
+    spec = getattr(module, "__spec__", None) if module else find_spec(name)
+    return bool(spec and spec.name == name and _submodule(spec, "core"))
 
 
-def _guess() -> str:
-    if version := _insisted():
-        return OLD if version < "1" else NEW
-    if not _is_installed(OLD):
-        return NEW
-    return next(found for found in _evidence() if len(found) == 1).pop()
+@cache
+def minihacks_package() -> str | None:
+    """The one that the installed minihack is written for."""
+    with suppress(OSError, ValueError):
+        if (spec := find_spec("minihack")) and (base := _submodule(spec, "base")):
+            return NEW if f"import {NEW}".encode() in Path(str(base.origin)).read_bytes() else OLD
+    return None
+
+
+def _submodule(package: ModuleSpec, name: str) -> ModuleSpec | None:
+    """It imports nothing."""
+    return PathFinder.find_spec(name, list(package.submodule_search_locations or ()))
+
+
+def _guess() -> str | None:
+    installed = list(filter(is_installed, (OLD, NEW)))
+    if len(installed) < 2:
+        return next(iter(installed), NEW)
+    return next((found.pop() for found in _evidence() if len(found) == 1), None)
 
 
 def _evidence() -> Iterator[set[str]]:
@@ -106,7 +141,6 @@ def _evidence() -> Iterator[set[str]]:
     yield {OLD, NEW} & set(sys.modules)
     majors = re.findall(r"__version__ = ['\"](\d+)", installed_source("version.py"))
     yield {OLD if major == "0" else NEW for major in majors}
-    yield {NEW}
 
 
 def _used_by(frame: FrameType) -> set[str]:
@@ -117,12 +151,19 @@ def _used_by(frame: FrameType) -> set[str]:
     values = list(frame.f_globals.values())
     names = {str(vars(value).get("__name__")) for value in values if type(value) is ModuleType}
     names.update(_imports(frame.f_code))
-    return {OLD, NEW} & {name.partition(".")[0] for name in names}
+    packages = {name.partition(".")[0] for name in names}
+    if "minihack" in packages and (its_own := minihacks_package()):  # which works with no other
+        return {its_own}
+    return {OLD, NEW} & packages
 
 
 def _imports(code: CodeType) -> Iterator[str]:
-    if any(name.startswith(OLD) for name in code.co_names):  # disassembling is slow
-        yield from (op.argval for op in dis.get_instructions(code) if op.opname == "IMPORT_NAME")
+    """The absolute ones. An import's level is loaded two instructions before its name."""
+    if any(name.startswith((OLD, "minihack")) for name in code.co_names):  # disassembling is slow
+        ops = [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
+        for level, op in zip(ops, ops[2:], strict=False):
+            if op.opname == "IMPORT_NAME" and not level.argval:
+                yield op.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _imports(constant)

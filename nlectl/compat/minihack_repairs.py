@@ -7,14 +7,32 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+from nlectl.compat import interface
+from nlectl.errors import SettingsError
 from nlectl.import_hook import after_import
 
 
 def repair_on_import() -> None:
+    after_import("minihack.navigation", _refuse_the_other_interface)
     after_import("minihack.navigation", _name_the_game_env)
     after_import("minihack.navigation", _speed_up)
     after_import("minihack.skills", _spell_the_caveman)
     after_import("minihack.envs.boxohack", _repair_boxoban)
+
+
+def _refuse_the_other_interface(module: Any) -> None:
+    """It would fail on its spaces, with no word of why. A program may import it and not use it."""
+    if (its_own := interface.minihacks_package()) in (None, interface.current()):
+        return
+
+    def refuse(*args: Any, **kwargs: Any) -> None:
+        raise SettingsError(
+            f"the installed minihack is for {its_own}, but nle's classes were loaded for "
+            f"{interface.current()}",
+            f"Use `nlectl run --nle {interface.RELEASES[str(its_own)]}`.",
+        )
+
+    module.MiniHack.__init__ = refuse
 
 
 def _name_the_game_env(module: Any) -> None:

@@ -83,7 +83,7 @@ class Session:
 
     @property
     def folder(self) -> str:
-        return str(self._folder.make(has_xlogfile=not self.log_files.xlogfile))
+        return str(self._folder.show(has_xlogfile=not self.log_files.xlogfile))
 
     def set_wizkit(self, items: Iterable[str]) -> None:
         kit = check_settings(wizard=True, wizkit=items).wizkit

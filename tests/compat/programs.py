@@ -144,6 +144,26 @@ def typed_episode(task, seed, keys):
     return steps, int(info["end_status"])
 
 
+def combined(names):
+    """A class that derives from several tasks, and adds up the rewards and goals of others too."""
+    from nle.env import tasks
+
+    class Combined(*(getattr(tasks, f"NetHack{name}") for name in names.split())):
+        pass
+
+    class Borrowing(Combined):
+        StepStatus = tasks.NetHackStaircase.StepStatus
+        _is_episode_end = tasks.NetHackStaircasePet._is_episode_end
+
+        def _reward_fn(self, *arguments):
+            kinds = (tasks.NetHackGold, tasks.NetHackEat)
+            return sum(kind._reward_fn(self, *arguments) for kind in kinds)
+
+    arguments = {"observation_keys": ("glyphs", "blstats"), "fix_moon_phase": True}
+    envs = [kind(**arguments) for kind in (Combined, Borrowing)]
+    return [(sorted(env.nethack.options), play(env, 4, 300)) for env in envs]
+
+
 def hooks(seed):
     """Each call that a subclass sees, with its arguments."""
     calls = []

@@ -56,6 +56,10 @@ SAME = {
     "folder, looked at first": {"function": "game_folder", "looks_first": True},
     "folder, with a savedir": {"function": "game_folder", "save_ttyrec_every": 1, "savedir": "to"},
     "folder of a raw game": {"function": "raw_games_folder"},
+    **{
+        names: {"function": "combined", "names": names}
+        for names in ("Gold Staircase", "Staircase Gold", "Eat Gold", "Scout Oracle", "Score")
+    },
     "hooks": {"function": "hooks", "seed": 5},
     "no options": episode("NetHackGold", 6, options=[], allow_all_yn_questions=True),
 }

@@ -30,12 +30,16 @@ CLASS = "from nle.env.tasks import NetHackScore\n"
         ("try:\n    import gymnasium as gym\nexcept ImportError:\n    import gym\n" + CLASS, 5),
         ("import posing\nimport gym\n" + CLASS, 5),
         (CLASS, 5),
+        ("from arena.own import NetHackScore\nimport gymnasium", 5),
     ],
 )
 def test_a_class_follows_the_imports_in_any_order(tmp_path, imports, size):
     for name, text in {"uses_gym": "import gym", "uses_gymnasium": "import gymnasium"}.items():
         (tmp_path / f"{name}.py").write_text(text)
     (tmp_path / "posing.py").write_text("import gymnasium, sys; sys.modules['gym'] = gymnasium")
+    (tmp_path / "arena").mkdir()
+    (tmp_path / "arena/gym.py").write_text("Arena = None")
+    (tmp_path / "arena/own.py").write_text(f"from .gym import Arena\n{CLASS}")
     (tmp_path / "only_nle.py").write_text(CLASS)
     text = f"{imports}\n{SIZE}\nimport nle\nprint(size(NetHackScore()), nle.__version__)"
     assert run_text(tmp_path, text) == f"{size} {'0.9.1' if size == 4 else '1.3.0'}\n"
@@ -67,6 +71,52 @@ for package in ({", ".join(order)}):
 """
     lines = {"gym": "gym 4 3", "gymnasium": "gymnasium 5 4"}
     assert run_text(tmp_path, text).splitlines() == [lines[name] for name in order]
+
+
+@pytest.mark.parametrize(("flag", "package", "size"), [("1.3", "gym", 4), ("0.9", "gymnasium", 5)])
+def test_make_gives_its_own_kind_whatever_the_flag(tmp_path, flag, package, size):
+    text = f"import nle, {package}\n{SIZE}print(size({package}.make('NetHackScore-v0')))"
+    assert run_text(tmp_path, text, flags=["--nle", flag]) == f"{size}\n"
+
+
+def test_a_spec_gives_its_own_kind_in_a_child_that_would_choose_that_too(tmp_path):
+    text = """
+import gym, gymnasium, nle
+if __name__ == "__main__":
+    gym.make("NetHackScore-v0")
+    envs = gymnasium.make_vec("NetHackScore-v0", 1, "async", {"context": "spawn"})
+    print(envs.reset()[0]["blstats"].shape)
+    envs.close()
+"""
+    assert run_text(tmp_path, text, "gymnasium-1.0") == "(1, 27)\n"
+
+
+def test_a_programs_own_gym_is_not_the_package(tmp_path):
+    (tmp_path / "gym.py").touch()
+    assert run_text(tmp_path, f"import gym\n{CLASS}{SIZE}print(size(NetHackScore()))") == "5\n"
+
+
+def test_a_program_that_shows_nothing_is_told_of_the_flag(tmp_path):
+    (tmp_path / "nle").mkdir()  # hides any that is installed
+    (tmp_path / "nle/__init__.py").touch()
+    text = f"import warnings\nwarnings.showwarning = lambda text, *_: print(text)\n{CLASS}"
+    assert "`nlectl run --nle 0.9`" in run_text(tmp_path, text)
+
+
+def test_minihack_decides_and_says_so_if_it_is_overruled(tmp_path):
+    text = f"""
+import gymnasium
+from nle.env.tasks import TASK_ACTIONS
+from minihack.envs.room import MiniHackRoom5x5
+{SIZE}
+try:
+    print(size(MiniHackRoom5x5()))
+except ValueError as error:
+    print(error)
+"""
+    assert run_text(tmp_path, text, "minihack-0.1.6") == "4\n"
+    overruled = run_text(tmp_path, text, "minihack-0.1.6", flags=["--nle", "1.3"])
+    assert "Use `nlectl run --nle 0.9.1`" in overruled
 
 
 def test_a_child_that_only_unpickles_gets_its_parents_interface(tmp_path):

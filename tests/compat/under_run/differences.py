@@ -229,5 +229,7 @@ def test_a_log_that_nobody_reads_does_not_pile_up_in_memory():
         if count == 100:
             assert files(tempfile.tempdir) == []
     (log,) = Path(tempfile.tempdir).glob("*/xlogfile")
+    (log.parent / "nhdat").unlink()  # as a cleaner of old temporary files would
+    env.reset()
     assert log.parent == Path(env.nethack._vardir)
     assert log.read_text().count("\tdeath=quit\t") == 300

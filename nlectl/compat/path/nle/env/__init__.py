@@ -24,7 +24,7 @@ def __getattr__(name: str) -> Any:
 
 
 def _register(name: str, package: Any) -> None:
-    if package.__name__ != name:  # Gymnasium, posing as gym
+    if not interface.is_installed(name):
         return
     # gym adds a wrapper that enforces the order of calls from 0.21 on.
     plain = {} if package.__version__.startswith(("0.1", "0.20")) else {"order_enforce": False}
@@ -35,11 +35,12 @@ def _register(name: str, package: Any) -> None:
         package.register(spec.id, entry_point=f"{__name__}.{place}", **plain)
         specs.append(package.spec(spec.id))
 
-    def turn_to_the_others(base: ModuleType) -> None:
-        for spec in specs if interface.current() != name else ():
-            spec.entry_point = spec.entry_point.replace(__name__, "nle._other_env")
+    def keep_its_own_interface(*_: ModuleType) -> None:
+        for spec in specs if interface.settled() not in (None, name) else ():
+            spec.entry_point = spec.entry_point.replace(__name__, interface.OWN_CLASSES + name)
 
-    after_import(f"{__name__}.base", turn_to_the_others)
+    keep_its_own_interface()
+    after_import(f"{__name__}.base", keep_its_own_interface)
 
 
 for _name in interface.RELEASES:

@@ -31,8 +31,10 @@ class OldInterface(_Newer):
     def seed(self, core: int | None = None, disp: int | None = None, reseed: bool = False) -> Any:  # type: ignore[override]
         return super().seed(core, disp, reseed)[:3]
 
-    def render(self, mode: str = "human") -> Any:
-        earlier, self.render_mode = self.render_mode, mode
+    def render(self, mode: str | None = None) -> Any:
+        if mode == "pixel" != self.render_mode:
+            raise NotImplementedError("nle 0.9 has no render mode 'pixel'")
+        earlier, self.render_mode = self.render_mode, mode or self.render_mode
         try:
             return super().render()
         finally:

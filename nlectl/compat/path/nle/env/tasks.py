@@ -20,6 +20,7 @@ TASK_ACTIONS = actions.TASK_ACTIONS
 _TIME, _GOLD = tables.NLE_BL_TIME, tables.NLE_BL_GOLD
 _PLACE, _LEVEL = [tables.NLE_BL_Y, tables.NLE_BL_X], [tables.NLE_BL_DNUM, tables.NLE_BL_DLEVEL]
 _ON_STAIRS_DOWN, _NUTRITION = 4, 7  # places in internal
+_PETS = glyphs_beside(TASKS["NetHackStaircasePet-v0"].goal)
 
 #: How many times a step pays `penalty_step`, after so many steps in which no turn passed.
 #: The usual mode, "constant", is not looked up here, as that takes a twentieth of a step.
@@ -31,6 +32,13 @@ _PENALTIES: dict[str, Callable[[int], int]] = {
 }
 
 
+def _defaults(cls: type) -> dict[str, Any]:
+    """In a class that combines tasks, each brings what it changes of NetHackScore's."""
+    specs = (vars(each).get("_nlectl_task") for each in reversed(cls.__mro__))
+    usual, *others = (dict(spec.defaults) for spec in specs if spec)
+    return usual | {k: v for own in others for k, v in own.items() if usual.get(k) != v}
+
+
 @fast_step.stock
 class NetHackScore(base.NLE):
     _nlectl_task = TASKS["NetHackScore-v0"]
@@ -38,11 +46,12 @@ class NetHackScore(base.NLE):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if kwargs.get("options") is None:
             kwargs.pop("options", None)
-        kwargs = {**self._nlectl_task.defaults, **kwargs}
+        defaults = _defaults(type(self))
+        kwargs = defaults | kwargs
         self.penalty_mode = kwargs.pop("penalty_mode", "constant")
         self.penalty_step = kwargs.pop("penalty_step", 0.0)
         self.penalty_time = kwargs.pop("penalty_time", 0.0)
-        if "no_progress_timeout" in self._nlectl_task.defaults:
+        if "no_progress_timeout" in defaults:
             self.no_progress_timeout = kwargs.pop("no_progress_timeout")
         self._frozen_steps = 0
         super().__init__(*args, **kwargs)
@@ -69,21 +78,25 @@ class NetHackScore(base.NLE):
         return gain + self._get_time_penalty(last_observation, observation)
 
 
+# Programs combine these classes and borrow their hooks, so each hook stands alone.
+
+
+def _ending(env: Any, is_success: Any) -> Any:
+    return env.StepStatus.TASK_SUCCESSFUL if is_success else env.StepStatus.RUNNING
+
+
+def _is_beside(env: Any, observation: Frame, wanted: Container[int]) -> bool:
+    y, x = observation[env._blstats_index][_PLACE]
+    around = observation[env._glyph_index][y - 1 : y + 2, x - 1 : x + 2]  # as in nle
+    return any(glyph in wanted for glyph in around.ravel().tolist())
+
+
 @fast_step.stock
 class NetHackStaircase(NetHackScore):
     _nlectl_task = TASKS["NetHackStaircase-v0"]
 
     def _is_episode_end(self, observation: Frame) -> Any:
-        goal = self._nlectl_task.goal
-        is_met = not goal.on_stairs_down or observation[self._internal_index][_ON_STAIRS_DOWN]
-        if is_met and (wanted := self._wanted_beside()):
-            y, x = observation[self._blstats_index][_PLACE]
-            around = observation[self._glyph_index][y - 1 : y + 2, x - 1 : x + 2]  # as in nle
-            is_met = any(glyph in wanted for glyph in around.ravel().tolist())
-        return self.StepStatus.TASK_SUCCESSFUL if is_met else self.StepStatus.RUNNING
-
-    def _wanted_beside(self) -> Container[int]:
-        return glyphs_beside(self._nlectl_task.goal)
+        return _ending(self, observation[self._internal_index][_ON_STAIRS_DOWN])
 
     def _reward_fn(
         self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
@@ -92,62 +105,75 @@ class NetHackStaircase(NetHackScore):
         return has_won + self._get_time_penalty(last_observation, observation)
 
 
+@fast_step.stock
 class NetHackStaircasePet(NetHackStaircase):
     _nlectl_task = TASKS["NetHackStaircasePet-v0"]
 
+    def _is_episode_end(self, observation: Frame) -> Any:
+        is_on_stairs = observation[self._internal_index][_ON_STAIRS_DOWN]
+        return _ending(self, is_on_stairs and _is_beside(self, observation, _PETS))
 
+
+@fast_step.stock
 class NetHackOracle(NetHackStaircase):
     _nlectl_task = TASKS["NetHackOracle-v0"]
     oracle_glyph = glyphs_beside(_nlectl_task.goal).start
 
-    def _wanted_beside(self) -> Container[int]:
-        return (self.oracle_glyph,)
+    def _is_episode_end(self, observation: Frame) -> Any:
+        return _ending(self, _is_beside(self, observation, (self.oracle_glyph,)))
 
 
-@fast_step.stock
-class _Gatherer(NetHackScore):
-    """Pays a gain and the penalty, and nothing at all once the game is over."""
-
-    def _gain(self, before: Frame, after: Frame) -> Any:
-        raise NotImplementedError
+def _paying(gain: Callable[[Any, Frame, Frame], Any]) -> Any:
+    """A `_reward_fn` that pays a gain and the penalty, and nothing at all once the game is over."""
 
     def _reward_fn(
-        self, last_observation: Frame, action: Any, observation: Frame, end_status: Any
+        self: Any, last_observation: Frame, action: Any, observation: Frame, end_status: Any
     ) -> Any:
         if not self.nethack.in_normal_game():
             return 0.0
-        gain = self._gain(last_observation, observation)
-        return gain + self._get_time_penalty(last_observation, observation)
+        earned = gain(self, last_observation, observation)
+        return earned + self._get_time_penalty(last_observation, observation)
+
+    fast_step.READS_ONLY_NUMBERS[_reward_fn] = None
+    return _reward_fn
 
 
-class NetHackGold(_Gatherer):
+def _gold(env: Any, before: Frame, after: Frame) -> Any:
+    return after[env._blstats_index][_GOLD] - before[env._blstats_index][_GOLD]
+
+
+def _nutrition(env: Any, before: Frame, after: Frame) -> Any:
+    return max(after[env._internal_index][_NUTRITION] - before[env._internal_index][_NUTRITION], 0)
+
+
+def _exploration(env: Any, before: Frame, after: Frame) -> Any:
+    level = tuple(after[env._blstats_index][_LEVEL].tolist())
+    earlier = env.dungeon_explored.get(level, 0)
+    shown = int(np.count_nonzero(after[env._glyph_index] != tables.GLYPH_CMAP_OFF))
+    env.dungeon_explored[level] = shown
+    return shown - earlier
+
+
+@fast_step.stock
+class NetHackGold(NetHackScore):
     _nlectl_task = TASKS["NetHackGold-v0"]
-
-    def _gain(self, before: Frame, after: Frame) -> Any:
-        return after[self._blstats_index][_GOLD] - before[self._blstats_index][_GOLD]
+    _reward_fn = _paying(_gold)
 
 
-class NetHackEat(_Gatherer):
+@fast_step.stock
+class NetHackEat(NetHackScore):
     _nlectl_task = TASKS["NetHackEat-v0"]
-
-    def _gain(self, before: Frame, after: Frame) -> Any:
-        inner = self._internal_index
-        return max(after[inner][_NUTRITION] - before[inner][_NUTRITION], 0)
+    _reward_fn = _paying(_nutrition)
 
 
-class NetHackScout(_Gatherer):
+@fast_step.stock
+class NetHackScout(NetHackScore):
     _nlectl_task = TASKS["NetHackScout-v0"]
+    _reward_fn = _paying(_exploration)
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         self.dungeon_explored: dict[tuple[int, ...], int] = {}
         return super().reset(*args, **kwargs)
-
-    def _gain(self, before: Frame, after: Frame) -> Any:
-        level = tuple(after[self._blstats_index][_LEVEL].tolist())
-        earlier = self.dungeon_explored.get(level, 0)
-        shown = int(np.count_nonzero(after[self._glyph_index] != tables.GLYPH_CMAP_OFF))
-        self.dungeon_explored[level] = shown
-        return shown - earlier
 
 
 @fast_step.stock
@@ -157,7 +183,7 @@ class NetHackChallenge(NetHackScore):
     _nlectl_task = TASKS["NetHackChallenge-v0"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        kwargs.setdefault("max_episode_steps", self._nlectl_task.max_episode_steps)
+        kwargs.setdefault("max_episode_steps", NetHackChallenge._nlectl_task.max_episode_steps)
         super().__init__(*args, **kwargs)
         for method in ("set_initial_seeds", "set_current_seeds", "get_current_seeds"):
             if not challenge_takes_seeds():
@@ -191,5 +217,4 @@ fast_step.READS_ONLY_NUMBERS |= {
     NetHackScore._reward_fn: NetHackScore,
     NetHackScore._get_time_penalty: None,
     NetHackStaircase._reward_fn: None,
-    _Gatherer._reward_fn: None,
 }
