@@ -1,11 +1,14 @@
 """Both sides of a measurement get the same seeds and actions, play the same games, and count
 what they do."""
 
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
-from reference import needs_the_wheel, on_nle
+from reference import frozen_environment, needs_the_wheel, on_nle
 
+from nlectl.bench import nle_program
 from nlectl.bench.runner import MEASUREMENTS
 from nlectl.bench.speed import Workload
 
@@ -42,6 +45,7 @@ SAME_GAMES = {
 WITH_AN_ENDING = ("game", "env", "vector", "record-env", "record-vector", "level", "level-event")
 BATCHES = [name for name in MEASUREMENTS if name.removeprefix("batch-").isdigit()]
 DATASETS = ["dataset", "dataset-nle", "dataset-keys", "dataset-open"]
+PROGRAMS = [name for name in MEASUREMENTS if name.startswith("run-")]
 SCALES = {
     **{name: scale for name, (scale, *_) in SAME_GAMES.items()},
     **dict.fromkeys([*BATCHES[:3], "snapshots", "read", "seek"], 0.01),
@@ -69,7 +73,7 @@ def test_no_measurement_of_speed_is_left_out():
     timed = {
         name for name, measurement in MEASUREMENTS.items() if isinstance(measurement, Workload)
     }
-    assert timed == {*SCALES, *BATCHES}
+    assert timed == {*SCALES, *BATCHES, *PROGRAMS}
 
 
 @pytest.mark.parametrize("name", SAME_GAMES)
@@ -120,3 +124,31 @@ def test_both_datasets_count_the_same(sides, name):
 def test_the_long_recording_has_ten_times_the_frames(sides):
     (count, _), (other_count, _) = sides["seek"]
     assert count == 10 * other_count > 0
+
+
+WATCHING = """
+import gymnasium, runpy, sys
+class Watched(gymnasium.Wrapper):
+    def step(self, action):
+        result = self.env.step(action)
+        print("step", action, result[0]["blstats"][:2], *result[1:3])
+        return result
+make = gymnasium.make
+gymnasium.make = lambda *arguments, **named: Watched(make(*arguments, **named))
+runpy.run_path(sys.argv.pop(1), run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("name", ["run-challenge", "run-room"])
+def test_the_unchanged_program_plays_the_steps_that_it_is_asked_for_on_both(name, tmp_path):
+    """The other three differ from these only in their ids."""
+    (script := tmp_path / "watching.py").write_text(WATCHING)
+    arguments = [script, nle_program.__file__, MEASUREMENTS[name].prepare.args[0]]
+    ours, theirs = (
+        subprocess.check_output(
+            [sys.executable, *launcher, *arguments], input="100\n", env=environment, text=True
+        ).splitlines()[:-1]
+        for launcher, environment in ((["-m", "nlectl", "run"], None), ([], frozen_environment()))
+    )
+    assert ours[ours.index("ready") :] == theirs[theirs.index("ready") :]
+    assert len(ours) - ours.index("ready") == 101

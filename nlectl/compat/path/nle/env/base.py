@@ -58,7 +58,7 @@ NLE_SPACE_ITEMS = tuple(_spaces().items())
 
 
 @fast_step.stock
-class NLE(gymnasium.Env):  # type: ignore[type-arg]
+class NLE(gymnasium.Env):  # type: ignore[type-arg, unused-ignore]
     """The hooks get tuples of arrays, in the order of `_observation_keys`."""
 
     metadata = {"render_modes": ["human", "ansi", "full", "pixel"], "render_fps": 42}  # noqa: RUF012
