@@ -179,6 +179,12 @@ struct state {
     struct frame frame;
 };
 
+/* The MAP_ROWS by MAP_COLUMNS array that the `glyphs` observation is copied from. */
+static inline const int16_t *shown_glyphs(const struct state *state)
+{
+    return state->frame.glyphs[0];
+}
+
 /* The host's side of a run. The game must keep no pointer from here across a yield. */
 struct control {
     void *host_sp;

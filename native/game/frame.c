@@ -56,7 +56,10 @@ void clear_map(void)
     }
     frame->changed_rows[MAP] = (1u << MAP_ROWS) - 1;
     clear_descriptions();
+    forget_terrain_names();
 }
+
+int shown_glyph(int x, int y) { return glyph_at(x, y); }
 
 void show_on_map(int x, int y, int glyph)
 {

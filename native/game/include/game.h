@@ -41,6 +41,7 @@ void start_frame(void);
 void finish_frame(void);
 void clear_map(void);
 void show_on_map(int x, int y, int glyph);
+int shown_glyph(int x, int y); /* the true glyph behind what the observations show there */
 void note_message(const char *text);
 void read_status(int64_t *stats);
 void note_status(void);
@@ -59,6 +60,18 @@ void note_prompt(void);
 void start_descriptions(void);
 void clear_descriptions(void);
 void describe_square(int x, int y);
+
+/* look.c */
+/* In nle, what was once seen up close keeps its detailed name. Each user of look_at has its own
+ * memory of that, so that one cannot change another's results. */
+struct look_memory {
+    uint8_t seen_close[(1 << 16) / 8]; /* one bit for each id */
+};
+struct look_memory *start_looking(void); /* before mark_heap_start */
+/* What far-look would call the square if it showed this true glyph; "" if the look fails. The name
+ * is padded with zeros, and has none if it fills the array. No look may begin inside another. */
+void look_at(int x, int y, int glyph, struct look_memory *memory, char name[TEXT_WIDTH]);
+void forget_terrain_names(void);
 _Noreturn void end_description(void);
 extern bool describing;
 

@@ -11,6 +11,7 @@ from nlectl.errors import BuildError
 #: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
 REPLACED = {
     "alloc": ("fmt_ptr",),
+    "display": ("glyph_at",),
     "do_wear": (
         *("Amulet_on", "Armor_on", "Blindf_on", "Boots_on", "Cloak_on", "Gloves_on"),
         *("Helmet_on", "Ring_on", "Shield_on", "Shirt_on", "set_wear"),

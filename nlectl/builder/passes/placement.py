@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nlectl.builder.passes.ir import Global, Module, aligned
 from nlectl.errors import BuildError
 
-#: What a screen description may write, and native/game/describe.c puts back: all the
+#: What a screen description may write, and native/game/look.c puts back: all the
 #: globals of these modules, and these single ones.
 UNDONE_MODULES = frozenset(
     "do_name hacklib light makemon mapglyph mkobj objnam pager rnd rumors shk shknam timeout "
