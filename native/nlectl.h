@@ -205,6 +205,7 @@ typedef struct {
     int64_t first_void_step;
     /* With a key among the inv_strs, "apply" first unlocks and opens a door of these glyphs. */
     int first_door_glyph, end_door_glyph;
+    bool plays_custom_level; /* there, only success counts as progression */
     nlectl_penalty_mode penalty_mode;
     double penalty_step, penalty_time;
     bool allow_all_yn_questions, allow_all_modes;
@@ -240,6 +241,7 @@ typedef struct {
 /* With the game and the outcome, this is all of a slot's state. */
 typedef struct {
     int64_t steps, frozen_steps, measure;
+    double progression;                  /* BALROG's measure: the highest of the episode */
     uint64_t key_count;                  /* the game's, after the slot's last command */
     uint8_t watches[NLECTL_MAX_WATCHES]; /* the state of each */
     uint16_t explored[NLECTL_LEVEL_COUNT];

@@ -35,6 +35,8 @@ class Goal:
     first_void_step: int = 0
     #: Whether "apply", with a key in the pack, first unlocks and opens a door beside the hero.
     unlocks_doors: bool = False
+    #: If so, only success counts as progression.
+    plays_custom_level: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ def _nle_task(name: str, goal: Goal, limit: int = 5_000, **defaults: Any) -> Tas
 
 _SCORE = Goal("score")
 _STAIRS = Goal(on_stairs_down=True, success_reward=1)
+_LEVEL_STAIRS = Goal(on_stairs_down=True, success_reward=1, plays_custom_level=True)
 
 NLE_TASKS = (
     _nle_task("NetHack", _SCORE, actions=USEFUL_ACTIONS, penalty_step=0.0),
@@ -130,7 +133,9 @@ _LEVEL_DEFAULTS = {
 def _level_task(name: str, limit: int, **defaults: Any) -> TaskSpec:
     entry_point, defaults = f"nlectl.levels:MiniHack{name}", _LEVEL_DEFAULTS | defaults
     about = {"family": "Custom", "summary": "Reach the stairs of your level, or a goal of your own"}
-    return TaskSpec(f"MiniHack-{name}-Custom-v0", entry_point, limit, _STAIRS, defaults, **about)
+    return TaskSpec(
+        f"MiniHack-{name}-Custom-v0", entry_point, limit, _LEVEL_STAIRS, defaults, **about
+    )
 
 
 #: These play a level of the user's.
@@ -166,7 +171,7 @@ NAMED_TASKS = tuple(map(_named_task, NAMED.values()))
 #: The bases of users' tasks, which are not registered.
 CUSTOM_BASE = TaskSpec("CustomTask", "nlectl.envs:CustomTask", defaults={"actions": TASK_ACTIONS})
 BATCH_BASE = TaskSpec("BatchTask", "nlectl.envs:BatchTask", defaults={"actions": TASK_ACTIONS})
-LEVEL_BASE = TaskSpec("MiniHack", "nlectl.levels:MiniHack", None, _STAIRS, _LEVEL_DEFAULTS)
+LEVEL_BASE = TaskSpec("MiniHack", "nlectl.levels:MiniHack", None, _LEVEL_STAIRS, _LEVEL_DEFAULTS)
 
 BUILT_IN = {spec.id: spec for spec in (*NLE_TASKS, *LEVEL_TASKS, *NAMED_TASKS)}
 #: By id. `nlectl.envs.register` adds the user's.

@@ -147,6 +147,9 @@ void judge_step(nlectl_slot *slot, int key, int64_t turns);
 void settle_step(nlectl_slot *slot);
 int key_towards(const nlectl_slot *slot, int first_glyph, int end_glyph); /* 0 if none is beside */
 
+/* progression.c */
+void note_progression(nlectl_slot *slot);
+
 /* watches.c */
 void judge_watches(nlectl_slot *slot, int key);
 

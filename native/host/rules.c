@@ -110,6 +110,7 @@ static double penalty(const nlectl_rules *rules, int64_t frozen, int64_t turns)
 void begin_progress(nlectl_slot *slot)
 {
     slot->progress = (nlectl_progress) {.measure = measure(slot)};
+    note_progression(slot);
     if (!slot->start || slot->rules->reward != NLECTL_REWARD_EXPLORATION)
         return;
     for (size_t level = 0; level < NLECTL_LEVEL_COUNT; level++)
@@ -186,5 +187,6 @@ void settle_step(nlectl_slot *slot)
     else if (has_ended(outcome) || steps == slot->wrapper_step_limit)
         outcome->reward += rules->failure_reward;
     outcome->reward += slot->earned;
+    note_progression(slot);
     slot->is_unsettled = false;
 }

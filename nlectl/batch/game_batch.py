@@ -117,6 +117,12 @@ class GameBatch:
         """From each slot's next `set_goal` on."""
         self._rules = dataclasses.replace(self._rules, max_steps=0)
 
+    def progressions(self) -> NDArray[np.float64]:
+        """A view of each slot's."""
+        ffi, slots = self._ffi, self._slots
+        start, stride = ffi.offsetof("nlectl_slot", "progress", "progression"), ffi.sizeof(slots[0])
+        return np.ndarray(len(slots), np.float64, ffi.buffer(slots), start, (stride,))
+
     def is_void(self, index: int) -> bool:
         """Whether the step that is being judged can neither succeed nor earn."""
         return bool(self._slots[index].is_void)

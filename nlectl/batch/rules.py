@@ -37,6 +37,7 @@ class Rules:
             "first_void_step": goal.first_void_step,
             "first_door_glyph": doors.start,
             "end_door_glyph": doors.stop,
+            "plays_custom_level": goal.plays_custom_level,
         }
         return ffi.new("nlectl_rules *", fields)
 

@@ -87,8 +87,8 @@ class EnvCore:
         self._step = Step(batch)
         self.chooser = Chooser(batch, task, seeds)
         self.chooser.set_starts(starts, weights, range(count or 1))
-        #: Entries for `info` that change only at a reset or a restore, with a row for each game.
-        self.labels: Mapping[str, NDArray[np.int64]] = {}
+        #: Entries for `info` that only some environments have, with a row for each game.
+        self.labels: Mapping[str, NDArray[Any]] = {}
         # The library copies a step's observation itself, unless Python has to make part of it.
         is_copied = arguments["copy"] and not self.observer.derived
         shown = {key: batch.arrays[key] for key in self.observer.native_keys}
@@ -298,6 +298,8 @@ class EnvCore:
 
     def _read_labels(self) -> None:
         self.labels = self.task.labels()
+        if self._arguments.get("progression"):
+            self.labels = {**self.labels, "progression": self.batch.progressions()}
         if self.chooser.has_starts:
             numbers = self.batch.outcomes["start"].astype(np.int64)
             self.labels = {**self.labels, "start": np.maximum(numbers, 0) - 1}

@@ -44,8 +44,11 @@ class EnvSnapshot:
     def fields(self) -> dict[str, Any]:
         """All but the game, by names that outlast a change of layout."""
         stream, seeds = self.seed_stream
+        progress = to_fields(self.slot.progress, "nlectl_progress")
+        added = {name: progress.pop(name) for name in _ADDED_PROGRESS if name in progress}
         return {
-            "progress": to_fields(self.slot.progress, "nlectl_progress"),
+            **added,
+            "progress": progress,
             "outcome": to_fields(self.slot.outcome, "nlectl_outcome"),
             "seed_stream": {"state": stream, "next_seeds": seeds and astuple(seeds)},
             **{name: getattr(self, name) for name in _AS_THEY_ARE},
@@ -55,9 +58,10 @@ class EnvSnapshot:
     def from_fields(cls, game: Snapshot | None, fields: dict[str, Any]) -> "EnvSnapshot":
         stream = fields["seed_stream"]
         seeds = SeedStream(stream["state"], stream["next_seeds"] and Seeds(*stream["next_seeds"]))
+        added = {name: fields[name] for name in _ADDED_PROGRESS if name in fields}
         slot = SlotState(
             game,
-            from_fields(fields["progress"], "nlectl_progress"),
+            from_fields(fields["progress"] | added, "nlectl_progress"),
             from_fields(fields["outcome"], "nlectl_outcome"),
         )
         return cls(slot=slot, seed_stream=seeds, **{name: fields[name] for name in _AS_THEY_ARE})
@@ -74,3 +78,5 @@ class EnvSnapshot:
 
 
 _AS_THEY_ARE = ("task", "index", "memory", "wrapper_states")
+#: These are stored beside the rest, where an earlier reader of this format ignores them.
+_ADDED_PROGRESS = ("progression",)

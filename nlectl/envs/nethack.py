@@ -81,6 +81,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         obs_crop_pad: int = 0,
         copy: bool = True,
         save_keys: bool = False,
+        progression: bool = False,
         wizkit: Iterable[str] = (),
         player_name: str | None = None,
         data_files: DataFiles | None = None,
