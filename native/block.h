@@ -43,7 +43,7 @@ enum {
     PROGRAM_STATE_SIZE = 6,
     INTERNAL_SIZE = 9,
     MISC_SIZE = 3,
-    PROMPT_ROWS = 60,
+    OFFERED_SIZE = 256 / 8,
     LISTED_CHANGES = 128,
     LISTED_FOUNTAINS = 32,
     LINE = 64, /* of the cache */
@@ -101,7 +101,8 @@ enum frame_part { WHOLE, MAP, TERMINAL, INVENTORY, PART_COUNT };
 /* What the player can see. The game keeps it current, and the host copies it out. */
 struct frame {
     bool is_mortal;
-    bool in_play; /* false before the dungeon exists and after its windows have closed */
+    bool in_play;    /* false before the dungeon exists and after its windows have closed */
+    uint8_t awaited; /* an nlectl_prompt_kind */
     int16_t blank_glyph;
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
@@ -118,6 +119,7 @@ struct frame {
     int16_t inv_glyphs[INVENTORY_SLOTS];
     uint8_t inv_letters[INVENTORY_SLOTS];
     uint8_t inv_oclasses[INVENTORY_SLOTS];
+    uint8_t offered[OFFERED_SIZE]; /* one bit for each key, while a prompt is open */
     nlectl_ending ending;
     nlectl_place place;
     uint8_t levels_shown[NLECTL_LEVEL_COUNT / 8]; /* one bit for each, by level_index */
@@ -132,8 +134,14 @@ struct frame {
     uint8_t inv_strs[INVENTORY_SLOTS][TEXT_WIDTH];
     uint8_t tty_chars[TERMINAL_ROWS][TERMINAL_COLUMNS];
     int8_t tty_colors[TERMINAL_ROWS][TERMINAL_COLUMNS];
-    uint8_t page_before_question[MESSAGE_SIZE]; /* there, `message` holds only the page's end */
+    union {
+        uint8_t page_before_question[MESSAGE_SIZE]; /* there, `message` holds only the page's end */
+        char menu_summary[MESSAGE_SIZE];            /* while a menu waits for a choice */
+    };
 };
+
+/* How a message begins that is ours rather than the game's. */
+#define CLOSED_MENU "A menu was closed: "
 
 static inline size_t level_index(size_t branch, size_t number)
 {
@@ -145,14 +153,6 @@ struct descriptions {
     char screen_descriptions[MAP_ROWS * MAP_COLUMNS][TEXT_WIDTH];
     uint32_t change_count; /* more than LISTED_CHANGES means that anything may have changed */
     uint16_t changes[LISTED_CHANGES];
-};
-
-struct prompt {
-    int32_t prompt[3];
-    int32_t prompt_selected[PROMPT_ROWS];
-    uint8_t prompt_text[MESSAGE_SIZE];
-    uint8_t prompt_letters[PROMPT_ROWS];
-    uint8_t prompt_strs[PROMPT_ROWS][TEXT_WIDTH];
 };
 
 /* What comes before each allocation in the heap. */

@@ -44,8 +44,8 @@ typedef enum {
     NLECTL_TTY_COLORS,
     NLECTL_TTY_CURSOR,
     NLECTL_MISC,
-    /* Those above are nle's. These show the open question, menu or text window. */
-    NLECTL_PROMPT_STATE, /* its nlectl_prompt_kind, page and number of pages */
+    /* Those above are nle's. These are the fields of an nlectl_prompt. */
+    NLECTL_PROMPT_STATE,
     NLECTL_PROMPT_QUESTION,
     NLECTL_PROMPT_LETTERS,
     NLECTL_PROMPT_STRS,
@@ -54,14 +54,31 @@ typedef enum {
 } nlectl_observation;
 
 typedef enum {
-    NLECTL_PROMPT_NONE,
+    NLECTL_PROMPT_NONE, /* a new command can be given */
     NLECTL_PROMPT_MORE,
     NLECTL_PROMPT_KEY,
     NLECTL_PROMPT_LINE,
     NLECTL_PROMPT_TEXT,
     NLECTL_PROMPT_PICK_ONE,
-    NLECTL_PROMPT_PICK_ANY
+    NLECTL_PROMPT_PICK_ANY,
+    NLECTL_PROMPT_DIRECTION,
+    NLECTL_PROMPT_COUNT,
+    NLECTL_PROMPT_POSITION
 } nlectl_prompt_kind;
+
+#define NLECTL_PROMPT_ROWS 60
+
+enum { NLECTL_KIND, NLECTL_PAGE, NLECTL_PAGES, NLECTL_CURSOR_X, NLECTL_CURSOR_Y, NLECTL_COUNT };
+
+/* What the game waits for. */
+typedef struct {
+    int32_t prompt[6]; /* the six above; the count is one that is being typed */
+    int32_t prompt_selected[NLECTL_PROMPT_ROWS];
+    /* The question, a NUL, and the line so far, what is under the cursor, or the "[yn] (n)". */
+    uint8_t prompt_text[256];
+    uint8_t prompt_letters[NLECTL_PROMPT_ROWS];
+    uint8_t prompt_strs[NLECTL_PROMPT_ROWS][80];
+} nlectl_prompt;
 
 typedef struct {
     const char *name;
@@ -745,6 +762,11 @@ size_t nlectl_gif_codes(const uint8_t *pixels, size_t count, uint8_t *output);
 /* These arrays are valid while the game lives. */
 const int32_t *nlectl_live_misc(const nlectl_game *game);
 const int64_t *nlectl_live_blstats(const nlectl_game *game);
+
+nlectl_prompt_kind nlectl_awaited(const nlectl_game *game);
+
+/* Whether the key answers the open prompt. False if there is none. */
+bool nlectl_is_offered(const nlectl_game *game, int key);
 
 /* False in wizard mode and in explore mode. */
 bool nlectl_is_mortal(const nlectl_game *game);

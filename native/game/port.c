@@ -33,6 +33,13 @@ static void put_glyph(winid window, int x, int y, int glyph, int background)
         tty_print_glyph(window, x, y, glyph, background);
 }
 
+static void put_cursor(winid window, int x, int y)
+{
+    if (window == WIN_MAP)
+        reading.cursor_x = x, reading.cursor_y = y;
+    tty_curs(window, x, y);
+}
+
 static void put_line(const char *text)
 {
     nle_xputs(text);
@@ -55,13 +62,15 @@ static int read_key(void)
     check_question_allowed();
     finish_frame();
     int key = wait_for_key();
+    key = key ? key : '\033';
+    note_key(key);
 
     /* Any key ends the skipping of messages, and counts as having read the top line. */
     if (WIN_MESSAGE != WIN_ERR && wins[WIN_MESSAGE])
         wins[WIN_MESSAGE]->flags &= ~WIN_STOP;
     if (ttyDisplay && ttyDisplay->toplin == 1)
         ttyDisplay->toplin = 2;
-    return key ? key : '\033';
+    return key;
 }
 
 static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
@@ -73,7 +82,7 @@ static int read_key_or_click(int *x UNUSED, int *y UNUSED, int *button UNUSED)
 
 static char ask_for_key(const char *text, const char *choices, int preferred)
 {
-    question = (struct question) {true, question.wants_line, text, choices};
+    question = (struct question) {true, question.wants_line, text, choices, preferred};
     char answer = tty_yn_function(text, choices, preferred);
     question.wants_key = false;
     return answer;
@@ -81,7 +90,7 @@ static char ask_for_key(const char *text, const char *choices, int preferred)
 
 static void ask_for_line(const char *text, char *answer)
 {
-    question = (struct question) {question.wants_key, true, text, NULL};
+    question = (struct question) {question.wants_key, true, text, NULL, 0};
     tty_getlin(text, answer);
     question.wants_line = false;
 }
@@ -98,6 +107,7 @@ struct window_procs rl_procs = {
 
     .win_add_menu = add_to_menu,
     .win_clear_nhwindow = clear_window,
+    .win_curs = put_cursor,
     .win_delay_output = no_delay,
     .win_getlin = ask_for_line,
     .win_nh_poskey = read_key_or_click,
@@ -120,7 +130,6 @@ struct window_procs rl_procs = {
 #define TTY(name) .win_##name = tty_##name
     TTY(askname),
     TTY(create_nhwindow),
-    TTY(curs),
     TTY(destroy_nhwindow),
     TTY(display_file),
     TTY(display_nhwindow),

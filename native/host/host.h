@@ -137,6 +137,10 @@ void prefetch_game(const nlectl_slot *slot);
 void run_command(nlectl_slot *slot, int command, bool settles);
 nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions); /* of a claimed game */
 
+/* messages.c */
+void keep_page(nlectl_slot *slot);
+void keep_closed_menu(nlectl_slot *slot); /* if the key that the slot presses next closes one */
+
 /* steps.c, just before the action's key. `index` is as in a note. */
 void log_step(nlectl_slot *slot, int index);
 

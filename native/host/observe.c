@@ -13,17 +13,17 @@ enum out_of_play {
 
 #define FIELD_IN(holder, field, dtype, out_of_play, part, ...) \
     {{#field, dtype, {__VA_ARGS__}}, \
-     offsetof(struct holder, field), \
-     sizeof(((struct holder *) 0)->field), \
-     sizeof(((struct holder *) 0)->field[0]), \
+     offsetof(holder, field), \
+     sizeof(((holder *) 0)->field), \
+     sizeof(((holder *) 0)->field[0]), \
      out_of_play, \
      part}
-#define FIELD(...) FIELD_IN(frame, __VA_ARGS__)
+#define FIELD(...) FIELD_IN(struct frame, __VA_ARGS__)
 #define MAP_FIELD(field, dtype) FIELD(field, dtype, BLANK, MAP, MAP_ROWS, MAP_COLUMNS)
 #define INVENTORY_FIELD(field, dtype, ...) \
     FIELD(field, dtype, FROZEN, INVENTORY, INVENTORY_SLOTS, ##__VA_ARGS__)
 #define TTY(field, dtype) FIELD(field, dtype, FINAL, TERMINAL, TERMINAL_ROWS, TERMINAL_COLUMNS)
-#define PROMPT(field, dtype, ...) FIELD_IN(prompt, field, dtype, CURRENT, WHOLE, __VA_ARGS__)
+#define PROMPT(field, dtype, ...) FIELD_IN(nlectl_prompt, field, dtype, CURRENT, WHOLE, __VA_ARGS__)
 
 static const struct field {
     nlectl_layout layout;
@@ -43,17 +43,17 @@ static const struct field {
     [NLECTL_INV_LETTERS] = INVENTORY_FIELD(inv_letters, "uint8"),
     [NLECTL_INV_OCLASSES] = INVENTORY_FIELD(inv_oclasses, "uint8"),
     [NLECTL_INV_STRS] = INVENTORY_FIELD(inv_strs, "uint8", TEXT_WIDTH),
-    [NLECTL_SCREEN_DESCRIPTIONS] = FIELD_IN(descriptions, screen_descriptions, "uint8", BLANK,
-                                            WHOLE, MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
+    [NLECTL_SCREEN_DESCRIPTIONS] = FIELD_IN(struct descriptions, screen_descriptions, "uint8",
+                                            BLANK, WHOLE, MAP_ROWS, MAP_COLUMNS, TEXT_WIDTH),
     [NLECTL_TTY_CHARS] = TTY(tty_chars, "uint8"),
     [NLECTL_TTY_COLORS] = TTY(tty_colors, "int8"),
     [NLECTL_TTY_CURSOR] = FIELD(tty_cursor, "uint8", FINAL, WHOLE, 2),
     [NLECTL_MISC] = FIELD(misc, "int32", CURRENT, WHOLE, MISC_SIZE),
-    [NLECTL_PROMPT_STATE] = PROMPT(prompt, "int32", 3),
+    [NLECTL_PROMPT_STATE] = PROMPT(prompt, "int32", NLECTL_COUNT + 1),
     [NLECTL_PROMPT_QUESTION] = PROMPT(prompt_text, "uint8", MESSAGE_SIZE),
-    [NLECTL_PROMPT_LETTERS] = PROMPT(prompt_letters, "uint8", PROMPT_ROWS),
-    [NLECTL_PROMPT_STRS] = PROMPT(prompt_strs, "uint8", PROMPT_ROWS, TEXT_WIDTH),
-    [NLECTL_PROMPT_SELECTED] = PROMPT(prompt_selected, "int32", PROMPT_ROWS),
+    [NLECTL_PROMPT_LETTERS] = PROMPT(prompt_letters, "uint8", NLECTL_PROMPT_ROWS),
+    [NLECTL_PROMPT_STRS] = PROMPT(prompt_strs, "uint8", NLECTL_PROMPT_ROWS, TEXT_WIDTH),
+    [NLECTL_PROMPT_SELECTED] = PROMPT(prompt_selected, "int32", NLECTL_PROMPT_ROWS),
 };
 
 const nlectl_layout *nlectl_observation_layout(nlectl_observation observation)

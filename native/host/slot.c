@@ -18,18 +18,8 @@ static void note_frame(nlectl_slot *slot, bool is_new_page)
     outcome->score = frame->blstats[NLE_BL_SCORE];
     outcome->depth = frame->blstats[NLE_BL_DEPTH];
     outcome->turns = frame->blstats[NLE_BL_TIME];
-
-    if (!slot->messages || !is_new_page)
-        return;
-    bool question_waits = frame->misc[WAITS_FOR_KEY] && frame->misc[WAITS_FOR_SPACE];
-    const uint8_t *page = question_waits ? frame->page_before_question : frame->message;
-    size_t length = strnlen((const char *) page, MESSAGE_SIZE);
-    size_t used = outcome->messages_size;
-    if (length && used + length < NLECTL_MESSAGES_SIZE) {
-        memcpy(slot->messages + used, page, length);
-        slot->messages[used + length] = '\0';
-        outcome->messages_size = used + length + 1;
-    }
+    if (is_new_page)
+        keep_page(slot);
 }
 
 static bool press(nlectl_slot *slot, int key, bool is_action)
@@ -68,8 +58,10 @@ static void answer_prompts(nlectl_slot *slot)
                             && !is_agents_question(frame);
             if (!declines || !press(slot, ESCAPE, false) || !frame->program_state[GAME_OVER])
                 return;
-        } else if (!press(slot, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false)) {
-            return;
+        } else {
+            keep_closed_menu(slot);
+            if (!press(slot, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false))
+                return;
         }
     }
 }

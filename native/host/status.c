@@ -10,6 +10,14 @@ const int64_t *nlectl_live_blstats(const nlectl_game *game)
     return state_of(game)->frame.blstats;
 }
 
+nlectl_prompt_kind nlectl_awaited(const nlectl_game *game) { return state_of(game)->frame.awaited; }
+
+bool nlectl_is_offered(const nlectl_game *game, int key)
+{
+    const struct frame *frame = &state_of(game)->frame;
+    return frame->awaited && key >= 0 && key <= UINT8_MAX && frame->offered[key / 8] >> key % 8 & 1;
+}
+
 bool nlectl_is_mortal(const nlectl_game *game) { return state_of(game)->frame.is_mortal; }
 
 /* Each word has a factor of its own, so that no multiplication waits for another. */

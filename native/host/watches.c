@@ -40,6 +40,9 @@ static bool was_said(const nlectl_slot *slot, const char *texts, size_t size)
         return false;
     char said[2 * pages_size], *to = said;
     for (const char *from = slot->messages; from < slot->messages + pages_size - 1; from++) {
+        if ((from == slot->messages || !from[-1])
+            && !strncmp(from, CLOSED_MENU, strlen(CLOSED_MENU)))
+            from += strlen(from);
         if (!*from)
             *to++ = ' ';
         *to++ = !*from || *from == '\n' ? ' ' : *from;

@@ -1,4 +1,4 @@
-"""The open question, menu or text window, read from the `prompt` observations."""
+"""What the game waits for, read from the `prompt` observations."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,20 +23,24 @@ class Entry:
 
 @dataclass(frozen=True)
 class Prompt:
-    kind: str  # "more", "key", "line", "text", "pick_one" or "pick_any"
+    #: "more", "key", "line", "text", "pick_one", "pick_any", "direction", "count" or "position"
+    kind: str
     question: str
     entries: tuple[Entry, ...]  # the page that is shown, or a question's listed answers
     page: int
     pages: int
+    typed: str = ""  # the line or the count so far
+    cursor: tuple[int, int] | None = None  # x and y, as `blstats` has the hero's
+    under_cursor: str = ""
 
 
 def read_prompt(observation: Mapping[str, NDArray[Any]]) -> Prompt | None:
-    """What the game waits for, or None if it waits for a command."""
+    """What the game waits for, or None if a new command can be given."""
     if not observation.keys() >= set(PROMPT_KEYS):
         raise SettingsError(f"read_prompt needs the observations {', '.join(PROMPT_KEYS)}")
-    state, question, letters, lines, counts = (observation[key] for key in PROMPT_KEYS)
-    kind, page, pages = state.tolist()
-    if not kind:
+    state, texts, letters, lines, counts = (observation[key] for key in PROMPT_KEYS)
+    number, page, pages, x, y, typed_count = state.tolist()
+    if not number:
         return None
     entries = [
         Entry(chr(letter) if letter else "", text(line), count != 0, count if count > 0 else None)
@@ -44,6 +48,10 @@ def read_prompt(observation: Mapping[str, NDArray[Any]]) -> Prompt | None:
     ]
     while entries and entries[-1] == Entry("", ""):
         entries.pop()
-    name = library().string(library().ffi.cast("nlectl_prompt_kind", kind))
-    name = name.removeprefix("NLECTL_PROMPT_").lower()
-    return Prompt(name, text(question), tuple(entries), page, pages)
+    kind = library().string(library().ffi.cast("nlectl_prompt_kind", number))
+    kind = kind.removeprefix("NLECTL_PROMPT_").lower()
+    question, detail = map(text, texts.tobytes().split(b"\0", 1))
+    if kind == "position":
+        return Prompt(kind, question, tuple(entries), page, pages, "", (x, y), detail)
+    typed = detail if kind == "line" else str(typed_count or "")
+    return Prompt(kind, question, tuple(entries), page, pages, typed)

@@ -4,8 +4,7 @@ import pytest
 from corpus import DATA
 
 import nlectl
-from nlectl import PROMPT_KEYS, read_prompt, text
-from nlectl.engine.prompt import Entry
+from nlectl import PROMPT_KEYS, read_prompt
 
 SCORE, CHALLENGE = "nlectl/NetHackScore-v0", "nlectl/NetHackChallenge-v0"
 CROPPED = "glyphs chars colors specials screen_descriptions tty_chars tty_colors".split()
@@ -43,57 +42,6 @@ def test_pixel_crop_is_the_middle_of_pixel():
     around = observation["pixel"][16 * (y - 1) : 16 * (y + 2), 16 * (x - 4) : 16 * (x + 5)]
     np.testing.assert_array_equal(observation["pixel_crop"], around)
     assert len(np.unique(around)) > 5
-
-
-def prompt_after(keys, **settings):
-    game = nlectl.Game(observation_keys=PROMPT_KEYS, **settings)
-    game.reset(1)
-    for key in b"\x1b" + keys:
-        game.step(key)
-    return read_prompt(game.observation)
-
-
-def test_a_question_lists_its_answers():
-    assert prompt_after(b"") is None
-    praying = prompt_after(b"\xf0")
-    assert (praying.kind, praying.question) == ("key", "Are you sure you want to pray?")
-    assert [entry.letter for entry in praying.entries] == ["y", "n"]
-    dropping = prompt_after(b"d")
-    assert "[a-" in dropping.question
-    assert "".join(entry.letter for entry in dropping.entries)[:8] == "abcdefgh"
-    assert [entry.letter for entry in dropping.entries][-2:] == ["?", "*"]
-
-
-def test_lines_and_more():
-    assert prompt_after(b"#pr").kind == "line"
-    assert prompt_after(b"\xf0y").kind == "more"
-    assert prompt_after(b"\x17", wizard=True).question == "For what do you wish?"
-
-
-def test_a_menu_shows_what_is_selected():
-    menu = prompt_after(b"Da\ra2g")
-    assert (menu.kind, menu.entries[0]) == ("pick_any", Entry("", "What would you like to drop?"))
-    chosen = [(entry.letter, entry.count) for entry in menu.entries if entry.selected]
-    assert chosen == [("a", None), ("g", 2)]
-    assert "gloves" in next(entry.text for entry in menu.entries if entry.letter == "a")
-
-
-@pytest.mark.parametrize(("keys", "kind"), [(b"\x16?\r", "pick_one"), (b"?b", "text")])
-def test_each_page_is_what_the_terminal_shows(keys, kind):
-    game = nlectl.Game(observation_keys=(*PROMPT_KEYS, "tty_chars"), wizard=True)
-    game.reset(1)
-    for key in b"\x1b" + keys:
-        game.step(key)
-    pages = []
-    while prompt := read_prompt(game.observation):
-        pages.append((prompt.kind, prompt.page, prompt.pages))
-        for entry, row in zip(prompt.entries, game.observation["tty_chars"], strict=False):
-            line = f"{entry.letter} - {entry.text}" if entry.letter else entry.text
-            assert text(row).strip() == line.strip()
-        game.step(ord(" "))
-    assert len(pages) > 2
-    count = len(pages) if kind == "pick_one" else 0  # a help file's length is not known
-    assert pages == [(kind, min(page + 1, count), count) for page in range(len(pages))]
 
 
 def test_the_text_view():

@@ -205,6 +205,7 @@ def test_the_pages_are_those_that_the_terminal_shows():
             if ended:
                 break
         if not ended:
+            said = [page for page in said if not page.startswith("A menu was closed")]
             assert [page[:50].strip() for page in said] == top_lines(env.unwrapped.game)
             checked += len(said)
     assert checked > 500

@@ -48,11 +48,27 @@ void note_status(void);
 void note_position_and_time(void);
 void note_inventory(void);
 
-/* prompt.c */
+/* awaited.c */
 extern struct question {
     bool wants_key, wants_line;
     const char *text, *choices;
+    char preferred;
 } question;
+extern struct reading {
+    struct WinDesc *menu, *text;  /* the windows that are open */
+    const char *menu_keys, *goal; /* the second is what a position is chosen for */
+    int text_page, cursor_x, cursor_y;
+    int command_keys, last_key; /* how many keys of this command have been read */
+    int count, digits;
+    bool in_count, in_direction;
+} reading;
+void note_awaited(void);
+void note_key(int key);
+int list_choices(uint8_t letters[NLECTL_PROMPT_ROWS]);
+int menu_page(void);
+void summarise_menu(char *summary, size_t size);
+
+/* prompt.c */
 void start_prompt(void);
 void note_prompt(void);
 

@@ -11,6 +11,8 @@ from nlectl.errors import BuildError
 #: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
 REPLACED = {
     "alloc": ("fmt_ptr",),
+    "cmd": ("get_count", "getdir", "parse"),
+    "do_name": ("getpos",),
     "display": ("glyph_at",),
     "do_wear": (
         *("Amulet_on", "Armor_on", "Blindf_on", "Boots_on", "Cloak_on", "Gloves_on"),
@@ -32,7 +34,7 @@ REPLACED = {
 }
 
 #: Static functions and variables that native/game/ uses.
-EXPOSED = {"timeout": ("timer_base",)}
+EXPOSED = {"cmd": ("accept_menu_prefix",), "timeout": ("timer_base",)}
 _EXPOSED_TO_SHORTCUTS = {
     "display": ("gbuf",),
     "dogmove": ("could_reach_item",),

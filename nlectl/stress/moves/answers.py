@@ -11,15 +11,10 @@ from nlectl.stress.moves.view import STEPS, Playable, Square, View
 from nlectl.stress.moves.vocabulary import ENTER, ESCAPE, SPACE
 
 _MAX_ANSWERS, _MAX_ESCAPES = 60, 20
-_MESSAGES_READ = 2  # Escape skips the rest, and with them any request for a position
+_MESSAGES_READ = 2  # Escape skips the rest
 _DEATH_CHANCE = 0.002
 _LONG_STEP = 8  # how far a capital letter moves the cursor
 
-#: No observation shows that the game waits for a position, but its messages do.
-_ASKS_POSITION = re.compile(
-    rb"For instructions type|Move cursor to|Unknown direction: |Pick an object|Where do you want to"
-    rb"|desired position|Select the target"
-)
 _CURSOR_KEYS = b'mMoOdDxXaAzZ@?#!"*$<>_{^+hjklHJKLyubn'
 _SYMBOLS = b'yn)[="(%!?+/$*`0_.^@auxBUCXIdD]'
 #: Agreeing to these ends the game.
@@ -68,6 +63,7 @@ class Answerer:
         #: The messages that were shown since the last command began.
         self.messages: list[bytes] = []
         c = library().c
+        self._choosing_square = c.NLECTL_PROMPT_POSITION
         self._by_kind: dict[int, Callable[[Plan], None]] = {
             c.NLECTL_PROMPT_MORE: self._more,
             c.NLECTL_PROMPT_KEY: self._key,
@@ -75,6 +71,9 @@ class Answerer:
             c.NLECTL_PROMPT_TEXT: self._text,
             c.NLECTL_PROMPT_PICK_ONE: self._pick_one,
             c.NLECTL_PROMPT_PICK_ANY: self._pick_any,
+            c.NLECTL_PROMPT_DIRECTION: self._direction,
+            c.NLECTL_PROMPT_COUNT: self._count,
+            c.NLECTL_PROMPT_POSITION: self._position,
         }
 
     def type(self, keys: bytes) -> None:
@@ -96,13 +95,10 @@ class Answerer:
         prompt, message = self._view.prompt, self._view.message
         self.messages = []
         for _ in range(_MAX_ANSWERS):
-            if kind := prompt[0]:
-                self._by_kind[kind](plan)
-            elif _ASKS_POSITION.search(shown := message()):
-                self._position(plan)
-            else:
-                self.messages.append(shown)
+            if not prompt[0]:
+                self.messages.append(message())
                 return
+            self._by_kind[prompt[0]](plan)
         for _ in range(_MAX_ESCAPES):
             self._press(ESCAPE)
             if not prompt[0]:
@@ -122,13 +118,17 @@ class Answerer:
     def _text(self, plan: Plan) -> None:
         self._press(SPACE if self.rng.random() < 0.7 else ESCAPE)
 
+    def _direction(self, plan: Plan) -> None:
+        self._press(plan.direction or self._any_direction())
+        plan.direction = 0
+
+    def _count(self, plan: Plan) -> None:
+        self._press(self.rng.choice(b"s \b\x1b"))
+
     def _key(self, plan: Plan) -> None:
         question, rng = self._view.question(), self.rng
         if question.endswith(b"*]"):
             self._item(plan)
-        elif b"direction" in question:
-            self._press(plan.direction or self._any_direction())
-            plan.direction = 0
         elif _ABORTS.search(question):
             self._press(ord("n"))
         elif _FATAL.search(question):
@@ -237,10 +237,10 @@ class Answerer:
             self.type(self._cursor_path(rng.randint(-3, 3), rng.randint(-2, 2)))
         else:
             for key in rng.choices(_CURSOR_KEYS, k=rng.randint(0, 5)):
-                if not self._view.prompt[0]:
+                if self._view.prompt[0] == self._choosing_square:
                     self._press(key)
         for _ in range(_MAX_ESCAPES):  # the help, or a menu of targets
-            if not self._view.prompt[0]:
+            if self._view.prompt[0] in (0, self._choosing_square):
                 break
             self._by_kind[self._view.prompt[0]](plan)
         self._press(rng.choice(b"....,;:\x1b"))
