@@ -344,11 +344,13 @@ typedef struct {
     void *buffer;
 } nlectl_crop;
 
+#define NLECTL_NO_INDEX -2 /* the step was none of the actions */
+
 /* A step that the game's keys alone would tell wrongly. */
 typedef struct {
     size_t step;
     size_t early_keys; /* pressed after the agent's observation, and before its action */
-    int index;         /* the action's, if its command had one, or else -1 */
+    int index;         /* the action's, if its command had one, NLECTL_NO_INDEX, or else -1 */
 } nlectl_step_note;
 
 /* A slot's steps since its reset, or since they were cleared. */
@@ -380,6 +382,8 @@ typedef struct {
     bool is_void;  /* the step can neither succeed nor earn: see first_void_step */
     bool is_unsettled;          /* the step waits for nlectl_settle_batch */
     int64_t wrapper_step_limit; /* the step at which the caller cuts the episode short, or 0 */
+    bool has_declined; /* it cancelled a question, a line or a menu after the caller's last key */
+    int64_t turns_before, frozen_steps_before; /* the step */
     nlectl_progress progress;
 } nlectl_slot;
 
@@ -390,6 +394,7 @@ typedef struct {
 void nlectl_attach_game(nlectl_slot *slot, nlectl_game *game);
 
 void nlectl_note_reward(nlectl_slot *slot);
+void nlectl_drop_index(nlectl_slot *slot); /* gives its last step NLECTL_NO_INDEX */
 void nlectl_clear_steps(nlectl_steps *steps);
 void nlectl_free_steps(nlectl_steps *steps);
 
@@ -427,6 +432,12 @@ typedef struct {
 /* One step of one slot, with less overhead than a batch. The second leaves it unsettled. */
 nlectl_status nlectl_step_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs);
 nlectl_status nlectl_play_slot(nlectl_slot *slot, int key, nlectl_outputs *outputs);
+
+/*
+ * Presses a further key in an unsettled step. The messages, the events and the verdict are then
+ * that key's alone, and the penalty and the earnings are the whole step's.
+ */
+nlectl_status nlectl_continue_step(nlectl_slot *slot, int key);
 
 /* A command is a key, which is one step of the episode, or one of these. */
 #define NLECTL_RESET -1

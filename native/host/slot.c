@@ -56,9 +56,12 @@ static void answer_prompts(nlectl_slot *slot)
             /* As in nle, what follows a declined question is the agent's, unless it is the end. */
             bool declines = frame->misc[WAITS_FOR_KEY] && !slot->rules->allow_all_yn_questions
                             && !is_agents_question(frame);
+            slot->has_declined |= declines;
             if (!declines || !press(slot, ESCAPE, false) || !frame->program_state[GAME_OVER])
                 return;
         } else {
+            slot->has_declined |=
+                frame->awaited != NLECTL_PROMPT_MORE && frame->awaited != NLECTL_PROMPT_TEXT;
             keep_closed_menu(slot);
             if (!press(slot, frame->misc[WAITS_FOR_SPACE] ? SPACE : ESCAPE, false))
                 return;
@@ -83,6 +86,16 @@ nlectl_status answer_as_nle(nlectl_game *game, bool leaves_questions)
     return status;
 }
 
+static void forget_last_key(nlectl_slot *slot)
+{
+    slot->outcome->messages_size = 0;
+    slot->has_declined = false;
+    if (slot->place)
+        state_of(slot->game)->frame.place.object_count = 0;
+    if (slot->events)
+        slot->events->count = 0;
+}
+
 /*
  * Returns whether the episode can take a key. Only a step can end an episode, so it goes on even
  * if its game has ended or crashed in the reset or at a key pressed on the game itself.
@@ -100,12 +113,8 @@ static bool open_step(nlectl_slot *slot)
         note_frame(slot, false);
         skip_gains(slot);
     }
-    outcome->messages_size = 0;
     outcome->began = false;
-    if (slot->place)
-        state_of(slot->game)->frame.place.object_count = 0;
-    if (slot->events)
-        slot->events->count = 0;
+    forget_last_key(slot);
     return true;
 }
 
@@ -162,14 +171,45 @@ static void step(nlectl_slot *slot, int command, bool settles)
         unlock_door(slot);
     if (slot->steps)
         log_step(slot, has_index ? (command - NLECTL_INDEXED) >> 8 : -1);
-    int64_t turns_before = outcome->turns;
+    slot->turns_before = outcome->turns;
+    slot->frozen_steps_before = slot->progress.frozen_steps;
     press_and_answer(slot, key, true);
     if (outcome->status <= NLECTL_CRASHED) {
-        judge_step(slot, key, outcome->turns - turns_before);
+        judge_step(slot, key, outcome->turns - slot->turns_before);
         if (settles)
             settle_step(slot);
     }
     close_command(slot);
+}
+
+/* The step is judged anew, as if this key had been its only one. */
+static void continue_step(nlectl_slot *slot, int key)
+{
+    nlectl_outcome *outcome = slot->outcome;
+    forget_last_key(slot);
+    if (key == APPLY && slot->rules->end_door_glyph)
+        unlock_door(slot);
+    press_and_answer(slot, key, false);
+    if (outcome->status <= NLECTL_CRASHED) {
+        double earned = slot->earned;
+        slot->progress.steps--;
+        slot->progress.frozen_steps = slot->frozen_steps_before;
+        judge_step(slot, key, outcome->turns - slot->turns_before);
+        slot->earned += earned;
+    }
+    close_command(slot);
+}
+
+nlectl_status nlectl_continue_step(nlectl_slot *slot, int key)
+{
+    if (!slot->is_unsettled || nlectl_state(slot->game) != NLECTL_OK)
+        return NLECTL_NOT_RUNNING;
+    if (!prepare_for_faults())
+        return NLECTL_NO_MEMORY;
+    if (!claim(slot->game))
+        return NLECTL_BUSY;
+    continue_step(slot, key);
+    return release(slot->game, slot->outcome->status);
 }
 
 static void begin_episode(nlectl_slot *slot, bool resets)

@@ -23,23 +23,37 @@ void nlectl_note_reward(nlectl_slot *slot)
         slot->steps->rewards[slot->steps->count - 1] = slot->outcome->reward;
 }
 
+static void add_note(nlectl_steps *steps, nlectl_step_note note)
+{
+    if (make_room(&steps->notes, steps->note_count, sizeof *steps->notes))
+        steps->notes[steps->note_count++] = note;
+    else
+        steps->is_incomplete = true;
+}
+
 void log_step(nlectl_slot *slot, int index)
 {
     nlectl_steps *steps = slot->steps;
     nlectl_note_reward(slot);
     steps->is_incomplete |= slot->outcome->status != NLECTL_OK; /* the action will have no key */
     uint64_t early_keys = state_of(slot->game)->key_count - slot->progress.key_count;
-    if (early_keys || index >= 0) {
-        if (make_room(&steps->notes, steps->note_count, sizeof *steps->notes))
-            steps->notes[steps->note_count++] =
-                (nlectl_step_note) {steps->count, early_keys, index};
-        else
-            steps->is_incomplete = true;
-    }
+    if (early_keys || index >= 0)
+        add_note(steps, (nlectl_step_note) {steps->count, early_keys, index});
     if (make_room(&steps->rewards, steps->count, sizeof *steps->rewards))
         steps->count++;
     else
         steps->is_incomplete = true;
+}
+
+void nlectl_drop_index(nlectl_slot *slot)
+{
+    nlectl_steps *steps = slot->steps;
+    if (!steps || !steps->count)
+        return;
+    if (steps->note_count && steps->notes[steps->note_count - 1].step == steps->count - 1)
+        steps->notes[steps->note_count - 1].index = NLECTL_NO_INDEX;
+    else
+        add_note(steps, (nlectl_step_note) {steps->count - 1, 0, NLECTL_NO_INDEX});
 }
 
 bool nlectl_is_truncated(const nlectl_slot *slot)

@@ -44,6 +44,13 @@ class SlotState(NamedTuple):
     outcome: bytes  # an nlectl_outcome
 
 
+class StepReport(NamedTuple):
+    """The messages and the distinct events of all the keys of one step."""
+
+    messages: bytearray
+    events: dict[bytes, None]
+
+
 class GameBatch:
     """Slot `i` plays `games[i]`, and writes row `i` of `arrays`, `outcomes` and `places`.
 
@@ -162,6 +169,35 @@ class GameBatch:
             self._slots, native, len(commands), settles, threads, outputs or ffi.NULL
         )
         return result
+
+    def continue_step(self, index: int, key: int) -> int:
+        """Presses a further key in an unsettled step, and returns its `nlectl_status`."""
+        return int(self._c.nlectl_continue_step(self._slots + index, key))
+
+    def has_declined(self, index: int) -> bool:
+        """Whether the library cancelled a question, a line or a menu after the last key."""
+        return bool(self._slots[index].has_declined)
+
+    def drop_index(self, index: int) -> None:
+        """The last step was none of the actions."""
+        self._c.nlectl_drop_index(self._slots + index)
+
+    def add_to_report(self, index: int, report: StepReport) -> None:
+        """What the last key led to. The next would write over it."""
+        start, size = index * self._messages_size, self._slots[index].outcome.messages_size
+        if len(report.messages) + size <= self._messages_size:
+            report.messages.extend(self._messages[start : start + size])
+        for event in self.events(index) if len(self._events) else ():
+            report.events[self._ffi.buffer(self._ffi.addressof(event))[:]] = None
+
+    def use_report(self, index: int, report: StepReport) -> None:
+        """From here on, `messages` and `events` give these."""
+        slot, start, size = self._slots[index], index * self._messages_size, len(report.messages)
+        self._messages[start : start + size] = report.messages
+        slot.outcome.messages_size = size
+        if events := list(report.events)[: self._c.NLECTL_MAX_EVENTS]:
+            self._ffi.memmove(slot.events.list, packed := b"".join(events), len(packed))
+            slot.events.count = len(events)
 
     def crash(self, index: int, status: int) -> GameCrashed | None:
         """The crash that a slot's status stands for, if any. Any other failure is raised."""

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from nlectl.core import rendering
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_choice, check_rules
 from nlectl.core.chooser import Chooser, ResetOptions
+from nlectl.core.key_sequence import KeySequence
 from nlectl.core.observer import Observer
+from nlectl.core.sequence_step import SequenceStep
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.core.task import Step, Task
@@ -58,12 +60,17 @@ class EnvCore:
         settings = settings or check_settings(**given)
         self.character = settings.character
         self.task, self.is_vector, self.threads = task, count is not None, threads
-        self.actions, self.observer = ActionSet(arguments["actions"]), Observer.of(arguments)
+        self.actions = ActionSet(
+            arguments["actions"], declines=not arguments["allow_all_yn_questions"]
+        )
+        self.observer = Observer.of(arguments)
         self._commands = step_commands(self.actions.keys)
         self._command_array = np.array(self._commands, np.int32)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
         seeds = self._arguments.pop("seeds")
         starts, weights = map(self._arguments.pop, ("starts", "start_weights"))
+        #: By index, the games that were given keys in place of an action, in a vector's last step.
+        self.sequences: Mapping[int, KeySequence] = {}
         self._not_begun = set(range(count or 1))
         self._may_have_ended = self._has_warned = False
 
@@ -190,8 +197,9 @@ class EnvCore:
         self._check_recorder()
         return crashes
 
-    def step(self, actions: NDArray[np.intp], autoreset: bool) -> tuple[Observation, Crashes]:
+    def step(self, given: Any, autoreset: bool) -> tuple[Observation, Crashes]:
         """With `autoreset`, a game whose episode has ended is reset and takes no action."""
+        actions, self.sequences = self.actions.resolve_all(given, self.batch.games, self._has_ended)
         outcomes, commands = self.batch.outcomes, self._command_array.take(actions)
         if self._not_begun:
             raise StateError("the episodes have not all begun", "Reset them.")
@@ -207,6 +215,8 @@ class EnvCore:
             if ended:
                 self._leave(ended)
                 self.chooser.choose(ended, commands)
+        if self.sequences:
+            return self._step_sequences(commands, actions, ended)
         outputs = self._outputs.native
         if self.task.has_hooks:
             self._step.actions[:] = actions
@@ -231,6 +241,25 @@ class EnvCore:
         if self.recorder:
             self.recorder.check()
         return self._outputs.take() or self.observe(), reproducer
+
+    def step_keys(self, sequence: KeySequence) -> tuple[Observation, Reproducer | None]:
+        """As `step_one`, with keys that are not one of the actions."""
+        self.sequences = {0: sequence}
+        observation, crashes = self._step_sequences(np.zeros(1, np.int32), np.zeros(1, np.intp), ())
+        return observation, crashes.get(0)
+
+    def _step_sequences(
+        self, commands: Commands, actions: NDArray[np.intp], resets: Sequence[int]
+    ) -> tuple[Observation, Crashes]:
+        play_first = partial(self._play, commands, resets, None, False)
+        step = SequenceStep(self.task, self._step, self.actions, self.sequences)
+        crashes = step.play(commands, actions, play_first, self._reproducer_of)
+        self._check_recorder()
+        return self.observe(), crashes
+
+    def _has_ended(self, index: int) -> bool:
+        outcome = self.batch.outcomes[index]
+        return bool(outcome["terminated"] or outcome["truncated"])
 
     def _play(
         self, commands: Commands, resets: Sequence[int], outputs: Any = None, settles: bool = True

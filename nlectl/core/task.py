@@ -26,7 +26,7 @@ class Step:
     def __init__(self, batch: GameBatch) -> None:
         self.batch, outcomes = batch, batch.outcomes
         self.games = batch.games
-        #: Each action's index.
+        #: Each action's index, or `NO_INDEX`.
         self.actions = np.zeros(len(outcomes), np.intp)
         #: A mask of the games that take part, and their indices. A game that is reset in this step
         #: does not, nor from `judge` on does one that has crashed.
@@ -34,6 +34,8 @@ class Step:
         self.verdicts, self.statuses = outcomes["verdict"], outcomes["end_status"]
         #: The penalty is a part of the reward.
         self.penalties, self.rewards = outcomes["penalty"], outcomes["reward"]
+        #: For a task that `judges_each_key`: whether earlier keys of this step have been judged.
+        self.continues = False
 
     def select(self, mask: Any) -> None:
         self.stepped[:] = mask
@@ -45,6 +47,8 @@ class Task:
 
     #: Whether the core calls `prepare`, `judge` and `pay`, in that order, at each step.
     has_hooks = False
+    #: Whether a step of several keys calls the first two around each key, or only once.
+    judges_each_key = False
     #: The observations that the task reads, and those that it may add during an episode.
     keys: tuple[str, ...] = ()
     optional_keys: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from nlectl.engine.checksum import stored_state
 from nlectl.engine.history import History
 from nlectl.engine.reproducer import Reproducer, history_from_json, settings_from_json
 from nlectl.engine.settings import Settings
-from nlectl.engine.task_fields import BYTE_VALUES
+from nlectl.engine.task_fields import BYTE_VALUES, NO_INDEX
 from nlectl.errors import FormatError
 
 #: Many games have the same values for these, and a level takes kilobytes.
@@ -93,12 +93,15 @@ def _read_steps(
         actions[step] = index
     for step, count in record.get("early_keys", ()):
         places[step] -= count
+    has_index = actions != NO_INDEX
     if not (
         rewards.shape == places.shape
         and (np.diff(places, prepend=-1) > 0).all()
         and (places < len(keys)).all()
-        and (actions >= 0).all()
-        and np.array_equal(np.frombuffer(action_set, np.uint8)[actions], pressed)
+        and (actions[has_index] >= 0).all()
+        and np.array_equal(
+            np.frombuffer(action_set, np.uint8)[actions[has_index]], pressed[has_index]
+        )
     ):
         raise ValueError
     terminated, truncated = np.zeros((2, len(places)), bool)

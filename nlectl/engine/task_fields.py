@@ -9,6 +9,8 @@ from nlectl.engine.history import History
 
 #: With more distinct rewards than this, each step's number takes four bytes.
 BYTE_VALUES = 256
+#: In the place of an action's index, for a step of several keys or of a key that is no action.
+NO_INDEX = -2
 
 
 class StepLog(NamedTuple):
@@ -55,6 +57,6 @@ def _step_fields(log: StepLog) -> dict[str, Any]:
     fields |= {"reward_values": list(values), "rewards": packed.hex()}
     if early_keys := [[step, count] for step, count, _ in log.notes if count]:
         fields["early_keys"] = early_keys
-    if indices := [[step, index] for step, _, index in log.notes if index >= 0]:
+    if indices := [[step, index] for step, _, index in log.notes if index != -1]:
         fields["action_indices"] = indices
     return fields

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import Any, ClassVar, SupportsIndex, TypeVar
 
@@ -10,8 +10,10 @@ import gymnasium
 import numpy as np
 
 from nlectl.core import rendering
+from nlectl.core.action_descriptions import describe
 from nlectl.core.arguments import Arguments
 from nlectl.core.env_core import Observation
+from nlectl.core.key_sequence import KeySequence
 from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.core.starts import AnyStart
@@ -25,19 +27,21 @@ from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
 from nlectl.envs.messages import Messages
-from nlectl.envs.step_limit import EnclosingLimits
-from nlectl.errors import SettingsError, StateError
+from nlectl.envs.step_limit import CountingWrappers
+from nlectl.errors import ActionError, SettingsError, StateError
 from nlectl.migrations import env_fields
 from nlectl.pickling import pickled_from, seal
 from nlectl.tasks import TASKS, TaskSpec, id_of_class
 
 Info = dict[str, Any]
+Result = tuple[Observation, float, bool, bool, Info]
 AnyEnv = TypeVar("AnyEnv", bound="NetHack")
 
 _STATUSES = {int(status): status for status in StepStatus}
 _INDEX_TYPES = (int, np.int64)
 _NOT_PICKLED = (
-    "nlectl_core nlectl_slot _action_indices _read_outcome _seeks_limit _limits observation_space"
+    "nlectl_core nlectl_slot nlectl_wrappers _action_indices _read_outcome _seeks_limit _has_limit "
+    "observation_space"
 ).split()
 
 
@@ -112,6 +116,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         # A step is short enough for these look-ups to show, so they are made once.
         self._action_indices = frozenset(() if core.is_vector else range(len(core.actions.keys)))
         self._read_outcome = core.batch.first_outcome
+        self.nlectl_wrappers = CountingWrappers()
         self._join_task(arguments)
         self._update_goal()
 
@@ -143,6 +148,11 @@ class NetHack(gymnasium.Env[Observation, Any]):
     @property
     def action_names(self) -> tuple[str, ...]:
         return self.nlectl_core.actions.names
+
+    @property
+    def action_descriptions(self) -> dict[str, str]:
+        """A line about each action, by its name, for a language model's system prompt."""
+        return dict(zip(self.action_names, map(describe, self.actions), strict=True))
 
     @property
     def character(self) -> str:
@@ -181,16 +191,19 @@ class NetHack(gymnasium.Env[Observation, Any]):
                 core.set_next_seeds(0, Seeds.of(seed), replace=seed is not None)
             crashes = core.reset([0], options)
             self._forget_step_limit()
+            self.nlectl_wrappers.has_looked = False
             self._seek_step_limit()
             observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
             return observation, info
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        """`action` is an index, a name such as "northeast", or a key such as "u"."""
+    def step(self, action: Any) -> Result:
+        """`action` is an index, a name such as "northeast", a key such as "u", or a list."""
         core = self.nlectl_core
         if type(action) not in _INDEX_TYPES or action not in self._action_indices:
             self._refuse_member()
-            action = core.actions.index(action)
+            action = core.actions.resolve(action, self.game)
+            if isinstance(action, KeySequence):
+                return self._step_keys(action)
         if not core.acquire(False):  # as `with`, in half the time
             raise busy()
         try:
@@ -201,32 +214,54 @@ class NetHack(gymnasium.Env[Observation, Any]):
         finally:
             core.release()
 
+    def send(self, keys: str | bytes | Sequence[Any]) -> Result:
+        """Plays several keys as one step. `info["unplayed"]` has any that it held back."""
+        with self.nlectl_core.lock:
+            self._refuse_member()
+            result = self._step_keys(self.nlectl_core.actions.resolve_keys(keys, self.game))
+            steps, _ = self.nlectl_core.batch.steps_and_wrapper_limit(0)
+            result = self.nlectl_wrappers.count(self, result, steps)
+            self._seeks_limit |= not self.nlectl_wrappers.has_looked
+            return result
+
+    def _step_keys(self, sequence: KeySequence) -> Result:
+        with self.nlectl_core.lock:
+            if self._seeks_limit:
+                self._seek_step_limit()
+            result = self._result(*self.nlectl_core.step_keys(sequence))
+            result[-1].update(sequence.info())
+            return result
+
+    def action_error(self, action: Any) -> str | None:
+        """What `step` would say is wrong with this action now, if anything. It plays nothing."""
+        try:
+            self.nlectl_core.actions.resolve(action, self.game)
+        except ActionError as error:
+            return str(error)
+        return None
+
     def _forget_step_limit(self) -> None:
-        self._seeks_limit = True
-        self._limits: EnclosingLimits | None = None
+        self._seeks_limit, self._has_limit = True, False
 
     def _seek_step_limit(self) -> None:
         """At a reset, and at the first step after a restore or a change of the goal."""
-        batch, self._seeks_limit = self.nlectl_core.batch, False
+        batch, wrappers, self._seeks_limit = self.nlectl_core.batch, self.nlectl_wrappers, False
         steps, known = batch.steps_and_wrapper_limit(0)
-        if not (limits := self._limits):
-            goal = self.nlectl_core.task.goal(0)
-            if not (goal.failure_reward or goal.first_void_step or batch.step_logs):
-                return
-            limits = self._limits = EnclosingLimits(self)
-        elif steps >= known:  # the wrapper's last step goes on
+        goal = self.nlectl_core.task.goal(0)
+        is_needed = goal.failure_reward or goal.first_void_step or batch.step_logs
+        if not wrappers.has_looked or (is_needed and not self._has_limit):
+            wrappers.look(self, steps)
+        if not is_needed or (self._has_limit and steps >= known):  # the wrapper's last step goes on
             return
-        if limit := limits.last_step(steps):
+        if limit := wrappers.last_step(self, steps):
             batch.set_wrapper_step_limit(0, limit)
-        self._seeks_limit = bool(limits.outer)
+        self._seeks_limit, self._has_limit = wrappers.has_outer_limit, True
 
     def _refuse_member(self) -> None:
         if self.nlectl_core.is_vector:
             raise StateError("this is a member of a vector environment", "Call that one instead.")
 
-    def _result(
-        self, observation: Observation, crash: Reproducer | None
-    ) -> tuple[Observation, float, bool, bool, Info]:
+    def _result(self, observation: Observation, crash: Reproducer | None) -> Result:
         reward, _, score, depth, turns, seed, _, status, _, size, ended, cut, ascended, began, _ = (
             self._read_outcome()
         )
@@ -312,6 +347,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             "settings": to_json(self.nlectl_core.chooser.settings(self.nlectl_slot), None),
             "snapshot": self.snapshot(),
             "has_starts": self.nlectl_core.chooser.has_starts,
+            "wrapper_limit": self.nlectl_wrappers.limit,
             "attributes": {k: v for k, v in vars(self).items() if k not in _NOT_PICKLED},
         }
 
@@ -328,6 +364,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         vars(self).update(state["attributes"])
         self.nlectl_core.batch.task_id = state["task"] or self.nlectl_core.batch.task_id
         self.nlectl_core.chooser.has_starts = state["has_starts"]
+        self.nlectl_wrappers.limit = state.get("wrapper_limit", 0)
         self.restore(state["snapshot"])
 
     def __deepcopy__(self: AnyEnv, memo: dict[int, Any]) -> AnyEnv:

@@ -97,6 +97,15 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._observation_space: Any = None
 
     @property
+    def action_descriptions(self) -> dict[str, str]:
+        return self.members[0].action_descriptions
+
+    @property
+    def unplayed(self) -> dict[int, list[str]]:
+        """By index, the keys that the last step held back, which a numeric info cannot hold."""
+        return {i: each.unplayed for i, each in self.nlectl_core.sequences.items() if each.unplayed}
+
+    @property
     def observation_space(self) -> Any:
         """Made on first use: its bounds take four times the memory of a batch."""
         if self._observation_space is None:
@@ -136,8 +145,7 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
         with self.nlectl_core.lock:
             core, fields, mode = self.nlectl_core, self._fields, self.autoreset_mode
-            indices = core.actions.indices(actions, self.num_envs)
-            observation, crashes = core.step(indices, mode is _NEXT_STEP)
+            observation, crashes = core.step(actions, mode is _NEXT_STEP)
             rewards = fields["reward"].copy()
             terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
             observation = self._frames.add(observation, fields["began"])
@@ -150,6 +158,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 observation = self._frames.begin(core.observe(), ended)
             else:
                 info = self._info.after_step(crashes) | self._info.without_endings(observation)
+            if core.sequences:
+                self._info.add_sequences(info)
             return observation, rewards, terminated, truncated, info
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:

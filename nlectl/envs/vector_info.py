@@ -36,6 +36,15 @@ class VectorInfo:
         final = {"final_info": self.after_reset(ended, crashes), "_final_info": ended}
         return final | self._final_observations(ended, observation)
 
+    def add_sequences(self, info: Info) -> None:
+        """What became of the keys of each game that was given several."""
+        ended = info.get("_final_info", ~self._everyone)
+        for target, mask in ((info, ~ended), (info.get("final_info", {}), ended)):
+            told = {i: each.info() for i, each in self._core.sequences.items() if mask[i]}
+            for name in ("unplayed", "stop_reason"):
+                values = {index: each[name] for index, each in told.items() if name in each}
+                target.update(self._objects(name, values))
+
     def without_endings(self, observation: Observation) -> Info:
         """In the place of `of_endings`, when there are none."""
         return {}
@@ -82,6 +91,9 @@ class NumericInfo(VectorInfo):
 
     def without_endings(self, observation: Observation) -> Info:
         return self.of_endings(~self._everyone, observation, {})
+
+    def add_sequences(self, info: Info) -> None:
+        """The environment's `unplayed` has them."""
 
     def _add_events(self, info: Info, mask: Mask, shown: Any, crashes: Crashes) -> None:
         _add_seeds(info, shown)

@@ -109,6 +109,7 @@ def snapshot(env: Any) -> EnvSnapshot:
 def restore(env: Any, state: EnvSnapshot) -> Any:
     """Go back to a snapshot. Returns the observation, as the wrappers show it."""
     observation = _ours(env).restore(state)
+    env.unwrapped.nlectl_wrappers.remember(env.unwrapped, [each for each, *_ in _wrappers(env)])
     states, steps, seen = deepcopy(state.wrapper_states), state.steps, Counter[str]()
     for wrapper, name, kind in _wrappers(env):
         own = next(iter(states.get(name, ())[seen[name] :]), None)

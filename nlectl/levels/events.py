@@ -11,6 +11,7 @@ from typing import Any
 from nlectl.batch.watches import Watch, constant, pack_texts
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import check_choice, check_finite
+from nlectl.engine.task_fields import NO_INDEX
 from nlectl.errors import SettingsError
 from nlectl.levels import escaping, game_events, places
 from nlectl.levels.parts import Part
@@ -80,7 +81,7 @@ class BuiltInEvent(Part, Event):
         """What the library looks for."""
 
     def check(self, env: Any, previous_observation: Any, action: int, observation: Any) -> float:
-        batch, key = env.nlectl_core.batch, env.actions[action]
+        batch, key = env.nlectl_core.batch, 0 if action == NO_INDEX else env.actions[action]
         has_occurred = batch.has_occurred(env.nlectl_slot, self.watch(), key, self._state)
         return self._set_achieved() if has_occurred else 0.0
 

@@ -28,7 +28,7 @@ class LevelGame:
 class LevelTask(LevelChoice):
     """It has hooks only while some game's manager holds code of the user's."""
 
-    reads_messages = reads_place = reads_events = True
+    reads_messages = reads_place = reads_events = judges_each_key = True
 
     def __init__(self, goal: Goal, reward_keys: tuple[str, ...]) -> None:
         super().__init__(goal)
@@ -68,7 +68,8 @@ class LevelTask(LevelChoice):
 
     def judge(self, step: Step) -> None:
         """The stairs are a success only once the manager's required events have happened."""
-        self._earned = {}
+        if not step.continues:
+            self._earned: dict[int, float] = {}
         for row in filter(self._before.__contains__, step.rows):
             if (manager := self._in_python.get(row)) is None or step.batch.is_void(row):
                 continue
@@ -76,7 +77,7 @@ class LevelTask(LevelChoice):
             after = None if before is None else frame_of(step.games[row], self.reward_keys)
             is_complete = hooks.truth(manager.check_episode_end_call, env, before, action, after)
             if reward := hooks.number(manager.collect_reward):
-                self._earned[row] = reward
+                self._earned[row] = self._earned.get(row, 0) + reward
             if hooks.truth(manager.has_failed):
                 step.verdicts[row] = Verdict.FAILED
             elif is_complete:
