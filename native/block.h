@@ -93,6 +93,13 @@ enum blstat {
 #define WANT_CELLS (WANT(NLECTL_CHARS) | WANT(NLECTL_COLORS) | WANT(NLECTL_SPECIALS))
 #define WANT_LINE_STARTS WANT(29)
 #define WANT_RECORDING WANT(31)
+#define WANT_REVEALED WANT(28)
+#define WANT_HIDDEN_IDENTITIES WANT(27)
+#define WANT_VIEWS (WANT_REVEALED | WANT_HIDDEN_IDENTITIES)
+/* The observations that a view has copies of. */
+#define VIEWED \
+    (WANT(NLECTL_GLYPHS) | WANT_CELLS | WANT(NLECTL_INV_GLYPHS) | WANT(NLECTL_TTY_CHARS) \
+     | WANT(NLECTL_TTY_COLORS))
 #define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
 
 /* The parts of a frame in which the game notes what it changes. */
@@ -107,6 +114,7 @@ struct frame {
     uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
     uint32_t menu_start;               /* an offset too, in wizard mode */
+    uint32_t view_start;               /* the offset of a view's frame, or 0 */
     uint32_t rng_digest;               /* of the core generator's state, for nlectl_checksum */
     uint64_t changed_rows[PART_COUNT]; /* one bit for each, since the host last copied */
     int32_t program_state[PROGRAM_STATE_SIZE];
@@ -179,10 +187,18 @@ struct state {
     struct frame frame;
 };
 
+/* The frame that the observations in VIEWED are copied from. */
+static inline const struct frame *shown_frame(const struct state *state)
+{
+    uint32_t start = state->frame.view_start;
+    return start ? (const struct frame *) ((const char *) state - STATE_START + start)
+                 : &state->frame;
+}
+
 /* The MAP_ROWS by MAP_COLUMNS array that the `glyphs` observation is copied from. */
 static inline const int16_t *shown_glyphs(const struct state *state)
 {
-    return state->frame.glyphs[0];
+    return shown_frame(state)->glyphs[0];
 }
 
 /* The host's side of a run. The game must keep no pointer from here across a yield. */
@@ -210,6 +226,7 @@ struct record_buffer {
     char log_line[2048];
 };
 
+_Static_assert(WANT(NLECTL_OBSERVATION_COUNT) <= WANT_HIDDEN_IDENTITIES, "the bits of `wanted`");
 _Static_assert(STATE_START - STACK_START == NLECTL_MAX_STACK_SIZE, "the stack's place");
 _Static_assert(STATE_START + sizeof(struct state) <= GLOBALS_START, "the state's place");
 

@@ -159,6 +159,7 @@ void nlectl_destroy(nlectl_game *game);
 /* Each of these ends the game, which then needs a reset or a restore. */
 nlectl_status nlectl_set_settings(nlectl_game *game, const nlectl_settings *settings);
 nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers);
+nlectl_status nlectl_set_views(nlectl_game *game, bool reveal, bool hide_identities);
 
 /*
  * NetHack expects a line feed to return to the left edge, as it does on a real terminal. On
@@ -542,7 +543,8 @@ uint64_t nlectl_snapshot_checksum(const nlectl_snapshot *snapshot); /* see nlect
 
 /*
  * The game must have the settings of the one that the snapshot was taken from, and must not be
- * recording. The result is NLECTL_NO_IMAGE if it needs an observation that the other did not keep.
+ * recording. The result is NLECTL_NO_IMAGE if it needs an observation that the other did not keep,
+ * or has other views.
  */
 nlectl_status nlectl_restore(nlectl_game *game, const nlectl_snapshot *snapshot);
 

@@ -27,7 +27,7 @@ void describe_square(int x, int y)
     if (!wanted(WANT(NLECTL_SCREEN_DESCRIPTIONS)) || !shown || describing)
         return;
     int square = y * MAP_COLUMNS + x - 1;
-    look_at(x, y, glyph_at(x, y), memory, shown->screen_descriptions[square]);
+    look_at(x, y, shown_glyph(x, y), memory, shown->screen_descriptions[square]);
     if (shown->change_count < LISTED_CHANGES)
         shown->changes[shown->change_count] = square;
     shown->change_count++;

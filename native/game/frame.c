@@ -14,7 +14,7 @@ static char last_message[MESSAGE_SIZE];
 static bool has_last_message;
 
 /* Maps an object's glyph to that of its appearance, so as not to reveal an unidentified item. */
-static int appearance_glyph(int glyph)
+int appearance_glyph(int glyph)
 {
     return glyph_is_normal_object(glyph)
                ? GLYPH_OBJ_OFF + objects[glyph - GLYPH_OBJ_OFF].oc_descr_idx
@@ -26,6 +26,8 @@ static void clear_inventory_from(int slot)
     struct frame *frame = game_frame();
     for (; slot < INVENTORY_SLOTS && frame->inv_glyphs[slot] != NO_GLYPH; slot++) {
         frame->inv_glyphs[slot] = NO_GLYPH;
+        if (wanted(WANT_VIEWS))
+            show_in_inventory(slot, NO_GLYPH);
         frame->inv_letters[slot] = 0;
         frame->inv_oclasses[slot] = MAXOCLASSES;
         if (wanted(WANT(NLECTL_INV_STRS)))
@@ -40,11 +42,8 @@ void start_frame(void)
     clear_inventory_from(0);
 }
 
-void clear_map(void)
+void clear_squares(struct frame *frame)
 {
-    struct frame *frame = game_frame();
-    size_t shown = level_index(u.uz.dnum, u.uz.dlevel); /* each arrival clears the map */
-    frame->levels_shown[shown / 8] |= 1 << shown % 8;
     for (int column = 0; column < MAP_COLUMNS; column++)
         frame->glyphs[0][column] = BLANK_GLYPH;
     for (int row = 1; row < MAP_ROWS; row++)
@@ -54,20 +53,25 @@ void clear_map(void)
         memset(frame->colors, 0, sizeof frame->colors);
         memset(frame->specials, 0, sizeof frame->specials);
     }
+}
+
+void clear_map(void)
+{
+    struct frame *frame = game_frame();
+    size_t shown = level_index(u.uz.dnum, u.uz.dlevel); /* each arrival clears the map */
+    frame->levels_shown[shown / 8] |= 1 << shown % 8;
+    clear_squares(frame);
     frame->changed_rows[MAP] = (1u << MAP_ROWS) - 1;
     clear_descriptions();
     forget_terrain_names();
+    if (wanted(WANT_VIEWS))
+        clear_view();
 }
 
-int shown_glyph(int x, int y) { return glyph_at(x, y); }
-
-void show_on_map(int x, int y, int glyph)
+__attribute__((always_inline)) void draw_square(struct frame *frame, int x, int y, int glyph)
 {
-    struct frame *frame = game_frame();
-    if (!isok(x, y))
-        return;
     frame->glyphs[y][x - 1] = appearance_glyph(glyph);
-    frame->changed_rows[MAP] |= 1u << y;
+    game_frame()->changed_rows[MAP] |= 1u << y;
     if (wanted(WANT_CELLS)) {
         int symbol, color;
         unsigned special;
@@ -78,6 +82,17 @@ void show_on_map(int x, int y, int glyph)
         frame->colors[y][x - 1] = color;
         frame->specials[y][x - 1] = special;
     }
+}
+
+void show_on_map(int x, int y, int glyph)
+{
+    if (!isok(x, y))
+        return;
+    draw_square(game_frame(), x, y, glyph);
+    if (wanted(WANT_REVEALED)) /* reveal.c draws the view, and has its squares described */
+        return;
+    if (wanted(WANT_VIEWS))
+        show_in_view(x, y, glyph);
     describe_square(x, y);
 }
 
@@ -108,11 +123,13 @@ void note_inventory(void)
     struct frame *frame = game_frame();
     int slot = 0;
     for (struct obj *item = invent; item; item = item->nobj) {
-        int glyph = appearance_glyph(obj_to_glyph(item, rn2_on_display_rng));
+        int glyph = obj_to_glyph(item, rn2_on_display_rng);
         const char *name = can_skip_name(item) ? "" : doname(item);
         if (slot == INVENTORY_SLOTS)
             continue;
-        frame->inv_glyphs[slot] = glyph;
+        frame->inv_glyphs[slot] = appearance_glyph(glyph);
+        if (wanted(WANT_VIEWS))
+            show_in_inventory(slot, glyph);
         frame->inv_letters[slot] = item->invlet;
         frame->inv_oclasses[slot] = item->oclass;
         if (wanted(WANT(NLECTL_INV_STRS)))
@@ -198,6 +215,8 @@ void finish_frame(void)
     frame->is_mortal = !wizard && !discover;
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
+    if (wanted(WANT_VIEWS))
+        finish_view();
     if (!frame->in_play)
         return;
     strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);

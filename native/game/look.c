@@ -105,6 +105,8 @@ static _Noreturn void name_square(void)
     int glyph = workspace->glyph;
     if (glyph_is_normal_object(glyph) && !OBJ_NAME(objects[glyph_to_obj(glyph)]))
         iflags.override_ID = 0;
+    if (wanted(WANT_REVEALED))
+        see_everything();
     bool found = do_screen_description(square, TRUE, 0, full_description, &name, NULL);
     strncpy(workspace->name, found ? name : "", TEXT_WIDTH);
     workspace->was_named = true;
@@ -223,8 +225,9 @@ void look_at(int x, int y, int glyph, struct look_memory *memory, char name[TEXT
     int64_t budget_before = game_state()->budget;
     game_state()->budget = LOOK_BUDGET;
     char *known = TAKES_SHORTCUTS ? plain_terrain_name(x, y, glyph) : NULL;
-    if (known && *known) {
-        strncpy(name, known, TEXT_WIDTH);
+    const char *revealed = wanted(WANT_REVEALED) ? revealed_name(x, y, glyph) : NULL;
+    if (revealed || (known && *known)) {
+        strncpy(name, revealed ? revealed : known, TEXT_WIDTH);
     } else {
         workspace->glyph = glyph;
         look_at_anything(x, y, memory);

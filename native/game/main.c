@@ -4,6 +4,7 @@
 
 _Noreturn void game_main(void)
 {
+    start_views();
     start_frame();
     start_terminal();
     start_descriptions();

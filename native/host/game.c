@@ -10,7 +10,7 @@ static bool are_valid(const nlectl_settings *settings)
 }
 
 /* The game keeps each of these groups of observations whole, or not at all. It always keeps the rest. */
-static uint32_t wanted_for(uint32_t observed)
+static uint32_t wanted_for(uint32_t observed, uint32_t views)
 {
     static const uint32_t groups[] = {WANT_CELLS,
                                       WANT_TTY,
@@ -21,7 +21,14 @@ static uint32_t wanted_for(uint32_t observed)
     uint32_t wanted = 0;
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         wanted |= observed & groups[i] ? groups[i] : 0;
-    return wanted;
+    /* A view's terminal needs the hero's chars, to tell the map from text. */
+    return wanted | views | (views && wanted & WANT_TTY ? WANT_CELLS : 0);
+}
+
+static void choose_wanted(nlectl_game *game, uint32_t views)
+{
+    uint32_t kept = game->wanted & (WANT_PLACE | WANT_LINE_STARTS);
+    game->wanted = kept | wanted_for(game->observed, views);
 }
 
 static nlectl_status end_and_release(nlectl_game *game)
@@ -52,7 +59,16 @@ nlectl_status nlectl_set_buffers(nlectl_game *game, void *const *buffers)
         game->buffers[i] = buffers[i];
         game->observed |= buffers[i] ? WANT(i) : 0;
     }
-    game->wanted = (game->wanted & (WANT_PLACE | WANT_LINE_STARTS)) | wanted_for(game->observed);
+    choose_wanted(game, game->wanted & WANT_VIEWS);
+    return end_and_release(game);
+}
+
+nlectl_status nlectl_set_views(nlectl_game *game, bool reveal, bool hide_identities)
+{
+    if (!claim(game))
+        return NLECTL_BUSY;
+    choose_wanted(game,
+                  (reveal ? WANT_REVEALED : 0) | (hide_identities ? WANT_HIDDEN_IDENTITIES : 0));
     return end_and_release(game);
 }
 

@@ -118,12 +118,16 @@ void copy_observations(nlectl_game *game)
     if (game->serves_stand_in)
         review_texts(game);
     bool changes_suffice = game->belongs_to_slot && game->buffers_are_current;
+    /* A view is drawn when the game waits, so the screen that a game leaves behind is its own. */
+    uint32_t viewed = game->wanted & WANT_VIEWS && copied_from != FINAL ? VIEWED : 0;
     for (uint32_t left = game->observed; left; left &= left - 1) {
         nlectl_observation observation = __builtin_ctz(left);
         const struct field *field = &fields[observation];
         void *buffer = game->buffers[observation];
         const char *holder = WANT(observation) & WANT_PROMPT ? block_at(game, frame->prompt_start)
                                                              : (const char *) frame;
+        if (WANT(observation) & viewed)
+            holder = (const char *) shown_frame(state_of(game));
         if (field->out_of_play >= copied_from && observation == NLECTL_SCREEN_DESCRIPTIONS)
             copy_descriptions(game, buffer);
         else if (changes_suffice && field->part != WHOLE)

@@ -103,7 +103,8 @@ static void relocate_image(nlectl_game *game, const nlectl_snapshot *snapshot)
 /* A game can stop keeping an observation at any step, but can only start at a reset. */
 uint64_t features_of(uint32_t wanted)
 {
-    return wanted | (uint64_t) (~wanted & WANT_LINE_STARTS) << 32; /* that one must be equal */
+    uint32_t must_be_equal = WANT_LINE_STARTS | WANT_VIEWS;
+    return wanted | (uint64_t) (~wanted & must_be_equal) << 32;
 }
 
 uint64_t nlectl_needed_features(const nlectl_game *game) { return features_of(game->wanted); }

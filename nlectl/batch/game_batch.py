@@ -21,6 +21,7 @@ from nlectl.engine.lock import Lock
 from nlectl.engine.settings import Settings
 from nlectl.engine.snapshot import Snapshot
 from nlectl.engine.task_fields import TaskInfo
+from nlectl.engine.views import NO_VIEWS, Views
 from nlectl.errors import GameCrashed, StateError
 from nlectl.loader import library
 from nlectl.tasks import Goal
@@ -68,6 +69,7 @@ class GameBatch:
         messages: bool = False,
         places: bool = False,
         events: bool = False,
+        views: Views = NO_VIEWS,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
         self.SKIP = c.NLECTL_SKIP
@@ -86,7 +88,7 @@ class GameBatch:
         self._messages_size = c.NLECTL_MESSAGES_SIZE if messages else 0
         self._messages = np.zeros(count * self._messages_size, np.uint8).data
         self.games = [
-            Game.writing_to(settings, {key: rows[index] for key, rows in whole.items()})
+            Game.writing_to(settings, {key: rows[index] for key, rows in whole.items()}, views)
             for index in range(count)
         ]
         #: One for the batch and all its games.

@@ -25,6 +25,7 @@ from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import Reproducer
 from nlectl.engine.settings import Settings, check_settings
+from nlectl.engine.views import Views
 from nlectl.errors import GameCrashed, LevelError, SettingsError, StateError
 from nlectl.portable.navigation.teleport import LevelAbsent
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, make_savedir
@@ -88,6 +89,7 @@ class EnvCore:
             messages=messages or task.reads_messages,
             places=task.reads_place,
             events=task.reads_events,
+            views=Views.among(arguments),
         )
         #: The shells hold it around a reset or a step, with the reading of its results.
         self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release

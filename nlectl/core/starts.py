@@ -69,7 +69,7 @@ def check_starts(given: list[Any], like: Game, settings: Settings) -> list[Start
     understood = {key: _understood(each) for key, each in {id(s): s for s in given}.items()}
     starts = [understood[id(each)] for each in given]
     if snapshots := [each for each in understood.values() if isinstance(each, Snapshot)]:
-        with Game.from_settings(settings, like.observation_keys) as trial:
+        with Game.from_settings(settings, like.observation_keys, **like.views.arguments()) as trial:
             for snapshot in snapshots:
                 trial.use_settings(snapshot.settings)
                 trial.restore(snapshot)

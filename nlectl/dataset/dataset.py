@@ -15,6 +15,7 @@ from nlectl.dataset.request import GAME_SIZE, TERMINAL_KEYS, Request
 from nlectl.dataset.selection import Selection
 from nlectl.engine.checks import check_number
 from nlectl.engine.reproducer import Reproducer
+from nlectl.engine.views import Views
 from nlectl.errors import RecordingError, SettingsError
 from nlectl.progress import Progress, progress_bar, silently
 from nlectl.recordings.flusher import flush_all
@@ -133,6 +134,8 @@ class Dataset:
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
+        reveal: bool = False,
+        hide_identities: bool = False,
     ) -> Batches:
         """Dicts of [batch_size, seq_length, ...] arrays. Each row goes on from the last batch."""
         request = Request(
@@ -142,6 +145,7 @@ class Dataset:
             terminal_size=terminal_size,
             crop_size=(obs_crop_h, obs_crop_w),
             crop_pad=obs_crop_pad,
+            views=Views.checked(reveal, hide_identities),
         )
         batches = Batches(
             self.selection,

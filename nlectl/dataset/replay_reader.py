@@ -14,6 +14,7 @@ from nlectl.engine import observations
 from nlectl.engine.game import Game
 from nlectl.engine.playback import Playback
 from nlectl.engine.settings import Settings
+from nlectl.engine.views import Views
 from nlectl.errors import GameCrashed
 from nlectl.loader import library
 from nlectl.recordings.decoder import Arrays
@@ -25,7 +26,9 @@ _AFTER_LAST_STEP = {"actions": -1}
 class ObservedGame:
     """One game with its crops, which plays one episode after another."""
 
-    def __init__(self, observer: Observer, settings: Settings, *, as_in_an_env: bool) -> None:
+    def __init__(
+        self, observer: Observer, settings: Settings, views: Views, *, as_in_an_env: bool
+    ) -> None:
         """In an environment, a game that ends goes on showing its last live frame."""
         ffi, c = library().ffi, library().c
         self._slots = ffi.new("nlectl_slot[]", 1)
@@ -33,7 +36,7 @@ class ObservedGame:
         cropped, self._crops = add_crops(observer.crops, self._slots)
         #: Each has one row.
         self.arrays = whole | cropped
-        self.game = Game.writing_to(settings, {key: rows[0] for key, rows in whole.items()})
+        self.game = Game.writing_to(settings, {key: rows[0] for key, rows in whole.items()}, views)
         self.slot = self._slots + 0
         self.slot.game = self.game.block
         if as_in_an_env:
@@ -52,7 +55,7 @@ class Replayer:
         ffi, c = library().ffi, library().c
         self.request, observer = request, request.observer
         self.observed = observed = ObservedGame(
-            observer, settings, as_in_an_env=request.agent_steps
+            observer, settings, request.views, as_in_an_env=request.agent_steps
         )
         sources = {key: observed.arrays[key] for key in observer.native_keys}
         spans = [(ffi.NULL, ffi.from_buffer(array), array.nbytes) for array in sources.values()]

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nlectl.core.observer import Observer, box_of
+from nlectl.engine.views import Views
 from nlectl.errors import SettingsError
 from nlectl.recordings.arrays import MEMORY_LIMIT, check_size
 from nlectl.recordings.decoder import Arrays, frame_layouts
@@ -55,10 +56,12 @@ class Request:
         terminal_size: tuple[int, int],
         crop_size: tuple[int, int],
         crop_pad: int,
+        views: Views,
     ) -> None:
         if final_observations and not agent_steps:
             raise SettingsError("final_observations needs agent_steps=True")
         self.agent_steps, self.final_observations = agent_steps, final_observations
+        self.views = views
         self.terminal_size = _check_size(terminal_size)
         always = _ALWAYS | (_OF_STEPS if agent_steps else {})
         keys = list(keys) if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
@@ -68,7 +71,9 @@ class Request:
         self.observer = observer = Observer(observed, crop_size, crop_pad, True)
         #: What only a game's keys can give, and what only its ttyrec can. Either may be empty.
         self.needs_keys = next((key for key in observer.keys if key not in TERMINAL_KEYS), "")
-        self.needs_keys = "agent_steps" if agent_steps else self.needs_keys
+        self.needs_keys = (
+            "agent_steps" if agent_steps else next(iter(views.arguments()), self.needs_keys)
+        )
         self.needs_ttyrec = "another terminal_size" if self.terminal_size != GAME_SIZE else ""
         self.needs_ttyrec = "timestamps" if "timestamps" in keys else self.needs_ttyrec
         if self.needs_keys and self.needs_ttyrec:

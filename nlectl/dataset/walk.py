@@ -16,6 +16,7 @@ from nlectl.engine.reproducer import (
     settings_from_json,
     state_from_json,
 )
+from nlectl.engine.views import Views
 from nlectl.errors import FormatError, SettingsError
 from nlectl.loader import library
 from nlectl.recordings.episode_files import reproducer_beside
@@ -31,17 +32,20 @@ def iter_frames(
     obs_crop_h: int = 9,
     obs_crop_w: int = 9,
     obs_crop_pad: int = 0,
+    reveal: bool = False,
+    hide_identities: bool = False,
 ) -> Iterator[Frame]:
     """Each observation of a stored game, with the key that was pressed on it.
 
     `game` is a reproducer, its file, or the ttyrec beside that. The last frame's key is None.
     """
     observer = Observer(observation_keys, (obs_crop_h, obs_crop_w), obs_crop_pad, True)
+    views = Views.checked(reveal, hide_identities)
     if not isinstance(game, Mapping | str | os.PathLike):
         raise SettingsError(f"a stored game is a reproducer or a file's path, not {game!r:.60}")
     record = dict(game) if isinstance(game, Mapping) else load_reproducer(_keys_file(Path(game)))
     settings, history = settings_from_json(record), history_from_json(record)
-    return _frames(Episode(record, settings, history), observer)
+    return _frames(Episode(record, settings, history), observer, views)
 
 
 def _keys_file(path: Path) -> Path:
@@ -58,8 +62,8 @@ def _keys_file(path: Path) -> Path:
     return beside
 
 
-def _frames(episode: Episode, observer: Observer) -> Iterator[Frame]:
-    observed = ObservedGame(observer, episode.settings, as_in_an_env=False)
+def _frames(episode: Episode, observer: Observer, views: Views) -> Iterator[Frame]:
+    observed = ObservedGame(observer, episode.settings, views, as_in_an_env=False)
 
     def observe() -> dict[str, Any]:
         library().c.nlectl_update_views(observed.slot)

@@ -33,6 +33,7 @@ from nlectl.engine.settings import (
 from nlectl.engine.snapshot import Snapshot
 from nlectl.engine.start import Start
 from nlectl.engine.task_fields import TaskInfo
+from nlectl.engine.views import NO_VIEWS, Views
 from nlectl.errors import (
     ActionError,
     GameCrashed,
@@ -99,6 +100,8 @@ class Game:
         strict: bool = False,
         hang_budget: int = DEFAULT_HANG_BUDGET,
         start: Start | None = None,
+        reveal: bool = False,
+        hide_identities: bool = False,
     ) -> None:
         settings = check_settings(
             character=character,
@@ -113,10 +116,11 @@ class Game:
             hang_budget=hang_budget,
             start=start,
         )
-        self._open(settings, observations.allocate(observation_keys))
+        views = Views.checked(reveal, hide_identities)
+        self._open(settings, observations.allocate(observation_keys), views)
 
-    def _open(self, settings: Settings, observation: Observation) -> None:
-        self.settings, self.engine_lock = settings, Lock()
+    def _open(self, settings: Settings, observation: Observation, views: Views) -> None:
+        self.settings, self.views, self.engine_lock = settings, views, Lock()
         self.observation_keys = tuple(observation)
         self.observation = observation
         self._ffi, self._c = library().ffi, library().c
@@ -124,19 +128,28 @@ class Game:
         check_accepted(settings)
         self._owner: Block | None = Block(settings, observation)
         self._block = self._owner.pointer
+        self._c.nlectl_set_views(self._block, *views)
 
     @classmethod
     def from_settings(
-        cls: type[AnyGame], settings: Settings, observation_keys: Iterable[str] = DEFAULT_KEYS
+        cls: type[AnyGame],
+        settings: Settings,
+        observation_keys: Iterable[str] = DEFAULT_KEYS,
+        *,
+        reveal: bool = False,
+        hide_identities: bool = False,
     ) -> AnyGame:
         """A new game with the `settings` of another game or of a snapshot."""
-        return cls.writing_to(settings, observations.allocate(observation_keys))
+        views = Views.checked(reveal, hide_identities)
+        return cls.writing_to(settings, observations.allocate(observation_keys), views)
 
     @classmethod
-    def writing_to(cls: type[AnyGame], settings: Settings, observation: Observation) -> AnyGame:
+    def writing_to(
+        cls: type[AnyGame], settings: Settings, observation: Observation, views: Views = NO_VIEWS
+    ) -> AnyGame:
         """A new game that writes into rows of the arrays from `observations.allocate`."""
         game = cls.__new__(cls)
-        cls._open(game, settings, observation)
+        cls._open(game, settings, observation, views)
         return game
 
     @classmethod
@@ -144,12 +157,15 @@ class Game:
         cls: type[AnyGame],
         reproducer: Mapping[str, Any] | str | os.PathLike[str],
         observation_keys: Iterable[str] = DEFAULT_KEYS,
+        *,
+        reveal: bool = False,
+        hide_identities: bool = False,
     ) -> AnyGame:
         """Play a reproducer, or the one in a file, to its end. A crash raises `GameCrashed`."""
         document = reproducer if isinstance(reproducer, Mapping) else load_reproducer(reproducer)
         settings = settings_from_json(document)
         keys = (*observations.check_keys(observation_keys), *observations_from_json(document))
-        game = cls.from_settings(settings, keys)
+        game = cls.from_settings(settings, keys, reveal=reveal, hide_identities=hide_identities)
         game.replay_record(document)
         return game
 
@@ -345,7 +361,7 @@ class Game:
         self.close()
 
     def __copy__(self: AnyGame) -> AnyGame:
-        twin = self.from_settings(self.settings, self.observation_keys)
+        twin = self.from_settings(self.settings, self.observation_keys, **self.views.arguments())
         if self.has_begun:
             twin.restore(self.snapshot())
         return twin
@@ -355,11 +371,13 @@ class Game:
 
     def __getstate__(self) -> dict[str, Any]:
         record = self.reproducer() if self.has_begun else to_json(self.settings, None)
-        return seal({**record, "observation_keys": list(self.observation_keys)})
+        keys = list(self.observation_keys)
+        return seal({**record, "observation_keys": keys, **self.views.arguments()})
 
     def __setstate__(self, state: Any) -> None:
         record = game_fields(state)
-        self._open(settings_from_json(record), observations.allocate(record["observation_keys"]))
+        observation = observations.allocate(record["observation_keys"])
+        self._open(settings_from_json(record), observation, Views.among(record))
         if "seed" in record:
             with suppress(GameCrashed):
                 self.replay_record(record)

@@ -83,6 +83,8 @@ class NetHack(gymnasium.Env[Observation, Any]):
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
+        reveal: bool = False,
+        hide_identities: bool = False,
         copy: bool = True,
         save_keys: bool = False,
         progression: bool = False,

@@ -79,6 +79,8 @@ class MiniHack(GameView):
         obs_crop_h: int = 9,
         obs_crop_w: int = 9,
         obs_crop_pad: int = 0,
+        reveal: bool = False,
+        hide_identities: bool = False,
         copy: bool = True,
         save_keys: bool = False,
         progression: bool = False,

@@ -41,7 +41,9 @@ void start_frame(void);
 void finish_frame(void);
 void clear_map(void);
 void show_on_map(int x, int y, int glyph);
-int shown_glyph(int x, int y); /* the true glyph behind what the observations show there */
+int appearance_glyph(int glyph);
+void clear_squares(struct frame *frame);
+void draw_square(struct frame *frame, int x, int y, int glyph);
 void note_message(const char *text);
 void read_status(int64_t *stats);
 void note_status(void);
@@ -90,6 +92,29 @@ void look_at(int x, int y, int glyph, struct look_memory *memory, char name[TEXT
 void forget_terrain_names(void);
 _Noreturn void end_description(void);
 extern bool describing;
+
+/* views.c */
+void start_views(void);
+int shown_glyph(int x, int y); /* the true glyph behind what the observations show there */
+/* The rest, and all of reveal.c and overlay.c, are only for a game that has a view. */
+void clear_view(void);
+void show_in_view(int x, int y, int glyph);
+void show_in_inventory(int slot, int glyph);
+void finish_view(void);
+
+/* reveal.c */
+void start_revealing(void);
+void clear_revealed(void);
+void reveal_level(void);
+int revealed_glyph(int x, int y);
+const char *revealed_name(int x, int y, int glyph);
+void see_everything(void);
+
+/* overlay.c */
+void start_overlay(void);
+void clear_overlay(void);
+void set_overlay(int x, int y, int glyph);
+void draw_overlay(struct frame *view);
 
 /* place.c */
 void note_place(void);

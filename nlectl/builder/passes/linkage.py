@@ -28,19 +28,19 @@ REPLACED = {
     "pline": ("impossible",),
     "read": ("recharge",),
     "sp_lev": ("get_location",),
+    "termcap": ("cl_end", "clear_screen"),
     "wield": ("ready_weapon", "wield_tool"),
     "windows": ("choose_windows",),
-    "wintty": ("dmore", "process_menu_window", "process_text_window"),
+    "wintty": ("dmore", "docorner", "process_menu_window", "process_text_window"),
 }
 
 #: Static functions and variables that native/game/ uses.
-EXPOSED = {"cmd": ("accept_menu_prefix",), "timeout": ("timer_base",)}
+EXPOSED = {"cmd": ("accept_menu_prefix",), "region": ("n_regions",), "timeout": ("timer_base",)}
 _EXPOSED_TO_SHORTCUTS = {
     "display": ("gbuf",),
     "dogmove": ("could_reach_item",),
     "dungeon": ("find_mapseen",),
     "objnam": ("nextobuf",),
-    "region": ("n_regions",),
     "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
     "wintty": ("tty_status",),
 }
