@@ -6,7 +6,17 @@ from enum import IntEnum
 from typing import Any
 
 from nlectl import actions as known
-from nlectl.core.action_names import YES_OR_NO, answer_name, find_key, key_name, nearest, unwrap
+from nlectl.core.action_names import (
+    ENTER,
+    ESCAPE,
+    SPACE,
+    YES_OR_NO,
+    answer_name,
+    find_key,
+    key_name,
+    nearest,
+    unwrap,
+)
 from nlectl.core.key_sequence import habit_of
 from nlectl.core.open_prompt import OpenPrompt
 from nlectl.errors import ActionError
@@ -34,11 +44,13 @@ def wrong_action(
         hints.append(_how_to_add(key, keys, is_answer=is_letter or prompt.offers(key)))
         if declines and not is_letter and not prompt.kind and _asks(key):
             hints.append(_TO_ANSWER)
-    elif is_text and prompt.kind in ("", "direction", "position"):
+    elif is_text:
         text = action if isinstance(action, str) else action.decode("latin-1")
+        takes_letter = prompt.kind in ("key", "pick_one", "pick_any")  # so names would mislead
+        fitting = [each for each in keys if each in (ENTER, ESCAPE, SPACE) or not takes_letter]
         if unwrap(text).lower() in YES_OR_NO:
             hints.insert(0, "No question that takes yes or no is open.")
-        elif near := [key_name(each) for each in nearest(text, keys)]:
+        elif near := [key_name(each) for each in nearest(text, fitting)]:
             hints.insert(0, f"Did you mean {' or '.join(near)}?")
     names = list(dict.fromkeys(map(key_name, keys)))
     choices = f"Give an index from 0 to {len(keys) - 1}, or"

@@ -52,7 +52,9 @@ class SequenceStep:
                 if not (keys := self._next_keys()):
                     break
                 step.continues = True
-                step.select(np.isin(range(len(stepped)), list(keys)))
+                step.stepped[:] = False
+                step.stepped[list(keys)] = True
+                step.rows = sorted(keys)
                 if is_by_key:
                     step.actions[list(keys)] = list(map(self._actions.index_of_key, keys.values()))
                     task.prepare(step)
