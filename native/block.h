@@ -87,7 +87,7 @@ enum blstat {
 };
 
 #define WANT(observation) (1u << (observation))
-#define WANT_PROMPT (WANT(NLECTL_OBSERVATION_COUNT) - WANT(NLECTL_PROMPT_STATE))
+#define WANT_PROMPT (WANT(NLECTL_SCENE) - WANT(NLECTL_PROMPT_STATE))
 #define WANT_TTY (WANT(NLECTL_TTY_CHARS) | WANT(NLECTL_TTY_COLORS) | WANT(NLECTL_TTY_CURSOR))
 #define WANT_PLACE WANT(30)
 #define WANT_CELLS (WANT(NLECTL_CHARS) | WANT(NLECTL_COLORS) | WANT(NLECTL_SPECIALS))
@@ -102,6 +102,8 @@ enum blstat {
      | WANT(NLECTL_TTY_COLORS))
 #define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
 
+#define WANT_REVEALED WANT(28)
+
 /* The parts of a frame in which the game notes what it changes. */
 enum frame_part { WHOLE, MAP, TERMINAL, INVENTORY, PART_COUNT };
 
@@ -111,7 +113,8 @@ struct frame {
     bool in_play;    /* false before the dungeon exists and after its windows have closed */
     uint8_t awaited; /* an nlectl_prompt_kind */
     int16_t blank_glyph;
-    uint32_t descriptions_start, prompt_start; /* offsets into the block, in games that ask */
+    uint32_t descriptions_start, prompt_start,
+        scene_start; /* offsets into the block, in games that ask */
     uint32_t message_count;
     uint32_t menu_start;               /* an offset too, in wizard mode */
     uint32_t view_start;               /* the offset of a view's frame, or 0 */
@@ -180,6 +183,7 @@ struct state {
     uint32_t pointer_free; /* the offset of the first chunk that a restore must not relocate */
     uint32_t wanted;       /* WANT bits */
     bool reseed;           /* the seeds have changed since the game last ran */
+    bool has_actions;      /* an agent has pressed a key through a slot */
     uint64_t key_count;    /* since the reset */
     nlectl_seeds seeds;
     uint16_t prefetch_count;
@@ -210,6 +214,7 @@ struct control {
     nlectl_events *events; /* set only while a slot presses a key, so a replay reports none */
     int key;
     bool must_quit, wants_prefetch_list, keeps_log_line;
+    bool begins_step; /* the key is the first of a step, whose messages the scene holds */
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */

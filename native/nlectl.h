@@ -50,6 +50,7 @@ typedef enum {
     NLECTL_PROMPT_LETTERS,
     NLECTL_PROMPT_STRS,
     NLECTL_PROMPT_SELECTED,
+    NLECTL_SCENE, /* the bytes of an nlectl_scene */
     NLECTL_OBSERVATION_COUNT
 } nlectl_observation;
 
@@ -87,6 +88,76 @@ typedef struct {
 } nlectl_layout;
 
 const nlectl_layout *nlectl_observation_layout(nlectl_observation observation);
+
+/* ---- The scene: what the hero knows ---- */
+
+typedef enum {
+    NLECTL_FACT_MESSAGE = 1,
+    NLECTL_FACT_NOTICE,            /* of a prompt that was dismissed during the step */
+    NLECTL_FACT_MESSAGES_LEFT_OUT, /* `number` of them */
+    NLECTL_FACT_MAP_ROW,
+    NLECTL_FACT_NAME,
+    NLECTL_FACT_RANK,
+    NLECTL_FACT_ALIGNMENT,
+    NLECTL_FACT_GENDER,
+    NLECTL_FACT_RACE,
+    NLECTL_FACT_ROLE,
+    NLECTL_FACT_CIRCUMSTANCE,
+    NLECTL_FACT_BRANCH, /* `number` is the level within it */
+    NLECTL_FACT_UNDERFOOT,
+    NLECTL_FACT_RAY,     /* `number` squares of the ground `mark`, and then this */
+    NLECTL_FACT_MONSTER, /* `mark` is its attitude */
+    NLECTL_FACT_OBJECT,  /* `number` is its quantity or 0, and `mark` is 1 on a pile */
+    NLECTL_FACT_FEATURE, /* the nearest of `number` squares */
+    NLECTL_FACT_THINGS_LEFT_OUT,
+    NLECTL_FACT_WAY, /* the nearest of `number` squares that border on what is unexplored */
+    NLECTL_FACT_CONDITION,
+    NLECTL_FACT_ITEM, /* `mark` is its letter */
+    NLECTL_FACT_SPELL /* the same, and `number` is its level, or 0 if it is forgotten */
+} nlectl_fact_kind;
+
+enum { NLECTL_FLOOR, NLECTL_CORRIDOR, NLECTL_AIR };
+enum { NLECTL_HOSTILE = 1, NLECTL_PEACEFUL, NLECTL_TAME };
+
+typedef struct {
+    uint8_t kind, mark;
+    int8_t east, south; /* from the hero */
+    uint16_t number;
+    uint16_t text; /* where its own begins in the scene's */
+} nlectl_fact;
+
+#define NLECTL_MAX_FACTS 700
+
+/* Whatever is not in use is zero. */
+typedef struct {
+    int64_t blstats[27];
+    uint16_t fact_count, text_size;
+    int16_t x, y;
+    char ending[256];
+    nlectl_prompt prompt;
+    nlectl_fact facts[NLECTL_MAX_FACTS];
+    char text[26000];
+} nlectl_scene;
+
+typedef enum {
+    NLECTL_PART_MESSAGE,
+    NLECTL_PART_MAP,
+    NLECTL_PART_HERO,
+    NLECTL_PART_PLACE,
+    NLECTL_PART_UNDERFOOT,
+    NLECTL_PART_AROUND,
+    NLECTL_PART_IN_VIEW,
+    NLECTL_PART_UNEXPLORED,
+    NLECTL_PART_STATUS,
+    NLECTL_PART_INVENTORY,
+    NLECTL_PART_SPELLS,
+    NLECTL_PART_PROMPT,
+    NLECTL_PART_ENDING
+} nlectl_text_part;
+
+/* Writes those parts as lines of printable ASCII, with no NUL, and returns their size. */
+size_t nlectl_write_text(const nlectl_scene *scene, const uint8_t *parts, size_t part_count,
+                         char *text, size_t capacity);
 
 /* ---- Games ---- */
 

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from nlectl.engine.observations import OBSERVATION_KEYS, text
     from nlectl.engine.prompt import PROMPT_KEYS, read_prompt
     from nlectl.engine.reproducer import for_this_library, load_reproducer, save_reproducer
+    from nlectl.engine.scene import TEXT_PARTS, describe, read_scene
     from nlectl.engine.snapshot import Snapshot
     from nlectl.engine.start import Start
     from nlectl.envs import restore, snapshot
@@ -52,6 +53,7 @@ __all__ = [
     "DEFAULT_OPTIONS",
     "OBSERVATION_KEYS",
     "PROMPT_KEYS",
+    "TEXT_PARTS",
     "ActionError",
     "Archive",
     "BuildError",
@@ -74,6 +76,7 @@ __all__ = [
     "actions",
     "catalogue",
     "dataset",
+    "describe",
     "envs",
     "for_this_library",
     "glyphs",
@@ -82,6 +85,7 @@ __all__ = [
     "levels",
     "load_reproducer",
     "read_prompt",
+    "read_scene",
     "recordings",
     "restore",
     "save_reproducer",
@@ -98,6 +102,8 @@ _HOMES = {
     "DEFAULT_OPTIONS": "defaults",
     "OBSERVATION_KEYS": "engine.observations",
     "PROMPT_KEYS": "engine.prompt",
+    "TEXT_PARTS": "engine.scene",
+    "describe": "engine.scene",
     "Archive": "archive",
     "Dataset": "dataset",
     "Game": "engine.game",
@@ -111,6 +117,7 @@ _HOMES = {
     "iter_frames": "dataset",
     "load_reproducer": "engine.reproducer",
     "read_prompt": "engine.prompt",
+    "read_scene": "engine.scene",
     "restore": "envs",
     "save_reproducer": "engine.reproducer",
     "snapshot": "envs",

@@ -21,9 +21,10 @@ extern timer_element *timer_base;
 struct workspace {
     char scratch[SCRATCH_SIZE];
     coord looked_at;
+    void (*work)(void);
     int glyph;
     char name[TEXT_WIDTH];
-    bool was_named;
+    bool has_finished;
     char plain_terrain[MAXPCHARS][PLAIN_NAME_SIZE]; /* a cache, emptied with the map */
     char saved_globals[];
 };
@@ -96,7 +97,7 @@ _Noreturn void end_description(void)
     __builtin_trap();
 }
 
-static _Noreturn void name_square(void)
+static void name_square(void)
 {
     coord square = workspace->looked_at;
     char full_description[BUFSZ];
@@ -109,7 +110,12 @@ static _Noreturn void name_square(void)
         see_everything();
     bool found = do_screen_description(square, TRUE, 0, full_description, &name, NULL);
     strncpy(workspace->name, found ? name : "", TEXT_WIDTH);
-    workspace->was_named = true;
+}
+
+static _Noreturn void work_and_end(void)
+{
+    workspace->work();
+    workspace->has_finished = true;
     end_description();
 }
 
@@ -134,12 +140,12 @@ static void look(int x, int y)
         memcpy(saved_added, added, globals_layout.added_undo_size);
     divert_heap(workspace->scratch, sizeof workspace->scratch);
     workspace->looked_at = (coord) {x, y};
-    workspace->was_named = false;
+    workspace->has_finished = false;
     describing = true;
-    switch_stack(&control()->describer_sp, prepare_stack(block() + BLOCK_SIZE, name_square));
+    switch_stack(&control()->describer_sp, prepare_stack(block() + BLOCK_SIZE, work_and_end));
     describing = false;
     game_state()->budget = LOOK_BUDGET;
-    if (!workspace->was_named) {
+    if (!workspace->has_finished) {
         unlink_scratch_timers();
         memset(workspace->name, 0, TEXT_WIDTH);
     }
@@ -229,11 +235,22 @@ void look_at(int x, int y, int glyph, struct look_memory *memory, char name[TEXT
     if (revealed || (known && *known)) {
         strncpy(name, revealed ? revealed : known, TEXT_WIDTH);
     } else {
+        workspace->work = name_square;
         workspace->glyph = glyph;
         look_at_anything(x, y, memory);
         memcpy(name, workspace->name, TEXT_WIDTH);
         if (known)
             snprintf(known, PLAIN_NAME_SIZE, "%s", name);
     }
+    game_state()->budget = budget_before;
+}
+
+void run_undone(void (*work)(void))
+{
+    int64_t budget_before = game_state()->budget;
+    game_state()->budget = LOOK_BUDGET;
+    workspace->work = work;
+    workspace->glyph = glyph_at(u.ux, u.uy);
+    look_leaving_shops_alone(u.ux, u.uy);
     game_state()->budget = budget_before;
 }

@@ -9,6 +9,7 @@ _Noreturn void game_main(void)
     start_terminal();
     start_descriptions();
     start_prompt();
+    start_scene();
     start_menus();
     mark_heap_start();
     start_rng();

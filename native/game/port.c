@@ -5,10 +5,12 @@
 
 static void clear_window(winid window)
 {
-    if (window == WIN_MAP)
+    if (window == WIN_MAP) {
         clear_map();
-    else if (window == WIN_MESSAGE)
+        note_level_on_map();
+    } else if (window == WIN_MESSAGE) {
         note_message(NULL);
+    }
     tty_clear_nhwindow(window);
 }
 
@@ -16,7 +18,13 @@ static void put_text(winid window, int attributes, const char *text)
 {
     if (window == WIN_MESSAGE)
         note_message(text);
+    /* Questions and counts are kept out of the history, and the prompt has those. */
+    bool is_logged = window == WIN_MESSAGE && !(attributes & ATR_NOHISTORY);
+    if (is_logged && wanted(WANT(NLECTL_SCENE)))
+        log_message(text);
     tty_putstr(window, attributes, text);
+    if (is_logged && wanted(WANT(NLECTL_SCENE)))
+        log_message(NULL);
 }
 
 /*
@@ -61,8 +69,11 @@ static int read_key(void)
 {
     check_question_allowed();
     finish_frame();
+    note_scene();
     int key = wait_for_key();
     key = key ? key : '\033';
+    if (wanted(WANT(NLECTL_SCENE)))
+        log_key_press(key, open_prompt());
     note_key(key);
 
     /* Any key ends the skipping of messages, and counts as having read the top line. */

@@ -17,6 +17,8 @@ void start_prompt(void)
     game_frame()->prompt_start = (char *) prompt - block();
 }
 
+const nlectl_prompt *open_prompt(void) { return prompt; }
+
 static void set_texts(const char *text, size_t length, const char *detail)
 {
     char *to = (char *) prompt->prompt_text;

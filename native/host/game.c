@@ -18,7 +18,7 @@ static uint32_t wanted_for(uint32_t observed, uint32_t views)
                                       WANT(NLECTL_INTERNAL),
                                       WANT(NLECTL_INV_STRS),
                                       WANT(NLECTL_SCREEN_DESCRIPTIONS)};
-    uint32_t wanted = 0;
+    uint32_t wanted = observed & WANT(NLECTL_SCENE) ? WANT(NLECTL_SCENE) | WANT_PROMPT : 0;
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         wanted |= observed & groups[i] ? groups[i] : 0;
     /* A view's terminal needs the hero's chars, to tell the map from text. */
@@ -134,6 +134,7 @@ nlectl_status reset_claimed(nlectl_game *game, const nlectl_seeds *seeds)
     state->game_sp = prepare_stack(stack_top(game), game_main);
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
+    game->control.begins_step = false;
     run_game(game);
     if (recorder)
         record_run(recorder);
@@ -152,9 +153,11 @@ nlectl_status step_claimed(nlectl_game *game, int key, bool is_action)
         return NLECTL_NO_MEMORY;
     game->control.key = key;
     state_of(game)->key_count++;
+    state_of(game)->has_actions |= is_action;
     if (game->control.recorder)
         record_key(game->control.recorder, marked_key);
     run_prepared(game);
+    game->control.begins_step = false;
     if (game->control.recorder)
         record_run(game->control.recorder);
     copy_observations(game);
@@ -170,7 +173,10 @@ nlectl_status nlectl_step(nlectl_game *game, int key)
 {
     if (!prepare_for_faults())
         return NLECTL_NO_MEMORY;
-    return claim(game) ? release(game, step_claimed(game, key, false)) : NLECTL_BUSY;
+    if (!claim(game))
+        return NLECTL_BUSY;
+    game->control.begins_step = state_of(game)->frame.program_state[IN_MOVE_LOOP];
+    return release(game, step_claimed(game, key, false));
 }
 
 nlectl_status nlectl_reseed(nlectl_game *game, const nlectl_seeds *seeds)

@@ -126,6 +126,10 @@ void copy_all_observations(nlectl_game *game);
 const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
 void copy_row(const nlectl_span *copies, size_t row);
 
+/* scene.c */
+void copy_scene(const nlectl_game *game, nlectl_scene *to);
+void end_scene(const nlectl_game *game, nlectl_scene *scene);
+
 /* stand_in.c */
 void review_texts(nlectl_game *game); /* before each copy */
 

@@ -54,6 +54,8 @@ static const struct field {
     [NLECTL_PROMPT_LETTERS] = PROMPT(prompt_letters, "uint8", NLECTL_PROMPT_ROWS),
     [NLECTL_PROMPT_STRS] = PROMPT(prompt_strs, "uint8", NLECTL_PROMPT_ROWS, TEXT_WIDTH),
     [NLECTL_PROMPT_SELECTED] = PROMPT(prompt_selected, "int32", NLECTL_PROMPT_ROWS),
+    [NLECTL_SCENE] =
+        {{"scene", "uint8", {sizeof(nlectl_scene)}}, 0, sizeof(nlectl_scene), 1, CURRENT, WHOLE},
 };
 
 const nlectl_layout *nlectl_observation_layout(nlectl_observation observation)
@@ -112,6 +114,8 @@ void copy_observations(nlectl_game *game)
     enum out_of_play copied_from = game->control.status != NLECTL_OK ? FINAL
                                    : frame->in_play                  ? BLANK
                                                                      : CURRENT;
+    if (game->control.status == NLECTL_DONE && game->buffers[NLECTL_SCENE])
+        end_scene(game, game->buffers[NLECTL_SCENE]);
     /* A hero's last live frame is the first of the ending, the one that says "You die...". */
     if (game->belongs_to_slot && (copied_from != BLANK || game->shows_ending))
         return;
@@ -130,6 +134,8 @@ void copy_observations(nlectl_game *game)
             holder = (const char *) shown_frame(state_of(game));
         if (field->out_of_play >= copied_from && observation == NLECTL_SCREEN_DESCRIPTIONS)
             copy_descriptions(game, buffer);
+        else if (field->out_of_play >= copied_from && observation == NLECTL_SCENE)
+            copy_scene(game, buffer);
         else if (changes_suffice && field->part != WHOLE)
             copy_rows(buffer, holder + field->offset, field->row_size,
                       frame->changed_rows[field->part]);

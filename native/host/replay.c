@@ -24,6 +24,11 @@ nlectl_status nlectl_replay_keys(nlectl_game *game, const uint16_t *keys, size_t
             nlectl_copy_frame(frames);
         if (keys[i] & NLECTL_ACTION)
             state_of(game)->frame.place.object_count = 0; /* as a slot does before each step */
+        /* Without a slot, each key is a step, but for those before the game has begun. */
+        const struct state *state = state_of(game);
+        game->control.begins_step =
+            keys[i] & NLECTL_ACTION
+            || (!state->has_actions && state->frame.program_state[IN_MOVE_LOOP]);
         status = step_claimed(game, keys[i] & UINT8_MAX, keys[i] & NLECTL_ACTION);
     }
     return release(game, status);

@@ -114,6 +114,7 @@ static bool open_step(nlectl_slot *slot)
         skip_gains(slot);
     }
     outcome->began = false;
+    slot->game->control.begins_step = true;
     forget_last_key(slot);
     return true;
 }
@@ -217,7 +218,7 @@ static void begin_episode(nlectl_slot *slot, bool resets)
     nlectl_outcome *outcome = slot->outcome;
     const struct frame *frame = frame_of(slot);
     *outcome = (nlectl_outcome) {.seed = slot->seeds.core, .began = true, .start = slot->start};
-    slot->is_unsettled = false;
+    slot->is_unsettled = slot->game->control.begins_step = false;
     if (slot->steps)
         nlectl_clear_steps(slot->steps);
     outcome->status = resets ? reset_claimed(slot->game, &slot->seeds) : nlectl_state(slot->game);

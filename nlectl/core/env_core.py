@@ -161,6 +161,7 @@ class EnvCore:
             "savedir": self.savedir or self._arguments["savedir"],
             "actions": self.actions.keys,
             "observation_keys": list(self.observer.keys),
+            "text_parts": self._arguments.get("text_parts") and list(self.observer.text_parts),
             "seeds": chooser.pool if len(chooser.pool.sorted) else None,
             "starts": chooser.start_sets[0].starts or None,
             "start_weights": chooser.start_sets[0].weights,

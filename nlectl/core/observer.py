@@ -8,10 +8,10 @@ import numpy as np
 
 from nlectl import tables
 from nlectl.batch.crops import Crop
-from nlectl.core import text_view
 from nlectl.core.arguments import Arguments
 from nlectl.engine.checks import check_number
 from nlectl.engine.observations import Observation, check_keys, layouts
+from nlectl.engine.scene import TextWriter
 from nlectl.screen.tiles import TILE_SIZE, draw_tiles
 
 CROP_LIMIT = 199
@@ -41,16 +41,23 @@ class Observer:
     def of(cls, arguments: Arguments) -> "Observer":
         size = arguments["obs_crop_h"], arguments["obs_crop_w"]
         has_alignment = arguments.get("include_alignment_blstats", True)
-        return cls(arguments["observation_keys"], size, arguments["obs_crop_pad"], has_alignment)
+        keys, parts = arguments["observation_keys"], arguments.get("text_parts")
+        return cls(keys, size, arguments["obs_crop_pad"], has_alignment, parts)
 
     def __init__(
-        self, keys: Iterable[str], crop_size: tuple[int, int], crop_pad: int, has_alignment: bool
+        self,
+        keys: Iterable[str],
+        crop_size: tuple[int, int],
+        crop_pad: int,
+        has_alignment: bool,
+        text_parts: Iterable[str] | None = None,
     ) -> None:
         self._crop_size = (
             check_number("obs_crop_h", crop_size[0], 1, CROP_LIMIT),
             check_number("obs_crop_w", crop_size[1], 1, CROP_LIMIT),
         )
-        self._crop_pad = crop_pad
+        self._crop_pad, self._writer = crop_pad, TextWriter(text_parts)
+        self.text_parts = self._writer.parts
         makers = {"pixel": self._pixel, "pixel_crop": self._pixel_crop, "text": self._text}
         self.keys = check_keys(keys, also=(*(f"{key}_crop" for key in _CROPPED), *makers))
         if not has_alignment:
@@ -106,12 +113,7 @@ class Observer:
         return _Derived((_TILE_CROP,), box, lambda arrays: draw_tiles(arrays[_TILE_CROP]))
 
     def _text(self) -> _Derived:
-        def make(arrays: Observation) -> tuple[str, ...]:
-            games = range(len(arrays["blstats"]))
-            rows = ({key: arrays[key][index] for key in text_view.SOURCES} for index in games)
-            return tuple(map(text_view.describe, rows))
-
-        return _Derived(text_view.SOURCES, None, make)
+        return _Derived(("scene",), None, lambda arrays: self._writer.write(arrays["scene"]))
 
 
 def box_of(key: str, shape: tuple[int, ...] | None = None) -> Box:

@@ -94,6 +94,8 @@ class ReplayReader:
                 self._columns[key] = np.append(column, _AFTER_LAST_STEP.get(key, 0))
         self._playback = replayer.observed.begin(episode)
         self._marks = np.frombuffer(self._playback.marked_keys, np.uint16)
+        if request.agent_steps:  # so that a scene has all of a step's messages
+            self._marks[self._places] |= library().c.NLECTL_ACTION
 
     def read(self, arrays: Arrays) -> int:
         replayer, c, first = self._replayer, library().c, self._next

@@ -85,6 +85,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         obs_crop_pad: int = 0,
         reveal: bool = False,
         hide_identities: bool = False,
+        text_parts: Iterable[str] | None = None,
         copy: bool = True,
         save_keys: bool = False,
         progression: bool = False,

@@ -8,7 +8,7 @@ from typing import Any
 from gymnasium import spaces
 from gymnasium.vector import utils
 
-from nlectl.core.text_view import SIZE_LIMIT
+from nlectl.engine.scene import SIZE_LIMIT
 from nlectl.pickling import pickled_from
 
 _ROW = SIZE_LIMIT + 1  # with the zero byte that ends a text

@@ -81,6 +81,7 @@ class MiniHack(GameView):
         obs_crop_pad: int = 0,
         reveal: bool = False,
         hide_identities: bool = False,
+        text_parts: Iterable[str] | None = None,
         copy: bool = True,
         save_keys: bool = False,
         progression: bool = False,

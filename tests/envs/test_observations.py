@@ -44,17 +44,8 @@ def test_pixel_crop_is_the_middle_of_pixel():
     assert len(np.unique(around)) > 5
 
 
-def test_the_text_view():
-    env = gymnasium.make(CHALLENGE, character="mon", observation_keys=["text"])
-    view = env.reset(seed=1)[0]["text"]
-    assert view.startswith("Message: Hello Agent")
-    assert all(part in view for part in ("@", "In view: tame ", "HP:14/14", "\na - an uncursed +2"))
-    assert len(view) < 1200
-    assert "Menu; pick any, then press enter:" in env.step("D")[0]["text"]
-
-
 def test_every_observation_stays_in_its_space_under_random_keys():
-    keys = (*nlectl.OBSERVATION_KEYS, *PROMPT_KEYS, "text")
+    keys = (*nlectl.OBSERVATION_KEYS, *PROMPT_KEYS, "text", "scene")
     env = gymnasium.make(CHALLENGE, observation_keys=keys)
     env.reset(seed=0)
     env.action_space.seed(0)

@@ -73,6 +73,14 @@ void summarise_menu(char *summary, size_t size);
 /* prompt.c */
 void start_prompt(void);
 void note_prompt(void);
+const nlectl_prompt *open_prompt(void);
+
+/* scene.c and message_log.c. The last two are only for a game that has the scene. */
+void start_scene(void);
+void note_scene(void);
+void note_level_on_map(void);
+void log_message(const char *text);
+void log_key_press(int key, const nlectl_prompt *prompt);
 
 /* describe.c */
 void start_descriptions(void);
@@ -89,6 +97,7 @@ struct look_memory *start_looking(void); /* before mark_heap_start */
 /* What far-look would call the square if it showed this true glyph; "" if the look fails. The name
  * is padded with zeros, and has none if it fills the array. No look may begin inside another. */
 void look_at(int x, int y, int glyph, struct look_memory *memory, char name[TEXT_WIDTH]);
+void run_undone(void (*work)(void)); /* as a look at the hero's square is run */
 void forget_terrain_names(void);
 _Noreturn void end_description(void);
 extern bool describing;
