@@ -66,7 +66,7 @@ class ActionSet:
         }
         self._declines = declines
         #: With all of the Challenge's actions, any key that a prompt offers can be given too.
-        self._is_complete = self._indices.keys() >= set(known.ACTIONS)
+        self.is_complete = self._indices.keys() >= set(known.ACTIONS)
 
     def index_of_key(self, key: int) -> int:
         return self._indices.get(key, NO_INDEX)
@@ -75,6 +75,8 @@ class ActionSet:
         """The index of one of the actions, or else the keys to play as one step."""
         if type(action) is str and action in self._by_name:
             return self._by_name[action]
+        if isinstance(action, KeySequence):
+            return action
         if not isinstance(action, str | bytes | IntEnum | list | tuple):
             with suppress(TypeError):
                 if 0 <= (index := operator.index(action)) < len(self.keys):
@@ -193,14 +195,14 @@ class ActionSet:
         _check_length(len(keys))
         for at, (key, name) in enumerate(keys):
             may_be_offered = at or prompt.offers(key) or (prompt.kind == "more" and len(keys) > 1)
-            if key not in self._indices and not (self._is_complete and may_be_offered):
+            if key not in self._indices and not (self.is_complete and may_be_offered):
                 raise self._wrong(name, OpenPrompt() if at else prompt)
         codes, names = zip(*keys, strict=True)
         return KeySequence(bytes(codes), names, self._indices)
 
     def _wrong(self, action: Any, prompt: OpenPrompt) -> ActionError:
         return wrong_action(
-            action, self.keys, prompt, declines=self._declines, is_complete=self._is_complete
+            action, self.keys, prompt, declines=self._declines, is_complete=self.is_complete
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from nlectl.core.recorded_step import RecordedStep, step_ends
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
 from nlectl.engine.reproducer import (
@@ -121,6 +122,8 @@ class PlayableTask:
         except (TypeError, ValueError) as error:
             raise FormatError(f'the field "actions" is not valid: {error}') from error
         self._seed = history_from_json(document).seeds.core
+        self._keys = history_from_json(document).keys
+        self._ends = step_ends(document, self._keys, bytes(self._actions))
         settings = vars(settings_from_json(document))
         chosen = {name: value for name, value in settings.items() if name in document}
         chosen["starts"] = chosen.pop("start", None)
@@ -130,7 +133,7 @@ class PlayableTask:
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
         task: Any = self._env.unwrapped
         self._indices = {int(key): index for index, key in enumerate(task.actions)}
-        if not all(map(self.takes, self._actions)):
+        if not (task.nlectl_core.actions.is_complete or self._indices.keys() >= {*self._actions}):
             raise _not_resumable(f"has actions that {self._task} lacks")
         self._rng = random.Random(f"{self._seed} {len(self._actions)}")
         self.game: Game = task.game
@@ -146,12 +149,18 @@ class PlayableTask:
     def begin(self) -> None:
         earlier, self._actions = self._actions, bytearray()
         self._info = self._env.reset(seed=self._seed)[1]
-        for key in earlier:
-            if not self.is_over:
-                self.press(key)
+        unlocks = self._env.unwrapped.nlectl_core.task.goal(0).unlocks_doors
+        for key, start, end in zip(earlier, [0, *self._ends], self._ends, strict=False):
+            if self.is_over:
+                break
+            if key in self._indices and end - start <= 1:
+                self._step(key, self._indices[key])
+            else:
+                step = RecordedStep(key, self._keys, end, self.game, self._indices, unlocks)
+                self._step(key, step)
 
     def takes(self, key: int) -> bool:
-        return key in self._indices
+        return self._env.unwrapped.action_error(chr(key)) is None
 
     def random_key(self) -> int:
         return self._rng.choice(list(self._indices))
@@ -160,11 +169,13 @@ class PlayableTask:
         self._refusal = (
             "" if self.takes(key) else f"{key_name(key)} is not one of this task's actions"
         )
-        if self._refusal:
-            return
+        if not self._refusal:
+            self._step(key, chr(key))
+
+    def _step(self, key: int, action: Any) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of a crash, which is raised below
-            _, self._reward, ended, cut, self._info = self._env.step(self._indices[key])
+            _, self._reward, ended, cut, self._info = self._env.step(action)
         if crashed := self._info.get("reproducer"):
             Game.from_reproducer(crashed)  # raises it, with what the task left out
             raise GameCrashed(crashed["kind"], "it did not happen again when rerun", crashed)
