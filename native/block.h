@@ -102,8 +102,6 @@ enum blstat {
      | WANT(NLECTL_TTY_COLORS))
 #define WANT_TERMINAL (WANT_TTY | WANT_RECORDING)
 
-#define WANT_REVEALED WANT(28)
-
 /* The parts of a frame in which the game notes what it changes. */
 enum frame_part { WHOLE, MAP, TERMINAL, INVENTORY, PART_COUNT };
 

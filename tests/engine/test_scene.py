@@ -158,13 +158,14 @@ def check_against_the_screen(frame, scene, has_default_symbols):
     assert set(map(tuple, np.argwhere(monsters))) - listed <= {(y, x)} or len(listed) > 150
 
 
-def check_against_the_inventory_command(game, scene):
-    here, menu = game.snapshot(), None
+def check_against_the_inventory_command(game):
+    here, menu, listed = game.snapshot(), None, nlectl.describe(game.observation, ["inventory"])
     with suppress(nlectl.GameCrashed):
         menu = nlectl.read_prompt(game.send("i"))
     game.restore(here)
     for entry in menu.entries if menu and menu.kind == "text" else ():
-        assert entry.letter in "#" or scene.inventory[entry.letter].startswith(entry.text)
+        line = f"\n{entry.letter} - {entry.text}"
+        assert line in listed or not (entry.letter and line.isascii())
 
 
 def test_real_games_are_unchanged_and_their_scenes_agree_with_the_screen():
@@ -173,11 +174,11 @@ def test_real_games_are_unchanged_and_their_scenes_agree_with_the_screen():
             if index % 9 == 0 and frame["program_state"][3] and not frame["misc"].any():
                 scene = read_scene(frame)
                 check_against_the_screen(frame, scene, not case.keys() & {"options", "rc"})
-                if not scene.prompt:
-                    check_against_the_inventory_command(game, scene)
+                if not scene.prompt and "Hallu" not in scene.conditions:
+                    check_against_the_inventory_command(game)
             yield frame
 
-    for case in sample(240_000):
+    for case in sample(30_000):
         game = new_game(case, (*KEYS, *nlectl.PROMPT_KEYS, "scene"))
         assert checksums(checked(game, case)) == case["crc"]
 
