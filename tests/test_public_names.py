@@ -16,6 +16,7 @@ PUBLIC = {
         Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
         RewardManager Seeds SettingsError Snapshot StateError StepStatus actions catalogue envs
         for_this_library glyphs integrations levels
+        TEXT_PARTS describe read_scene
         load_reproducer read_prompt recordings restore save_reproducer snapshot symbolize tables
         text undefined_behaviour Archive Dataset dataset iter_frames""",
     "nlectl.actions": """ACTIONS NON_RL_ACTIONS TASK_ACTIONS USEFUL_ACTIONS Command CompassDirection

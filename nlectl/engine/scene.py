@@ -89,23 +89,22 @@ class Scene:
 
 class TextWriter:
     def __init__(self, parts: Iterable[str] | None) -> None:
-        self._ffi, c = library().ffi, library().c
-        self.parts = _check_parts(parts)
+        self.parts, c = _check_parts(parts), library().c
         self._numbers = bytes(getattr(c, f"NLECTL_PART_{part.upper()}") for part in self.parts)
-        self._write = c.nlectl_write_text
-        self._allocate = self._ffi.new_allocator(should_clear_after_alloc=False)
 
     def write(self, scenes: NDArray[np.uint8]) -> tuple[str, ...]:
         """From an array with a row for each."""
-        ffi, parts, texts = self._ffi, self._numbers, []
-        first, room = (
-            ffi.from_buffer("nlectl_scene[]", scenes),
-            self._allocate("char[]", SIZE_LIMIT),
+        ffi, write, parts = library().ffi, library().c.nlectl_write_text, self._numbers
+        first, room = ffi.from_buffer("nlectl_scene[]", scenes), _allocator()("char[]", SIZE_LIMIT)
+        return tuple(
+            ffi.unpack(room, write(first + row, parts, len(parts), room, SIZE_LIMIT)).decode()
+            for row in range(len(scenes))
         )
-        for row in range(len(scenes)):
-            size = self._write(first + row, parts, len(parts), room, SIZE_LIMIT)
-            texts.append(ffi.unpack(room, size).decode("ascii"))
-        return tuple(texts)
+
+
+@cache
+def _allocator() -> Any:
+    return library().ffi.new_allocator(should_clear_after_alloc=False)
 
 
 def _check_parts(parts: Iterable[str] | None) -> tuple[str, ...]:
