@@ -22,19 +22,21 @@ static void put_char(struct writer *w, char c)
 /* Anything but printable ASCII becomes "?", so that a name cannot begin a line of its own. */
 static void put_up_to(struct writer *w, const void *text, size_t most)
 {
-    const uint8_t *from = text;
-    char *to = w->at;
-    size_t room = w->limit - to, length = strnlen(text, most < room ? most : room);
+    size_t room = w->limit - w->at, length = strnlen(text, most < room ? most : room);
+    const uint8_t *restrict from = text;
+    char *restrict to = w->at;
     for (size_t i = 0; i < length; i++)
         to[i] = (uint8_t) (from[i] - ' ') < 0x7f - ' ' ? from[i] : from[i] == '\n' ? ' ' : '?';
     w->at += length;
 }
 
+/* Ours are too short for a call of the C library to pay. */
 static void put(struct writer *w, const char *ours)
 {
-    size_t length = strlen(ours);
-    if (length <= (size_t) (w->limit - w->at))
-        w->at = (char *) memcpy(w->at, ours, length) + length;
+    char *to = w->at;
+    for (const char *limit = w->limit; *ours && to < limit;)
+        *to++ = *ours++;
+    w->at = to;
 }
 
 static void put_number(struct writer *w, int64_t number)
@@ -65,9 +67,8 @@ static size_t text_of(const struct writer *w, const nlectl_fact *fact, const cha
 
 static void put_fact(struct writer *w, const nlectl_fact *fact)
 {
-    const char *text;
-    size_t length = text_of(w, fact, &text);
-    put_up_to(w, text, length);
+    if (fact->text < sizeof w->scene->text)
+        put_up_to(w, w->scene->text + fact->text, sizeof w->scene->text - fact->text);
 }
 
 static void put_each(struct writer *w, nlectl_fact_kind kind, const char *before)
@@ -385,7 +386,6 @@ static void write_prompt(struct writer *w)
 
 static void write_part(struct writer *w, nlectl_text_part part)
 {
-    bool has_hero = has(w, NLECTL_FACT_NAME);
     if (part == NLECTL_PART_MESSAGE) {
         write_messages(w);
     } else if (part == NLECTL_PART_PROMPT) {
@@ -394,8 +394,8 @@ static void write_part(struct writer *w, nlectl_text_part part)
         put(w, "The game is over: ");
         put_up_to(w, w->scene->ending, sizeof w->scene->ending);
         put(w, ".\n");
-    } else if (!has_hero) {
-        return;
+    } else if (!w->scene->blstats[NLE_BL_TIME]) {
+        return; /* the game has not begun */
     } else if (part == NLECTL_PART_MAP) {
         write_map(w);
     } else if (part == NLECTL_PART_HERO) {

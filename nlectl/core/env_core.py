@@ -372,7 +372,7 @@ class EnvCore:
             return {k: view.copy() for k, view in self._views.items()} if copy else {**self._views}
         if self.is_vector:
             return self.observer.observe_all(self.batch.arrays, copy)
-        return self.observer.observe_one(self.batch.arrays, 0, copy)
+        return self.observer.observe_one(self.batch.arrays, copy)
 
     def snapshot(self, index: int) -> EnvSnapshot:
         with self.lock:

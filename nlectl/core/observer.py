@@ -88,9 +88,9 @@ class Observer:
             for key in self.keys
         }
 
-    def observe_one(self, arrays: Observation, index: int, copy: bool) -> dict[str, Any]:
-        one = {key: arrays[key][index : index + 1] for key in self.native_keys}
-        return {key: rows[0] for key, rows in self.observe_all(one, copy).items()}
+    def observe_one(self, arrays: Observation, copy: bool) -> dict[str, Any]:
+        """From arrays with one row."""
+        return {key: rows[0] for key, rows in self.observe_all(arrays, copy).items()}
 
     def _short_blstats(self) -> _Derived:
         size = _BLSTATS_BEFORE_ALIGNMENT

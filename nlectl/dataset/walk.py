@@ -67,7 +67,7 @@ def _frames(episode: Episode, observer: Observer, views: Views) -> Iterator[Fram
 
     def observe() -> dict[str, Any]:
         library().c.nlectl_update_views(observed.slot)
-        return observer.observe_one(observed.arrays, 0, copy=True)
+        return observer.observe_one(observed.arrays, copy=True)
 
     playback = observed.begin(episode)
     playback.play(0)

@@ -1,5 +1,6 @@
 """The `scene` observation, which is what the hero knows, as plain data and as text."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -87,6 +88,17 @@ class Scene:
     ending: str | None
 
 
+class _Room(threading.local):
+    """Where a thread has the library write."""
+
+    def __init__(self) -> None:
+        self.view, self.write = memoryview(bytearray(SIZE_LIMIT)), library().c.nlectl_write_text
+        self.native = library().ffi.from_buffer(self.view)
+
+
+_room = cache(_Room)
+
+
 class TextWriter:
     def __init__(self, parts: Iterable[str] | None) -> None:
         self.parts, c = _check_parts(parts), library().c
@@ -94,17 +106,12 @@ class TextWriter:
 
     def write(self, scenes: NDArray[np.uint8]) -> tuple[str, ...]:
         """From an array with a row for each."""
-        ffi, write, parts = library().ffi, library().c.nlectl_write_text, self._numbers
-        first, room = ffi.from_buffer("nlectl_scene[]", scenes), _allocator()("char[]", SIZE_LIMIT)
-        return tuple(
-            ffi.unpack(room, write(first + row, parts, len(parts), room, SIZE_LIMIT)).decode()
-            for row in range(len(scenes))
-        )
-
-
-@cache
-def _allocator() -> Any:
-    return library().ffi.new_allocator(should_clear_after_alloc=False)
+        first, parts = library().ffi.from_buffer("nlectl_scene[]", scenes), self._numbers
+        room, texts = _room(), []
+        for row in range(len(scenes)):
+            size = room.write(first + row, parts, len(parts), room.native, SIZE_LIMIT)
+            texts.append(str(room.view[:size], "ascii"))
+        return tuple(texts)
 
 
 def _check_parts(parts: Iterable[str] | None) -> tuple[str, ...]:
