@@ -107,7 +107,7 @@ typedef enum {
     NLECTL_FACT_UNDERFOOT,
     NLECTL_FACT_RAY,     /* `number` squares of the ground `mark`, and then this */
     NLECTL_FACT_MONSTER, /* `mark` is its attitude */
-    NLECTL_FACT_OBJECT,  /* `number` is its quantity or 0, and `mark` is 1 on a pile */
+    NLECTL_FACT_OBJECT,  /* `number` is its quantity or 0, and it may have a `mark` */
     NLECTL_FACT_FEATURE, /* the nearest of `number` squares */
     NLECTL_FACT_THINGS_LEFT_OUT,
     NLECTL_FACT_WAY, /* the nearest of `number` squares that border on what is unexplored */
@@ -118,6 +118,7 @@ typedef enum {
 
 enum { NLECTL_FLOOR, NLECTL_CORRIDOR, NLECTL_AIR };
 enum { NLECTL_HOSTILE = 1, NLECTL_PEACEFUL, NLECTL_TAME };
+enum { NLECTL_ON_PILE = 1, NLECTL_REMEMBERED };
 
 typedef struct {
     uint8_t kind, mark;

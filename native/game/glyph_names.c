@@ -56,7 +56,10 @@ static void name_object(int glyph, int x, int y, struct name *name)
         set_text(name, type == CORPSE && model.corpsenm == NON_PM ? "corpse"
                                                                   : distant_name(&model, cxname));
     name->number = is_close ? min(real->quan, LARGEST_INT) : 0;
-    name->mark = real && real->nexthere && real == level.objects[x][y] && type != BOULDER;
+    if (real && real->nexthere && real == level.objects[x][y] && type != BOULDER)
+        name->mark = NLECTL_ON_PILE;
+    else if (!cansee(x, y) && !wanted(WANT_REVEALED))
+        name->mark = NLECTL_REMEMBERED;
 }
 
 static void name_altar(int x, int y, struct name *name)

@@ -66,6 +66,20 @@ static void log_window(const nlectl_prompt *prompt)
     }
 }
 
+/* NetHack asks for a square in ordinary messages, which would still read as an open question. */
+static void drop_request_for_square(void)
+{
+    while (log->count) {
+        char *end = log->entries + log->size - 1, *start = end;
+        while (start > log->entries && start[-1])
+            start--;
+        if (end[-1] != '?' && !strstr(start, "(For instructions type"))
+            return;
+        log->size = start - log->entries;
+        log->count--;
+    }
+}
+
 /* The key has just been read, and `prompt` is what it answers. */
 void log_key_press(int key, const nlectl_prompt *prompt)
 {
@@ -78,7 +92,9 @@ void log_key_press(int key, const nlectl_prompt *prompt)
     int64_t budget = game_state()->budget;
     game_state()->budget = INT64_MAX;
     *log->line = '\0';
-    if (key == ' ' && (kind == NLECTL_PROMPT_PICK_ONE || kind == NLECTL_PROMPT_PICK_ANY))
+    if (kind == NLECTL_PROMPT_POSITION)
+        drop_request_for_square();
+    else if (key == ' ' && (kind == NLECTL_PROMPT_PICK_ONE || kind == NLECTL_PROMPT_PICK_ANY))
         summarise_menu(log->line, LONGEST);
     else if (key == ' ' && kind == NLECTL_PROMPT_TEXT)
         log_window(prompt);

@@ -139,7 +139,8 @@ static void add_inventory(void)
         name[strnlen(name, LONGEST_NAME)] = '\0';
         /* Without the option fixinv, the next command gives the items their letters anew. */
         bool keeps_letter = flags.invlet_constant || item->oclass == COIN_CLASS;
-        add_fact(NLECTL_FACT_ITEM, name)->mark = keeps_letter ? item->invlet : nth_letter(lettered++);
+        add_fact(NLECTL_FACT_ITEM, name)->mark =
+            keeps_letter ? item->invlet : nth_letter(lettered++);
     }
 }
 

@@ -114,7 +114,7 @@ static void survey_row(int y)
             && (is_unexplored(x - 1, y) || is_unexplored(x + 1, y) || is_unexplored(x, y - 1)
                 || is_unexplored(x, y + 1))) {
             survey->ways[survey->way_count++] = (struct square) {x, y};
-            survey->is_way[y + 1][x] = true;
+            survey->is_way[y + 1][x] = sort == GROUND || sort > FEATURE; /* each door is its own */
         }
         x++;
     }
@@ -245,7 +245,8 @@ static void add_ways(void)
             continue;
         struct name name;
         name_glyph(ground_at(at->x, at->y), at->x, at->y, &name);
-        add_at(NLECTL_FACT_WAY, &name, *at)->number = count_area(*at, NO_GLYPH);
+        name.number = survey->is_way[at->y + 1][at->x] ? count_area(*at, NO_GLYPH) : 1;
+        add_at(NLECTL_FACT_WAY, &name, *at);
     }
 }
 

@@ -214,8 +214,8 @@ static void put_thing(struct writer *w, const nlectl_fact *thing)
     put_fact(w, thing);
     put_way(w, thing->east, thing->south);
     if (thing->kind == NLECTL_FACT_OBJECT && thing->mark)
-        put(w, " (on top of a pile)");
-    if (thing->kind == NLECTL_FACT_FEATURE && thing->number > 1) {
+        put(w, thing->mark == NLECTL_ON_PILE ? " (on top of a pile)" : " (out of sight)");
+    if (thing->kind >= NLECTL_FACT_FEATURE && thing->number > 1) {
         put_labelled(w, " (the nearest of ", thing->number);
         put(w, " squares)");
     }

@@ -81,7 +81,7 @@ _LINES = {
     "teleport": "Teleport within the level, if you are able to at will",
     "throw": "Throw an item; asks which, and then for a direction",
     "tip": "Empty a container onto the floor",
-    "travel": "Walk to a square that you pick with the cursor: > or < jumps to stairs, and . goes",
+    "travel": "Walk to a square that you pick (> jumps to stairs, . goes), if no foe is adjacent",
     "turn": "Frighten the undead around you, as a priest or knight can",
     "twoweapon": "Switch on or off fighting with a weapon in each hand",
     "untrap": "Disarm a trap, or check a door or box for one; asks for a direction",

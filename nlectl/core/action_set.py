@@ -145,9 +145,13 @@ class ActionSet:
         raise self._wrong(action, prompt)
 
     def _read_phrase(self, text: str) -> _Keys | None:
-        """A count, an extended command that has no key, or a command with what it asks for."""
+        """A count, an extended command that has no key, or a command with its count or answers."""
         if re.fullmatch("[0-9]{2,5}", text):
             return self._typed(text)
+        if (counted := re.fullmatch("([0-9]{1,5}) ?([^0-9 ].*)", text)) and (
+            repeated := find_key(counted[2])
+        ):
+            return [*self._typed(counted[1]), (repeated, counted[2])]
         if text[:1] == "#" and any(text[1:].lower() == each.name for each in tables.commands()):
             return self._typed(f"{text.lower()}\r")
         if not (match := re.fullmatch(r"([A-Za-z ]{3,20}?)(?: ([!-~]))?(?: ([A-Za-z-]+))?", text)):

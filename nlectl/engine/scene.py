@@ -55,6 +55,7 @@ class Thing:
     attitude: str | None = None  # a monster's, if known: "hostile", "peaceful" or "tame"
     count: int | None = None  # an object's quantity if known, or an area's squares
     on_pile: bool = False
+    remembered: bool = False  # an object that is out of sight, and may have gone
 
     @property
     def distance(self) -> int:
@@ -152,8 +153,9 @@ def _kinds() -> dict[int, str]:
 
 def _thing(kind: str, name: str, fact: Any) -> Thing:
     attitude = _ATTITUDES[fact.mark % len(_ATTITUDES)] if kind == "monster" else None
-    on_pile = kind == "object" and bool(fact.mark)
-    return Thing(kind, name, fact.east, fact.south, attitude, fact.number or None, on_pile)
+    c, mark = library().c, fact.mark * (kind == "object")
+    marks = mark == c.NLECTL_ON_PILE, mark == c.NLECTL_REMEMBERED
+    return Thing(kind, name, fact.east, fact.south, attitude, fact.number or None, *marks)
 
 
 def _ray(end: str, fact: Any) -> Ray:

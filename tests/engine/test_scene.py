@@ -81,6 +81,14 @@ def test_what_lies_under_a_monster_or_an_object_is_listed():
     assert names(game)[:3] == ["lichen", "apple", "staircase down"]
 
 
+def test_an_object_that_is_only_remembered_is_marked():
+    game = in_room("OBJECT:('%',\"apple\"),(6,2)", start=Start(items=["blindfold"]))
+    assert "apple 4 east;" in nlectl.describe(game.observation)
+    game.send(f"P{letter_of(game, 'blindfold')}")
+    assert "apple 4 east (out of sight);" in nlectl.describe(game.observation)
+    assert read_scene(game.observation).in_view[0].remembered
+
+
 def test_underfoot_is_what_a_look_would_tell():
     game = in_room('ENGRAVING:(3,2),burn,"Elbereth"', "OBJECT:(')',\"dagger\"),(3,2),quantity:2")
     assert read_scene(game.send("l\x1b")).underfoot == (

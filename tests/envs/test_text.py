@@ -2,6 +2,8 @@ import copy
 import pickle
 import random
 import re
+import runpy
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 import nlectl
 from nlectl import Start
 
+DOCS = Path(__file__).parents[2] / "docs"
 FULL, SCORE = "nlectl/NetHack-v0", "nlectl/NetHackScore-v0"
 CHALLENGE, SKILL = "nlectl/NetHackChallenge-v0", "nlectl/MiniHack-Skill-Custom-v0"
 
@@ -68,6 +71,45 @@ def test_an_answered_question_is_gone():
     env, _ = begin(FULL)
     assert "pray?" in after(env, "pray")
     assert "pray" not in after(env, "n")
+
+
+def test_a_request_for_a_square_is_gone_once_the_step_has_answered_it():
+    env, _ = begin()
+    assert "travel to?" in after(env, "travel")
+    assert not re.search("travel to|For instructions", after(env, "escape", list("_h.")))
+
+
+def test_a_count_and_its_command_are_one_action():
+    env, _ = begin(character="valkyrie")
+    assert " Turn:4 " in after(env, "3s")
+    assert " Turn:6 " in after(env, "2 search")
+
+
+def test_a_revealed_level_is_described_whole():
+    level = nlectl.LevelGenerator(map="..|..", lit=True)
+    level.set_start_pos((0, 0))
+    level.add_object("skeleton key", "(", place=(4, 0))
+    texts = [begin(SKILL, des_file=level, reveal=reveal)[1] for reveal in (False, True)]
+    assert [line(text, "In view") for text in texts] == ["In view: nothing", "In view: key 4 east"]
+
+
+def test_the_docs_show_what_it_is():
+    env = gymnasium.make(CHALLENGE, observation_keys=["text"])
+    env.reset(seed=3)
+    assert f"```text\n{after(env, 'pray')}\n```" in (DOCS / "text.md").read_text("utf-8")
+
+
+def test_the_example_plays_with_any_function_and_tells_it_of_its_mistakes():
+    replies, prompts = iter(["serch", "eat, Z", "escape", "quit, y"]), []
+
+    def model(prompt):
+        prompts.append(prompt)
+        return next(replies)
+
+    assert runpy.run_path(str(DOCS / "examples/text_agent.py"))["play"](model, seed=3) == 0
+    assert len(prompts) == 4
+    assert "Did you mean search?" in prompts[1]
+    assert "What do you want to eat?" in prompts[2]
 
 
 def test_a_page_stays_while_its_more_waits():
