@@ -210,13 +210,13 @@ void finish_frame(void)
     int deepest = wanted(WANT(NLECTL_INTERNAL)) ? deepest_lev_reached(FALSE) : 0;
     FILL(frame->internal, deepest, question.wants_key, question.wants_line, xwaitingforspace,
          on_stairs_down(), 0, 0, u.uhunger, u.urexp);
-    note_prompt();
     frame->rng_digest = rng_digest();
     frame->is_mortal = !wizard && !discover;
 
     frame->in_play = iflags.window_inited && (now->something_worth_saving || now->in_moveloop);
     if (wanted(WANT_VIEWS))
         finish_view();
+    note_prompt(); /* which may name a square of the view */
     if (!frame->in_play)
         return;
     strncpy((char *) frame->message, current_message(), MESSAGE_SIZE);

@@ -65,8 +65,10 @@ void cl_end(void)
 void docorner(int first_column, int end_row)
 {
     stock_docorner(first_column, end_row);
-    if (has_overlay() && !overlay->is_all_covered)
+    if (has_overlay() && !overlay->is_all_covered) {
         memset(overlay->map_widths, MAP_COLUMNS, TERMINAL_ROWS);
+        game_frame()->changed_rows[TERMINAL] = (1u << TERMINAL_ROWS) - 1;
+    }
 }
 
 static bool is_reversed(unsigned special)
@@ -95,18 +97,19 @@ void set_overlay(int x, int y, int glyph)
         color = symbol == ' ' ? CLR_BLACK : CLR_GRAY;
     overlay->chars[y][x - 1] = keeps_eighth_bit(symbol) ? symbol : symbol & 0x7f;
     overlay->colors[y][x - 1] = color + REVERSED * is_reversed(special);
+    game_frame()->changed_rows[TERMINAL] |= 1u << (y + FIRST_MAP_ROW);
 }
 
 /* It has no branch, so that the compiler takes many columns at a time. */
-static void lay_over(uint8_t *restrict chars, int8_t *restrict colors, int y, int width)
+static void lay_over(uint8_t *restrict chars, int8_t *restrict colors, int y, uint8_t width)
 {
     const uint8_t *own_chars = overlay->chars[y], *heros = game_frame()->chars[y];
     const int8_t *own_colors = overlay->colors[y];
-    for (int column = 0; column < width; column++) {
+    for (int column = 0; column < MAP_COLUMNS; column++) {
         uint8_t shown = chars[column], own = own_chars[column];
         int8_t color = colors[column], own_color = own_colors[column];
         bool is_map = (shown == ' ') | !((shown ^ heros[column]) & 0x7f);
-        bool is_laid_over = is_map & (own != 0);
+        bool is_laid_over = is_map & (own != 0) & ((uint8_t) column < width);
         chars[column] = is_laid_over ? own : shown;
         colors[column] = is_laid_over ? own_color : color;
     }
@@ -114,10 +117,12 @@ static void lay_over(uint8_t *restrict chars, int8_t *restrict colors, int y, in
 
 void draw_overlay(struct frame *view)
 {
-    struct frame *frame = game_frame();
-    memcpy(view->tty_chars, frame->tty_chars, sizeof frame->tty_chars);
-    memcpy(view->tty_colors, frame->tty_colors, sizeof frame->tty_colors);
-    frame->changed_rows[TERMINAL] = (1u << TERMINAL_ROWS) - 1;
-    for (int y = 0, row = FIRST_MAP_ROW; y < MAP_ROWS; y++, row++)
-        lay_over(view->tty_chars[row], view->tty_colors[row], y, overlay->map_widths[row]);
+    const struct frame *frame = game_frame();
+    for (uint64_t rows = frame->changed_rows[TERMINAL]; rows; rows &= rows - 1) {
+        int row = __builtin_ctzll(rows), y = row - FIRST_MAP_ROW;
+        memcpy(view->tty_chars[row], frame->tty_chars[row], TERMINAL_COLUMNS);
+        memcpy(view->tty_colors[row], frame->tty_colors[row], TERMINAL_COLUMNS);
+        if (y >= 0 && y < MAP_ROWS)
+            lay_over(view->tty_chars[row], view->tty_colors[row], y, overlay->map_widths[row]);
+    }
 }

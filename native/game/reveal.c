@@ -76,6 +76,8 @@ static square_state rare_terrain(int x, int y)
         glyph = cmap_to_glyph(square->lit || flags.lit_corridor ? S_litcorr : S_corr);
     else
         glyph = square->typ >= 0 && square->typ < MAX_TYPE ? back_to_glyph(x, y) : STONE_GLYPH;
+    if (square->typ == CORR)
+        return glyph;
     return STATE(glyph, square->typ, square->flags, IS_ALTAR(square->typ) && distu(x, y) <= 2);
 }
 
@@ -117,16 +119,21 @@ static void add_objects(void)
         int condition = item->oeroded | item->oeroded2 << 2 | item->blessed << 4 | item->cursed << 5
                         | item->lamplit << 6 | item->olocked << 7 | item->no_charge << 8
                         | levl[x][y].typ << 9;
-        int setting = (item->nexthere != NULL) | (distu(x, y) <= 2 && !Blind) << 1 | *u.ushops << 2;
+        int setting = (item->nexthere != NULL) | (distu(x, y) <= 2 && !Blind) << 1;
+        /* Prices depend on too much to list, and are told only to a hero who is in the shop. */
+        long priced_on = *u.ushops && levl[x][y].roomno == *u.ushops ? moves : 0;
         long names = text_hash(kind->oc_uname) + text_hash(has_oname(item) ? ONAME(item) : NULL);
-        revealed->now[x][y] = STATE(obj_to_glyph(item, no_chance), item->o_id, item->quan,
-                                    item->spe, item->owt, knowledge, condition, setting, names);
+        revealed->now[x][y] =
+            STATE(obj_to_glyph(item, no_chance), item->o_id, item->quan, item->spe, item->owt,
+                  knowledge, condition, setting, priced_on, names);
     }
 }
 
 static void add_clouds(void)
 {
-    for (int x = 1; n_regions && x < COLNO; x++)
+    if (!n_regions)
+        return;
+    for (int x = 1; x < COLNO; x++)
         for (int y = 0; y < ROWNO; y++) {
             bool is_open = ACCESSIBLE(levl[x][y].typ) || is_pool_or_lava(x, y);
             NhRegion *cloud = is_open ? visible_region_at(x, y) : NULL;
@@ -138,11 +145,14 @@ static void add_clouds(void)
 static square_state monster_state(struct monst *monster, int species)
 {
     int mood = monster->mpeaceful | monster->mleashed << 1 | (monster == u.ustuck) << 2
-               | u.uswallow << 3 | (distu(monster->mx, monster->my) <= 2) << 4;
+               | u.uswallow << 3 | (distu(monster->mx, monster->my) <= 2) << 4
+               | !!(monster->misc_worn_check & W_SADDLE) << 5 | !!Blind << 6;
     int guise = monster->minvis | monster->mundetected << 1 | M_AP_TYPE(monster) << 2;
+    /* Far-look names what a monster mimics, or hides under, by the hero's memory of the square. */
+    int cover = guise && isok(monster->mx, monster->my) ? levl[monster->mx][monster->my].glyph : 0;
     int trapped = monster->mtrapped && cansee(monster->mx, monster->my);
     return STATE(monster->mtame ? petnum_to_glyph(species) : monnum_to_glyph(species),
-                 monster->m_id, mood, guise, trapped,
+                 monster->m_id, mood, guise, cover, trapped,
                  text_hash(has_mname(monster) ? MNAME(monster) : NULL));
 }
 
@@ -169,8 +179,9 @@ static void add_monsters(void)
 static void add_hero(void)
 {
     int glyph = u.usteed ? ridden_mon_to_glyph(u.usteed, no_chance) : hero_glyph;
+    square_state steed = u.usteed ? monster_state(u.usteed, 0) : 0;
     if (isok(u.ux, u.uy))
-        revealed->now[u.ux][u.uy] = STATE(glyph, Invis, u.uundetected, U_AP_TYPE);
+        revealed->now[u.ux][u.uy] = STATE(glyph, Invis, u.uundetected, U_AP_TYPE, steed);
 }
 
 static void draw_changes(void)

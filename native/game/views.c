@@ -11,11 +11,13 @@ static struct view {
     int16_t look_alikes[NUM_OBJECTS]; /* a cache of glyphs, by type */
 } *view;
 
-/* A view's loops must not count towards a hang, or it could change how a game ends. */
+/* A view's loops have their own budget, or it could change how a game ends. Only a list that has
+ * become a cycle can spend it. */
+enum { VIEW_BUDGET = 10000000 };
 #define UNCOUNTED(statement) \
     do { \
         int64_t budget = game_state()->budget; \
-        game_state()->budget = INT64_MAX; \
+        game_state()->budget = VIEW_BUDGET; \
         statement; \
         game_state()->budget = budget; \
     } while (0)
