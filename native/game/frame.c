@@ -89,10 +89,11 @@ void show_on_map(int x, int y, int glyph)
     if (!isok(x, y))
         return;
     draw_square(game_frame(), x, y, glyph);
-    if (wanted(WANT_REVEALED)) /* reveal.c draws the view, and has its squares described */
-        return;
-    if (wanted(WANT_VIEWS))
+    if (wanted(WANT_VIEWS)) {
+        if (wanted(WANT_REVEALED)) /* reveal.c draws the view, and has its squares described */
+            return;
         show_in_view(x, y, glyph);
+    }
     describe_square(x, y);
 }
 

@@ -48,7 +48,7 @@ static square_state state_of(int glyph, const long *details, size_t count)
 {
     uint32_t hash = 0;
     for (size_t i = 0; i < count; i++)
-        hash = ((hash ^ hash >> 15) + details[i] + 1) * 0x9e3779b1;
+        hash = ((hash ^ hash >> 15) + (uint32_t) details[i] + 1) * 0x9e3779b1;
     return (hash & ~GLYPH_MASK) | glyph;
 }
 

@@ -128,10 +128,10 @@ void copy_observations(nlectl_game *game)
         nlectl_observation observation = __builtin_ctz(left);
         const struct field *field = &fields[observation];
         void *buffer = game->buffers[observation];
-        const char *holder = WANT(observation) & WANT_PROMPT ? block_at(game, frame->prompt_start)
-                                                             : (const char *) frame;
-        if (WANT(observation) & viewed)
-            holder = (const char *) shown_frame(state_of(game));
+        const char *holder = (const char *) frame;
+        if (__builtin_expect(WANT(observation) & (WANT_PROMPT | viewed), 0))
+            holder = WANT(observation) & viewed ? (const char *) shown_frame(state_of(game))
+                                                : block_at(game, frame->prompt_start);
         if (field->out_of_play >= copied_from && observation == NLECTL_SCREEN_DESCRIPTIONS)
             copy_descriptions(game, buffer);
         else if (field->out_of_play >= copied_from && observation == NLECTL_SCENE)

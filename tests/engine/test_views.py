@@ -13,7 +13,7 @@ from nlectl import glyphs, tables
 from nlectl.engine.reproducer import settings_from_json
 from nlectl.levels import level_settings
 
-ALL_KEYS = (*KEYS, "screen_descriptions")
+ALL_KEYS = (*KEYS, "screen_descriptions", "scene")
 REVEAL, HIDE = {"reveal": True}, {"hide_identities": True}
 VIEWS = [{}, REVEAL, HIDE, REVEAL | HIDE]
 NEVER_CHANGED = (

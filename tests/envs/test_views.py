@@ -122,3 +122,16 @@ def test_a_recording_holds_the_heros_screen_and_a_dataset_can_reveal_it(tmp_path
     assert (last_screen() == heros).all()
     assert (last_screen(reveal=True) == revealed).all()
     assert (revealed != heros).any()
+
+
+def test_the_text_tells_of_a_key_behind_a_wall():
+    level = nlectl.LevelGenerator(map="..|..\n..|..")
+    level.set_start_pos((0, 0))
+    level.add_object("skeleton key", "(", (4, 0))
+
+    def text(**views):
+        env = gymnasium.make(NAVIGATION, des_file=level, observation_keys=["text"], **views)
+        return env.reset(seed=0)[0]["text"]
+
+    assert "key 4 east" in text(reveal=True)
+    assert "key" not in text()
