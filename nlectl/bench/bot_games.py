@@ -1,17 +1,11 @@
-"""Nine long games, which the AutoAscend bot of Maciej and Michał Sypetkowski played on nle."""
+"""Recordings of the bot's nine games."""
 
-import gzip
-import json
 from pathlib import Path
 from typing import Any
 
-from nlectl.engine.reproducer import Reproducer, history_from_json
+from nlectl.bench.real_games import bot_games
+from nlectl.engine.reproducer import history_from_json
 from nlectl.envs import NetHackChallenge
-
-
-def bot_games() -> list[Reproducer]:
-    with gzip.open(Path(__file__).with_suffix(".jsonl.gz")) as lines:
-        return list(map(json.loads, lines))
 
 
 def record_bot_games(folder: Path, share: float, **how: Any) -> None:

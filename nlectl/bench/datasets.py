@@ -14,9 +14,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from nlectl.bench.bot_games import bot_games, record_bot_games
+from nlectl.bench.bot_games import record_bot_games
 from nlectl.bench.engines import THREE_KEYS, Engine
 from nlectl.bench.memory import Footprint
+from nlectl.bench.real_games import bot_games
 from nlectl.bench.speed import Round, Size, Workload
 from nlectl.dataset import Dataset
 from nlectl.dataset.request import TERMINAL_KEYS

@@ -12,6 +12,7 @@ import numpy as np
 
 from nlectl import Game
 from nlectl.actions import TASK_ACTIONS
+from nlectl.bench import real_games
 from nlectl.bench.engines import THREE_KEYS, Engine, Keys
 
 #: Does one round, and says how many things it did. Each call goes on from the last.
@@ -84,6 +85,11 @@ def _raw_steps(count: int, steps: int, engine: Engine) -> Round:
     return run
 
 
+def _real_games(engine: Engine, size: Size) -> Round:
+    opener = real_games.on_nle if engine.name == "nle" else real_games.on_nlectl
+    return real_games.in_parts(opener, size.scale)
+
+
 def _snapshots(engine: Engine, size: Size) -> Round:
     """nle has no snapshots. Its nearest way back to a known state is a reset."""
     if engine.name == "nle":
@@ -138,6 +144,7 @@ WORKLOADS = (
         "steps",
         lambda engine, size: _raw_steps(size.envs, size.of(120), engine),
     ),
+    Workload("real-games", "Game, nine games of a bot", "steps", _real_games, is_uneven=True),
     Workload("snapshots", "Snapshot and restore (nle: a reset)", "pairs", _snapshots),
     Workload("env", "One env, three keys", "steps", partial(_env_steps, THREE_KEYS)),
     Workload("env-default", "One env, default keys", "steps", partial(_env_steps, None)),

@@ -73,7 +73,7 @@ def test_no_measurement_of_speed_is_left_out():
     timed = {
         name for name, measurement in MEASUREMENTS.items() if isinstance(measurement, Workload)
     }
-    assert timed == {*SCALES, *BATCHES, *PROGRAMS}
+    assert timed == {*SCALES, *BATCHES, *PROGRAMS, "real-games"}  # see test_real_games.py
 
 
 @pytest.mark.parametrize("name", SAME_GAMES)
