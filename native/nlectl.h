@@ -520,18 +520,27 @@ nlectl_status nlectl_continue_step(nlectl_slot *slot, int key);
 /* Where two actions have one key, a step's command may add this, and 256 times the index. */
 #define NLECTL_INDEXED 0x40000000
 
-#define NLECTL_MAX_THREADS 256
-
 /* The bits of a batch's result. */
 #define NLECTL_SOME_ENDED 1  /* some episode is terminated or truncated */
 #define NLECTL_SOME_FAILED 2 /* some outcome's status is neither NLECTL_OK nor NLECTL_DONE */
 
+/* Plays slots on up to `threads` threads, which it starts when it first needs them. NULL: no memory. */
+typedef struct nlectl_batch nlectl_batch;
+nlectl_batch *nlectl_create_batch(nlectl_slot *slots, size_t count, size_t threads);
+void nlectl_destroy_batch(nlectl_batch *batch);
+
 /*
- * Gives each slot its command. Unless the batch `settles`, a step stops once its outcome has the
+ * Takes a command for each slot. Unless the batch `settles`, a step stops once its outcome has the
  * penalty and the rules' verdict. The caller may then change the verdict, and must settle.
  */
-int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
-                     size_t threads, nlectl_outputs *outputs);
+void nlectl_load_batch(nlectl_batch *batch, const int32_t *commands, bool settles,
+                       nlectl_outputs *outputs);
+
+/* Plays them in the background. Leave the slots and the batch alone until you have finished it. */
+void nlectl_start_batch(nlectl_batch *batch);
+
+/* Plays them, or waits until they have been played. A second call only gives the result again. */
+int nlectl_finish_batch(nlectl_batch *batch);
 
 /* Gives each unsettled step its end status and its reward. */
 void nlectl_settle_batch(nlectl_slot *slots, size_t count);

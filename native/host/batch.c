@@ -1,114 +1,161 @@
-/*
- * Runs many slots in one call. The threads live for that call only, which costs a few steps'
- * time each and leaves nothing behind for a fork or an exit to trip over.
- */
-#include <pthread.h>
+/* Runs many slots in one call, on one thread or several. */
+#include <stdlib.h>
 
 #include "host.h"
 
-enum { LEAST_SLOTS_PER_THREAD = 4, LARGE_BATCH = 16 };
+enum { LARGE_BATCH = 16 };
+#define FROM_BACK ((uint64_t) 1 << 32)
 
-struct batch {
-    nlectl_slot *slots;
-    const int32_t *commands;
-    const nlectl_span *copies;
-    size_t count, share_count;
-    bool settles, is_backwards;
-    struct share *shares;
+struct turn {
+    uint32_t slot;
+    int32_t command;
 };
 
-/* A thread begins with the same games in every call, as its caches may still hold some. */
+/*
+ * A thread has the same games in every call, as its caches may still hold some. It takes their
+ * turns from the front, and threads that have run out of their own take them from the back.
+ */
 struct share {
-    _Alignas(LINE) atomic_size_t taken;
-    size_t first, count;
-    const struct batch *batch;
-    pthread_t thread;
-    int result; /* of the slots that this share's thread ran */
+    _Atomic uint64_t taken; /* from the front, plus FROM_BACK for each from the back */
+    const struct turn *turns;
+    size_t count;
+    char apart[2 * LINE];
 };
 
-/* The share that a thread takes from: its own, and then each of the others. */
-struct cursor {
-    const struct batch *batch;
-    size_t share, shares_left;
+struct nlectl_batch {
+    nlectl_slot *slots;
+    struct turn *turns;
+    struct workers *workers;
+    const nlectl_span *copies;
+    size_t count, share_count, turn_count;
+    bool settles, is_backwards;
+    atomic_int result;
+    struct share shares[];
 };
 
-/* The index of a slot that no thread has taken, or the batch's count. */
-static size_t take(struct cursor *cursor)
+static int result_of(const nlectl_outcome *outcome)
 {
-    const struct batch *batch = cursor->batch;
-    for (; cursor->shares_left; cursor->shares_left--) {
-        struct share *share = &batch->shares[cursor->share];
-        size_t taken = atomic_fetch_add_explicit(&share->taken, 1, memory_order_relaxed);
-        if (taken < share->count)
-            return share->first + (batch->is_backwards ? share->count - 1 - taken : taken);
-        cursor->share = (cursor->share + 1) % batch->share_count;
-    }
-    return batch->count;
+    return (has_ended(outcome) ? NLECTL_SOME_ENDED : 0)
+           | (outcome->status > NLECTL_DONE ? NLECTL_SOME_FAILED : 0);
 }
 
-static void *work(void *argument)
+static size_t count_left(const struct share *share, uint64_t taken)
 {
-    struct share *own = argument;
-    const struct batch *batch = own->batch;
-    struct cursor cursor = {batch, own - batch->shares, batch->share_count};
+    size_t gone = taken % FROM_BACK + taken / FROM_BACK;
+    return gone < share->count ? share->count - gone : 0;
+}
+
+static int play_share(const nlectl_batch *batch, struct share *share, bool is_own, bool is_prepared)
+{
     nlectl_slot *slots = batch->slots;
-    bool is_prepared = prepare_for_faults(), is_large = batch->count >= LARGE_BATCH;
-    size_t current = take(&cursor), next = is_large ? take(&cursor) : 0;
-    while (current < batch->count) {
-        size_t later = take(&cursor);
-        if (is_large && later < batch->count)
-            prefetch_pointers(&slots[later]);
-        if (is_large && next < batch->count)
-            prefetch_game(&slots[next]);
+    ptrdiff_t way = is_own ? 1 : -1;
+    int result = 0;
+    while (count_left(share, atomic_load_explicit(&share->taken, memory_order_relaxed))) {
+        uint64_t taken =
+            atomic_fetch_add_explicit(&share->taken, is_own ? 1 : FROM_BACK, memory_order_relaxed);
+        size_t left = count_left(share, taken);
+        if (!left)
+            break;
+        const struct turn *turn = share->turns + taken % FROM_BACK + (is_own ? 0 : left - 1);
+        nlectl_slot *slot = &slots[turn->slot];
+        if (batch->count >= LARGE_BATCH) {
+            if (left > 2)
+                prefetch_pointers(&slots[turn[2 * way].slot]);
+            if (left > 1)
+                prefetch_game(&slots[turn[way].slot]);
+            slot->game->control.wants_prefetch_list = true;
+        }
         if (is_prepared)
-            run_command(&slots[current], batch->commands[current], batch->settles);
+            run_command(slot, turn->command, batch->settles);
         else
-            slots[current].outcome->status = NLECTL_NO_MEMORY;
-        const nlectl_outcome *outcome = slots[current].outcome;
-        own->result |= (has_ended(outcome) ? NLECTL_SOME_ENDED : 0)
-                       | (outcome->status > NLECTL_DONE ? NLECTL_SOME_FAILED : 0);
-        copy_row(batch->copies, current);
-        current = is_large ? next : later;
-        next = later;
+            slot->outcome->status = NLECTL_NO_MEMORY;
+        result |= result_of(slot->outcome);
+        copy_row(batch->copies, turn->slot, slot->game);
     }
-    return NULL;
+    return result;
 }
 
-static size_t threads_worth_starting(size_t asked, size_t slots)
+static void work(void *job, size_t own)
 {
-    size_t threads = 1;
-    while (threads < asked && threads < NLECTL_MAX_THREADS
-           && (threads + 1) * LEAST_SLOTS_PER_THREAD <= slots)
-        threads++;
-    return threads;
+    nlectl_batch *batch = job;
+    bool is_prepared = prepare_for_faults();
+    int result = 0;
+    for (size_t i = 0; i < batch->share_count; i++)
+        result |=
+            play_share(batch, &batch->shares[(own + i) % batch->share_count], !i, is_prepared);
+    if (result)
+        batch->result |= result;
 }
 
-int nlectl_run_batch(nlectl_slot *slots, const int32_t *commands, size_t count, bool settles,
-                     size_t threads, nlectl_outputs *outputs)
+nlectl_batch *nlectl_create_batch(nlectl_slot *slots, size_t count, size_t threads)
 {
-    if (!count)
-        return 0;
-    threads = threads_worth_starting(threads, count);
-    struct share shares[threads];
+    threads = threads < count ? threads : count;
+    nlectl_batch *batch =
+        calloc(1, sizeof *batch + threads * sizeof(struct share) + count * sizeof(struct turn));
+    if (!batch || !(batch->workers = create_workers(threads, work, batch))) {
+        free(batch);
+        return NULL;
+    }
+    batch->slots = slots, batch->count = count, batch->share_count = threads;
+    batch->turns = (struct turn *) (batch->shares + threads);
+    return batch;
+}
+
+void nlectl_destroy_batch(nlectl_batch *batch)
+{
+    destroy_workers(batch->workers);
+    free(batch);
+}
+
+/* A reset takes as long as twenty steps. It comes first, so that others can take over the rest. */
+static struct turn *list_turns(nlectl_batch *batch, const int32_t *commands, size_t first,
+                               size_t end, struct turn *turns)
+{
+    struct turn *next = turns, *after_resets = turns;
+    for (size_t i = first; i < end; i++) {
+        size_t slot = batch->is_backwards ? end - 1 - (i - first) : i;
+        struct turn turn = {slot, commands[slot]};
+        if (turn.command == NLECTL_SKIP && !batch->copies) {
+            int result = result_of(batch->slots[slot].outcome);
+            if (result)
+                batch->result |= result;
+        } else if (turn.command == NLECTL_RESET) {
+            *next++ = *after_resets;
+            *after_resets++ = turn;
+        } else {
+            *next++ = turn;
+        }
+    }
+    return next;
+}
+
+void nlectl_load_batch(nlectl_batch *batch, const int32_t *commands, bool settles,
+                       nlectl_outputs *outputs)
+{
+    batch->copies = copies_to_make(outputs);
+    batch->settles = settles;
+    batch->result = 0;
     /* Every other call goes backwards, and so begins with the games that ran last. */
-    bool is_backwards = slots->game->ran_backwards ^= true;
-    struct batch batch = {slots,        commands, copies_to_make(outputs), count, threads, settles,
-                          is_backwards, shares};
-    for (size_t i = 0; i < threads; i++) {
-        size_t first = count * i / threads, end = count * (i + 1) / threads;
-        shares[i] = (struct share) {.first = first, .count = end - first, .batch = &batch};
+    batch->is_backwards ^= true;
+    struct turn *next = batch->turns;
+    for (size_t i = 0; i < batch->share_count; i++) {
+        struct share *share = &batch->shares[i];
+        share->turns = next;
+        next = list_turns(batch, commands, batch->count * i / batch->share_count,
+                          batch->count * (i + 1) / batch->share_count, next);
+        share->count = next - share->turns;
+        atomic_store_explicit(&share->taken, 0, memory_order_relaxed);
     }
-    /* If a thread cannot be started, the others do its share. */
-    size_t started = 1;
-    while (started < threads
-           && !pthread_create(&shares[started].thread, NULL, work, &shares[started]))
-        started++;
-    work(shares);
-    while (--started) {
-        pthread_join(shares[started].thread, NULL);
-        shares->result |= shares[started].result;
-    }
-    return shares->result;
+    batch->turn_count = next - batch->turns;
+}
+
+void nlectl_start_batch(nlectl_batch *batch) { start_work(batch->workers); }
+
+int nlectl_finish_batch(nlectl_batch *batch)
+{
+    finish_work(batch->workers, batch->turn_count > 1);
+    batch->turn_count = 0;
+    return batch->result;
 }
 
 void nlectl_settle_batch(nlectl_slot *slots, size_t count)

@@ -222,6 +222,13 @@ static bool provide_signal_stack(void)
     return true;
 }
 
+uint64_t nanoseconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t) time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 /*
  * The kernel kills a process whose fault raises a blocked signal. Only a system call can tell which
  * are blocked, and that is a tenth of a step. So an answer of "none" is trusted for a moment.
@@ -229,9 +236,7 @@ static bool provide_signal_stack(void)
 static bool note_blocked_signals(void)
 {
     enum { TRUSTED_NANOSECONDS = 50000 };
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    uintptr_t now = time.tv_sec * 1000000000 + time.tv_nsec;
+    uintptr_t now = nanoseconds();
     if (now < (uintptr_t) pthread_getspecific(mask_trusted_until))
         return true;
     sigset_t mask;
@@ -259,16 +264,22 @@ bool prepare_for_faults(void)
     return pthread_setspecific(running_game, NULL) == 0; /* its first use may allocate */
 }
 
+static void change_mask(int how, uintptr_t chosen)
+{
+    sigset_t changed;
+    sigemptyset(&changed);
+    for (size_t which = 0; which < SIGNAL_COUNT; which++)
+        if (chosen >> which & 1)
+            sigaddset(&changed, signals[which].number);
+    pthread_sigmask(how, &changed, NULL);
+}
+
+void unblock_faults(void) { change_mask(SIG_UNBLOCK, UINTPTR_MAX); }
+
 void watch_faults(nlectl_game *game)
 {
     pthread_setspecific(running_game, game);
     uintptr_t blocked = (uintptr_t) pthread_getspecific(blocked_signals);
-    if (!blocked)
-        return;
-    sigset_t changed;
-    sigemptyset(&changed);
-    for (size_t which = 0; which < SIGNAL_COUNT; which++)
-        if (blocked >> which & 1)
-            sigaddset(&changed, signals[which].number);
-    pthread_sigmask(game ? SIG_UNBLOCK : SIG_BLOCK, &changed, NULL);
+    if (blocked)
+        change_mask(game ? SIG_UNBLOCK : SIG_BLOCK, blocked);
 }

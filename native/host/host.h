@@ -16,11 +16,10 @@ struct nlectl_game {
     uint32_t observed; /* what has a buffer */
     bool buffers_are_current, belongs_to_slot, shows_ending;
     bool stack_painted, serves_stand_in;
-    bool ran_backwards; /* the order of the last batch, if this was its first game */
     nlectl_history *history;
     const void *next_record, *recorded_keys; /* where its recorder will write, to prefetch */
     void *buffers[NLECTL_OBSERVATION_COUNT];
-    uint32_t described[SQUARE_GROUPS]; /* for the stand-in: a bit for each square that has a text */
+    uint32_t described[SQUARE_GROUPS]; /* a bit for each square whose buffer may hold a text */
 };
 
 static inline char *block_at(const nlectl_game *game, size_t offset)
@@ -88,6 +87,16 @@ void resume_stack(void); /* the second half of switch_stack; never called from C
 /* faults.c */
 bool prepare_for_faults(void);        /* on this thread, until the call into the library returns */
 void watch_faults(nlectl_game *game); /* NULL: none */
+void unblock_faults(void);            /* for good, on a thread of our own */
+uint64_t nanoseconds(void);
+
+/* workers.c. A work function returns once no part of the job is left for anyone to begin. */
+typedef void work_function(void *job, size_t worker);
+struct workers *create_workers(size_t count, work_function *work, void *job);
+void destroy_workers(struct workers *team);
+void start_work(struct workers *team);
+void finish_work(struct workers *team,
+                 bool wants_help); /* unless started, the caller is worker 0 */
 
 /* history.c */
 nlectl_history *retain_history(nlectl_history *history);
@@ -124,7 +133,7 @@ void free_pieces(nlectl_pool *pool, struct piece **first);
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
 const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
-void copy_row(const nlectl_span *copies, size_t row);
+void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game);
 
 /* scene.c */
 void copy_scene(const nlectl_game *game, nlectl_scene *to);

@@ -171,8 +171,9 @@ const nlectl_span *copies_to_make(nlectl_outputs *outputs)
     return outputs->were_filled ? outputs->copies : NULL;
 }
 
-void copy_row(const nlectl_span *copies, size_t row)
+void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game)
 {
+    (void) game;
     for (const nlectl_span *each = copies; each && each->size; each++)
         memcpy(each->target + row * each->size, each->source + row * each->size, each->size);
 }

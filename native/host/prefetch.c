@@ -17,13 +17,15 @@ void prefetch_pointers(const nlectl_slot *slot)
     prefetch(&slot->progress.steps, 1);
 }
 
-/* One turn ahead: what the game's step is likely to touch. */
-void prefetch_game(const nlectl_slot *slot)
+/*
+ * One turn ahead: what the game's step is likely to touch. Another thread may have taken that turn,
+ * and be changing what this reads. At worst, the wrong lines are fetched.
+ */
+__attribute__((no_sanitize("thread"))) void prefetch_game(const nlectl_slot *slot)
 {
     enum { LIVE_STACK = 2560 };
-    nlectl_game *game = slot->game;
+    const nlectl_game *game = slot->game;
     const struct state *state = state_of(game);
-    game->control.wants_prefetch_list = true;
     prefetch(game->history, 2 * LINE);
     prefetch(stack_top(game) - LIVE_STACK, LIVE_STACK);
     prefetch(block_at(game, globals_layout.hot_start),

@@ -50,6 +50,7 @@ CONSTANT(SA_SIGINFO, 0x40);
 CONSTANT(SS_DISABLE, 0x4);
 CONSTANT(SIG_BLOCK, 1);
 CONSTANT(SIG_UNBLOCK, 2);
+CONSTANT(SIG_SETMASK, 3);
 
 /* Each begins with a signature, and glibc's own fits behind that. */
 struct apple_once {
@@ -61,6 +62,11 @@ struct apple_mutex {
     long signature, room[7];
 };
 SIZE(apple_mutex, pthread_mutex_t);
+
+struct apple_condition {
+    long signature, room[5];
+};
+SIZE(apple_condition, pthread_cond_t);
 
 struct apple_action {
     void *handler;

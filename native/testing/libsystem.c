@@ -273,3 +273,32 @@ int apple_pthread_mutex_unlock(struct apple_mutex *mutex)
 {
     return pthread_mutex_unlock(behind(&mutex->signature));
 }
+
+/* glibc's own is too large to fit behind the signature. */
+static pthread_cond_t **condition_of(struct apple_condition *condition)
+{
+    return behind(&condition->signature);
+}
+
+int apple_pthread_cond_init(struct apple_condition *condition, void *attributes)
+{
+    condition->signature = 1;
+    return pthread_cond_init(*condition_of(condition) = malloc(sizeof(pthread_cond_t)), attributes);
+}
+
+int apple_pthread_cond_destroy(struct apple_condition *condition)
+{
+    int error = pthread_cond_destroy(*condition_of(condition));
+    free(*condition_of(condition));
+    return error;
+}
+
+int apple_pthread_cond_wait(struct apple_condition *condition, struct apple_mutex *mutex)
+{
+    return pthread_cond_wait(*condition_of(condition), behind(&mutex->signature));
+}
+
+int apple_pthread_cond_broadcast(struct apple_condition *condition)
+{
+    return pthread_cond_broadcast(*condition_of(condition));
+}

@@ -1,4 +1,5 @@
 /* The stand-in's signals: those of faults, as Apple's kernel delivers them on arm64. */
+#include <stdbool.h>
 #include <string.h>
 
 #include "apple.h"
@@ -68,18 +69,21 @@ int apple_sigaction(int number, const struct apple_action *action, struct apple_
 void *apple_signal(int number, void *handler) { return signal(linux_number(number), handler); }
 int apple_raise(int number) { return raise(linux_number(number)); }
 
-/* A set has one bit for each signal, from signal 1 on. */
+/* A set has one bit for each signal, from signal 1 on. Those that we do not know are left alone. */
 int apple_pthread_sigmask(int how, const uint32_t *set, uint32_t *old)
 {
-    if (how != APPLE_SIG_BLOCK && how != APPLE_SIG_UNBLOCK)
-        refuse("to replace the mask of signals");
-    sigset_t changed, before;
-    sigemptyset(&changed);
-    for (int number = 1; set && number <= 32; number++)
-        if (*set >> (number - 1) & 1)
-            sigaddset(&changed, linux_number(number));
-    int error =
-        pthread_sigmask(how == APPLE_SIG_BLOCK ? SIG_BLOCK : SIG_UNBLOCK, &changed, &before);
+    sigset_t before, after;
+    pthread_sigmask(SIG_BLOCK, NULL, &before);
+    after = before;
+    for (int number = 1; set && number <= 32; number++) {
+        bool is_in_set = *set >> (number - 1) & 1,
+             is_known = number < SIGNAL_LIMIT && on_linux[number];
+        if (is_in_set && (is_known || *set != UINT32_MAX))
+            (how == APPLE_SIG_UNBLOCK ? sigdelset : sigaddset)(&after, linux_number(number));
+        else if (is_known && how == APPLE_SIG_SETMASK)
+            sigdelset(&after, on_linux[number]);
+    }
+    int error = pthread_sigmask(SIG_SETMASK, &after, NULL);
     uint32_t blocked = 0;
     for (int number = 1; number < SIGNAL_LIMIT; number++)
         if (on_linux[number] && sigismember(&before, on_linux[number]))

@@ -70,6 +70,7 @@ class GameBatch:
         places: bool = False,
         events: bool = False,
         views: Views = NO_VIEWS,
+        threads: int = 1,
     ) -> None:
         self._ffi, self._c = ffi, c = library().ffi, library().c
         self.SKIP = c.NLECTL_SKIP
@@ -108,6 +109,13 @@ class GameBatch:
             slot.events = self._events + index if events else ffi.NULL
             c.nlectl_attach_game(self._slots + index, self._blocks[index])
 
+        if not (native := c.nlectl_create_batch(self._slots, count, threads)):
+            raise MemoryError("no memory is left for the games")
+        self._native = ffi.gc(native, c.nlectl_destroy_batch)
+        #: Plays what was loaded in the background. Until `finish`, keep the batch untouched.
+        self.start = partial(c.nlectl_start_batch, self._native)
+        #: Plays what was loaded, or waits for it. Returns the bits `SOME_ENDED` and `SOME_FAILED`.
+        self.finish = partial(c.nlectl_finish_batch, self._native)
         #: Steps slot 0 with a key and output buffers, and returns its `nlectl_status`.
         self.step_first = partial(c.nlectl_step_slot, self._slots + 0)
         #: The same, but the step then needs `settle`.
@@ -158,19 +166,10 @@ class GameBatch:
             game.episode_recorder.begin()
         return int(self._c.NLECTL_RESET)
 
-    def run(
-        self, commands: Commands, threads: int = 1, outputs: Any = None, settles: bool = True
-    ) -> int:
-        """Returns the bits `SOME_ENDED` and `SOME_FAILED`.
-
-        Unless it `settles`, the steps have only their penalties and verdicts until `settle`.
-        """
-        ffi = self._ffi
-        native = ffi.from_buffer("int32_t[]", commands)
-        result: int = self._c.nlectl_run_batch(
-            self._slots, native, len(commands), settles, threads, outputs or ffi.NULL
-        )
-        return result
+    def load(self, commands: Commands, outputs: Any = None, settles: bool = True) -> None:
+        """Unless it `settles`, the steps have only their penalties and verdicts until `settle`."""
+        native = self._ffi.from_buffer("int32_t[]", commands)
+        self._c.nlectl_load_batch(self._native, native, settles, outputs or self._ffi.NULL)
 
     def continue_step(self, index: int, key: int) -> int:
         """Presses a further key in an unsettled step, and returns its `nlectl_status`."""

@@ -103,6 +103,14 @@ SCALING_WORKLOADS = (
         clock=time.perf_counter,
     ),
     Workload(
+        "threads-32",
+        "32 envs: two threads vs one",
+        "steps",
+        partial(_batch, 32, 2),
+        baseline=Workload("", "", "steps", partial(_batch, 32, 1)),
+        clock=time.perf_counter,
+    ),
+    Workload(
         "batch-task",
         "{envs} envs: a BatchTask vs NetHackScore",
         "steps",

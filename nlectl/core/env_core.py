@@ -1,8 +1,8 @@
 """The only owner of an episode, for one game or thousands. docs/architecture.md has the steps."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,6 +23,7 @@ from nlectl.core.status import CrashWarning, StepStatus
 from nlectl.core.task import Step, Task
 from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
+from nlectl.engine.lock import awaits_recv
 from nlectl.engine.reproducer import Reproducer
 from nlectl.engine.settings import Settings, check_settings
 from nlectl.engine.views import Views
@@ -35,6 +36,8 @@ from nlectl.recordings.recorder import Recorder
 Observation = dict[str, Any]
 #: The reproducer of each game that crashed, by its index.
 Crashes = dict[int, Reproducer]
+#: What is left of a step whose commands the batch has loaded.
+Rest = Callable[[], tuple[Observation, Crashes]]
 
 _RESET_TRIES = 20
 #: For a dungeon that has a start's level. The deepest level is in one of 25.
@@ -60,7 +63,7 @@ class EnvCore:
         given = {k: v for k, v in arguments.items() if k in Settings.__dataclass_fields__}
         settings = settings or check_settings(**given)
         self.character = settings.character
-        self.task, self.is_vector, self.threads = task, count is not None, threads
+        self.task, self.is_vector = task, count is not None
         self.actions = ActionSet(
             arguments["actions"], declines=not arguments["allow_all_yn_questions"]
         )
@@ -73,6 +76,7 @@ class EnvCore:
         #: By index, the games that were given keys in place of an action, in a vector's last step.
         self.sequences: Mapping[int, KeySequence] = {}
         self._not_begun = set(range(count or 1))
+        self._sent: tuple[GameBatch, Rest] | None = None
         self._may_have_ended = self._has_warned = False
 
         every = check_number("save_ttyrec_every", arguments["save_ttyrec_every"] or 0, 0, 1 << 62)
@@ -90,6 +94,7 @@ class EnvCore:
             places=task.reads_place,
             events=task.reads_events,
             views=Views.among(arguments),
+            threads=threads,
         )
         #: The shells hold it around a reset or a step, with the reading of its results.
         self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release
@@ -115,7 +120,9 @@ class EnvCore:
 
     @cached_property
     def batch(self) -> GameBatch:
-        """A plain attribute, which a step reads quickly, until `close` takes it away."""
+        """A plain attribute, which a step reads quickly, until `send` or `close` takes it away."""
+        if self._sent:
+            awaits_recv()
         raise StateError("the environment is closed")
 
     @cached_property
@@ -196,11 +203,12 @@ class EnvCore:
         self._leave(indices)
         choose(indices, commands, options)
         self._not_begun.difference_update(indices)
+        self.batch.load(commands)
         crashes = self._play(commands, indices)
         self._check_recorder()
         return crashes
 
-    def step(self, given: Any, autoreset: bool) -> tuple[Observation, Crashes]:
+    def begin_step(self, given: Any, autoreset: bool) -> Rest:
         """With `autoreset`, a game whose episode has ended is reset and takes no action."""
         actions, self.sequences = self.actions.resolve_all(given, self.batch.games, self._has_ended)
         outcomes, commands = self.batch.outcomes, self._command_array.take(actions)
@@ -219,16 +227,45 @@ class EnvCore:
                 self._leave(ended)
                 self.chooser.choose(ended, commands)
         if self.sequences:
-            return self._step_sequences(commands, actions, ended)
-        outputs = self._outputs.native
-        if self.task.has_hooks:
+            return self._begin_sequences(commands, actions, ended)
+        outputs, settles = self._outputs.native, not self.task.has_hooks
+        if not settles:
             self._step.actions[:] = actions
             self._step.select(commands >= 0)
-            crashes = self._with_hooks(self._play, commands, ended, outputs, False)
+            self.task.prepare(self._step)
+        self.batch.load(commands, outputs, settles)
+        return partial(self._end_step, commands, ended, outputs, settles)
+
+    def _end_step(
+        self, commands: Commands, resets: Sequence[int], outputs: Any, settles: bool
+    ) -> tuple[Observation, Crashes]:
+        if settles:
+            crashes = self._play(commands, resets, outputs)
         else:
-            crashes = self._play(commands, ended, outputs)
+            crashes = self._with_hooks(self._play, commands, resets, outputs, False)
         self._check_recorder()
         return self._outputs.take() or self.observe(), crashes
+
+    def send(self, rest: Rest) -> None:
+        """Play a step that was begun in the background. Keep the core until `receive`."""
+        batch = self.batch
+        self._sent = batch, rest
+        self.lock.lend()
+        del self.batch
+        batch.start()
+
+    @contextmanager
+    def receive(self) -> Iterator[Rest | None]:
+        """Waits for the step that was sent, if any, and holds the lock."""
+        with self.lock.even_if_lent():
+            rest = None
+            if self._sent:
+                batch, rest = self._sent
+                batch.finish()
+                self.batch = batch
+                self.lock.take_back()
+                self._sent = None
+            yield rest
 
     def step_one(self, action: int) -> tuple[Observation, Reproducer | None]:
         """As `step`, for a plain environment, where numpy would take longer than the game."""
@@ -238,6 +275,7 @@ class EnvCore:
             self._step.actions[0] = action
             if not self._step.rows:
                 self._step.select(True)
+            self.task.prepare(self._step)
             reproducer = self._with_hooks(self._play_one, key, outputs).get(0)
         elif (status := batch.step_first(key, outputs)) and (crash := batch.crash(0, status)):
             reproducer = self._reproducer_of(0, crash)
@@ -248,15 +286,24 @@ class EnvCore:
     def step_keys(self, sequence: KeySequence) -> tuple[Observation, Reproducer | None]:
         """As `step_one`, with keys that are not one of the actions."""
         self.sequences = {0: sequence}
-        observation, crashes = self._step_sequences(np.zeros(1, np.int32), np.zeros(1, np.intp), ())
+        observation, crashes = self._begin_sequences(
+            np.zeros(1, np.int32), np.zeros(1, np.intp), ()
+        )()
         return observation, crashes.get(0)
 
-    def _step_sequences(
+    def _begin_sequences(
         self, commands: Commands, actions: NDArray[np.intp], resets: Sequence[int]
+    ) -> Rest:
+        step = SequenceStep(self.task, self._step, self.actions, self.sequences)
+        step.prepare(commands, actions)
+        self.batch.load(commands, None, False)
+        return partial(self._end_sequences, step, commands, resets)
+
+    def _end_sequences(
+        self, step: SequenceStep, commands: Commands, resets: Sequence[int]
     ) -> tuple[Observation, Crashes]:
         play_first = partial(self._play, commands, resets, None, False)
-        step = SequenceStep(self.task, self._step, self.actions, self.sequences)
-        crashes = step.play(commands, actions, play_first, self._reproducer_of)
+        crashes = step.play(play_first, self._reproducer_of)
         self._check_recorder()
         return self.observe(), crashes
 
@@ -267,12 +314,15 @@ class EnvCore:
     def _play(
         self, commands: Commands, resets: Sequence[int], outputs: Any = None, settles: bool = True
     ) -> Crashes:
-        """An episode that cannot begin is begun again, with the next seed and the same start."""
+        """What the batch has loaded.
+
+        An episode that cannot begin is begun again, with the next seed and the same start.
+        """
         batch, crashes, tries = self.batch, Crashes(), 1
         self._may_have_ended = True
         try:
             while True:
-                result = batch.run(commands, self.threads, outputs, settles)
+                result = batch.finish()
                 failed = result & batch.SOME_FAILED
                 if not failed or not (retries := self._note_failures(commands, crashes, tries)):
                     break
@@ -280,6 +330,7 @@ class EnvCore:
                 drawn = {index: self.chooser.drawn[index] for index in retries}
                 choose = self.chooser.choose_late if self.is_vector else self.chooser.choose
                 choose(retries, commands, ResetOptions(starts=drawn))
+                batch.load(commands, outputs, settles)
             self._may_have_ended = bool(result & batch.SOME_ENDED) or not settles
             if resets:
                 self.task.begin(resets, batch)
@@ -316,9 +367,8 @@ class EnvCore:
         return {}
 
     def _with_hooks(self, play: Callable[..., Crashes], *arguments: Any) -> Crashes:
-        """`play` leaves its steps unsettled."""
+        """`play` leaves its steps unsettled. The task has prepared for them."""
         task, step = self.task, self._step
-        task.prepare(step)
         try:
             if crashes := play(*arguments):
                 step.select(step.stepped & ~np.isin(range(len(step.games)), list(crashes)))

@@ -21,24 +21,25 @@ class SequenceStep:
         self._task, self._step, self._batch = task, step, step.batch
         self._actions, self._sequences = actions, sequences
 
-    def play(
-        self,
-        commands: Commands,
-        indices: NDArray[np.intp],
-        play_first: Callable[[], dict[int, Any]],
-        report_crash: Callable[[int, Any], Any],
-    ) -> dict[int, Any]:
-        """`play_first` plays the `commands`, and leaves them unsettled. Returns the crashes."""
+    def prepare(self, commands: Commands, indices: NDArray[np.intp]) -> None:
+        """Puts each sequence's first key into the `commands`."""
         task, step, batch = self._task, self._step, self._batch
-        has_hooks, stepped = task.has_hooks, commands >= 0
-        is_by_key = has_hooks and task.judges_each_key
+        self._has_hooks, self._stepped = task.has_hooks, commands >= 0
         step.actions[:] = indices
         for row, sequence in self._sequences.items():
             commands[row] = key = sequence.next_key(OpenPrompt(batch.games[row])) or 0
             step.actions[row] = self._actions.index_of_key(key)
-        step.select(stepped)
-        if has_hooks:
+        step.select(self._stepped)
+        if self._has_hooks:
             task.prepare(step)
+
+    def play(
+        self, play_first: Callable[[], dict[int, Any]], report_crash: Callable[[int, Any], Any]
+    ) -> dict[int, Any]:
+        """`play_first` plays those commands, and leaves them unsettled. Returns the crashes."""
+        task, step, batch = self._task, self._step, self._batch
+        has_hooks, stepped = self._has_hooks, self._stepped
+        is_by_key = has_hooks and task.judges_each_key
         reports = {row: StepReport(bytearray(), {}) for row in self._sequences}
         try:
             crashes = play_first()

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from nlectl.core.arguments import check_choice
-from nlectl.core.env_core import Observation
+from nlectl.core.env_core import Crashes, Observation
 from nlectl.core.seeding import check_seed
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.checks import check_number
@@ -21,10 +21,13 @@ from nlectl.envs.frame_stack import FrameStack, SingleFrames
 from nlectl.envs.members import class_of, read_once
 from nlectl.envs.nethack import Info, NetHack
 from nlectl.envs.selection import Chosen, Mask, check_mask, has_any, indices_of, spread_seeds
+from nlectl.envs.unreceived import Guard, end_step
 from nlectl.envs.vector_info import NumericInfo, VectorInfo
-from nlectl.errors import SettingsError
+from nlectl.errors import SettingsError, StateError
 from nlectl.machine import usable_cores
 from nlectl.tasks import DEFAULT_TASK, TASKS
+
+Result = tuple[Observation, NDArray[Any], Mask, Mask, Info]
 
 ENV_LIMIT = 65_536
 THREAD_LIMIT = 256
@@ -35,6 +38,8 @@ _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
 class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     """`gymnasium.make_vec` gives this. `task` is an id or a class, and takes `task_arguments`."""
+
+    _guard: Guard | None = None  # while a step has been sent
 
     def __init__(
         self,
@@ -142,25 +147,52 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 info |= self._info.without_endings(observation)
             return observation, info
 
-    def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Mask, Mask, Info]:
-        with self.nlectl_core.lock:
-            core, fields, mode = self.nlectl_core, self._fields, self.autoreset_mode
-            observation, crashes = core.step(actions, mode is _NEXT_STEP)
-            rewards = fields["reward"].copy()
-            terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
-            observation = self._frames.add(observation, fields["began"])
-            if mode is not _SAME_STEP:
-                info = self._info.after_step(crashes)
-            elif has_any(ended := terminated | truncated):
-                final = self._info.of_endings(ended, observation, crashes)
-                crashes = core.reset(np.flatnonzero(ended).tolist(), ends_step=True)
-                info = self._info.after_step(crashes) | final
-                observation = self._frames.begin(core.observe(), ended)
-            else:
-                info = self._info.after_step(crashes) | self._info.without_endings(observation)
-            if core.sequences:
-                self._info.add_sequences(info)
-            return observation, rewards, terminated, truncated, info
+    def step(self, actions: Any) -> Result:
+        """After `send`, `step(None)` is `recv`, for wrappers that know only `step`."""
+        if actions is None and self._guard:
+            return self.recv()
+        core = self.nlectl_core
+        with core.lock:
+            return self._result(*core.begin_step(actions, self.autoreset_mode is _NEXT_STEP)())
+
+    def send(self, actions: Any) -> None:
+        """Begin a step, which the games play in the background until `recv` is called."""
+        core = self.nlectl_core
+        with core.lock:
+            rest = core.begin_step(actions, self.autoreset_mode is _NEXT_STEP)
+            self._guard = Guard(self, core, self.members)
+            core.send(rest)
+
+    def recv(self) -> Result:
+        """Wait for the step that `send` began, and return what `step` would have."""
+        with self.nlectl_core.receive() as rest:
+            self._cancel_guard()
+            if not rest:
+                raise StateError("no step has been sent", "Call send(actions) first.")
+            return self._result(*rest())
+
+    def _cancel_guard(self) -> None:
+        if self._guard:
+            self._guard.cancel()
+            self._guard = None
+
+    def _result(self, observation: Observation, crashes: Crashes) -> Result:
+        core, fields = self.nlectl_core, self._fields
+        rewards = fields["reward"].copy()
+        terminated, truncated = fields["terminated"].copy(), fields["truncated"].copy()
+        observation = self._frames.add(observation, fields["began"])
+        if self.autoreset_mode is not _SAME_STEP:
+            info = self._info.after_step(crashes)
+        elif has_any(ended := terminated | truncated):
+            final = self._info.of_endings(ended, observation, crashes)
+            crashes = core.reset(np.flatnonzero(ended).tolist(), ends_step=True)
+            info = self._info.after_step(crashes) | final
+            observation = self._frames.begin(core.observe(), ended)
+        else:
+            info = self._info.after_step(crashes) | self._info.without_endings(observation)
+        if core.sequences:
+            self._info.add_sequences(info)
+        return observation, rewards, terminated, truncated, info
 
     def snapshot(self, envs: Chosen = None) -> list[EnvSnapshot]:
         """One snapshot for each chosen environment. A plain one of this task can restore it too."""
@@ -200,8 +232,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call that method of each member. If it is no method, return each one's value."""
-        found = (getattr(member, name) for member in self.members)
-        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+        with self.nlectl_core.lock:
+            found = (getattr(member, name) for member in self.members)
+            return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return self.call(name)
@@ -219,8 +252,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
                 f"one BatchTask judges all games, so they cannot each have their own {name}",
                 "Give one value, which may be a numpy array with an entry for each game.",
             )
-        for index, value in zip(indices, values, strict=True):
-            setattr(self.members[index], name, value)
+        with self.nlectl_core.lock:
+            for index, value in zip(indices, values, strict=True):
+                setattr(self.members[index], name, value)
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
@@ -230,7 +264,11 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def close_extras(self, **kwargs: Any) -> None:
         if "nlectl_core" in vars(self):  # Gymnasium closes even one whose construction failed
-            self.nlectl_core.close()
+            try:
+                end_step(self.nlectl_core)
+                self._cancel_guard()
+            finally:
+                self.nlectl_core.close()
             for member in self.members:
                 member.close()
 

@@ -29,6 +29,7 @@ SAME_GAMES = {
     "vector-default": (0.5, "step", 1),
     "views": (0.5, "step", 1),
     "threads": (0.1, "step", 1),
+    "threads-32": (0.005, "step", 1),
     "batch-task": (0.1, "step", 1),
     "record-env": (0.1, "step", 1),
     "record-env-default": (0.01, "step", 1),
