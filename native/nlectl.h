@@ -103,7 +103,7 @@ typedef enum {
     NLECTL_FACT_RACE,
     NLECTL_FACT_ROLE,
     NLECTL_FACT_CIRCUMSTANCE,
-    NLECTL_FACT_BRANCH, /* `number` is the level within it */
+    NLECTL_FACT_BRANCH, /* `number` is the level within it, or 0 on a plane */
     NLECTL_FACT_UNDERFOOT,
     NLECTL_FACT_RAY,     /* `number` squares of the ground `mark`, and then this */
     NLECTL_FACT_MONSTER, /* `mark` is its attitude */
@@ -127,7 +127,7 @@ typedef struct {
     uint16_t text; /* where its own begins in the scene's */
 } nlectl_fact;
 
-#define NLECTL_MAX_FACTS 700
+#define NLECTL_MAX_FACTS 768
 
 /* Whatever is not in use is zero. */
 typedef struct {
@@ -137,7 +137,7 @@ typedef struct {
     char ending[256];
     nlectl_prompt prompt;
     nlectl_fact facts[NLECTL_MAX_FACTS];
-    char text[26000];
+    char text[28000];
 } nlectl_scene;
 
 typedef enum {

@@ -22,10 +22,12 @@ void start_scene(void)
     game_frame()->scene_start = (char *) scene - block();
     start_message_log();
     start_surroundings();
+    start_glyph_names();
 }
 
 void note_level_on_map(void) { level_on_map = u.uz; }
 
+size_t facts_used(void) { return scene->fact_count; }
 size_t text_used(void) { return scene->text_size; }
 
 /* Each kind of fact has a limit of its own, so only a user's own source could fill the scene. */
@@ -50,7 +52,8 @@ static void add_circumstance(const char *how, const char *what)
 
 static const char *known_name(struct monst *monster)
 {
-    return Hallucination || !canspotmon(monster) ? "something" : an(monster->data->mname);
+    bool is_known = monster == u.usteed || u.uswallow || canspotmon(monster);
+    return is_known && !Hallucination ? an(monster->data->mname) : "something";
 }
 
 /* What the command #attributes lists for free, and the status lines lack. */
@@ -73,6 +76,8 @@ static void add_circumstances(void)
                          known_name(u.ustuck));
     if (u.utrap && u.utraptype < (unsigned) SIZE(traps) && traps[u.utraptype])
         add_circumstance("trapped", traps[u.utraptype]);
+    if (Invis && !Blind)
+        add_fact(NLECTL_FACT_CIRCUMSTANCE, "invisible");
     if (Underwater)
         add_fact(NLECTL_FACT_CIRCUMSTANCE, "under water");
     if (Punished)
@@ -100,7 +105,7 @@ static void add_place(void)
     char plane[BUFSZ];
     add_fact(NLECTL_FACT_BRANCH,
              In_endgame(&u.uz) ? endgamelevelname(plane, depth(&u.uz)) : dungeons[u.uz.dnum].dname)
-        ->number = u.uz.dlevel;
+        ->number = In_endgame(&u.uz) ? 0 : u.uz.dlevel;
     scene->x = u.ux - 1;
     scene->y = u.uy;
 }

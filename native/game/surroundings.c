@@ -5,8 +5,10 @@
 #include "scene.h"
 #include "hack.h"
 
-enum { MOST_THINGS = 200, MOST_WAYS = 30, MOST_UNDERFOOT = 40 };
-enum { THINGS_TEXT = 6000, UNDERFOOT_TEXT = 8500 }; /* of the scene's text, in all */
+enum { MOST_WAYS = 30, MOST_UNDERFOOT = 40 };
+/* How full the scene may be, in facts and in text, for one more of each to be added. */
+enum { OBJECT_FACTS = 230, MONSTER_FACTS = 300, STAIRS_FACTS = 320 };
+enum { OBJECT_TEXT = 6000, MONSTER_TEXT = 7500, UNDERFOOT_TEXT = 10000 };
 enum { DOORWAY_REACH = 12 }; /* a level has so many that they would crowd out the rest */
 enum { SQUARES = MAP_ROWS * MAP_COLUMNS, FARTHEST = MAP_COLUMNS };
 
@@ -172,16 +174,17 @@ static void add_glyph(int glyph, struct square at, int squares)
     add_at(name.kind, &name, at);
 }
 
-/* The trap or furniture that the hero knows to be under something, as #terrain shows it. */
+/* The trap, furniture, water or lava that the hero knows to be under something, as #terrain shows it. */
 static int covered_feature(int x, int y)
 {
     const struct trap *trap = t_at(x, y);
     int type = levl[x][y].typ;
     if (trap && trap->tseen && !covers_traps(x, y) && !Hallucination)
         return cmap_to_glyph(trap_to_defsym(trap->ttyp));
+    bool is_hazard = type == POOL || type == MOAT || type == LAVAPOOL || type == ICE;
     bool is_known = levl[x][y].seenv && (cansee(x, y) || lastseentyp[x][y] == type);
     if ((is_known || wanted(WANT_REVEALED))
-        && (IS_FURNITURE(type) || (type == DOOR && cansee(x, y))))
+        && (IS_FURNITURE(type) || is_hazard || (type == DOOR && cansee(x, y))))
         return back_to_glyph(x, y);
     return NO_GLYPH;
 }
@@ -204,23 +207,25 @@ static void add_square(struct square at)
     }
 }
 
-static bool is_staircase(struct square at)
+static bool has_room_for(int glyph)
 {
-    int symbol = shown(at.x, at.y) - GLYPH_CMAP_OFF;
-    return symbol >= S_upstair && symbol <= S_dnladder;
+    int symbol = glyph - GLYPH_CMAP_OFF;
+    if (symbol >= S_upstair && symbol <= S_dnladder)
+        return facts_used() < STAIRS_FACTS;
+    return glyph_is_monster(glyph) ? facts_used() < MONSTER_FACTS && text_used() < MONSTER_TEXT
+                                   : facts_used() < OBJECT_FACTS && text_used() < OBJECT_TEXT;
 }
 
 static void add_things(void)
 {
     const struct square *sorted = nearest_first(survey->things, survey->thing_count);
-    int listed = 0, left_out = 0;
+    int left_out = 0;
     for (const struct square *at = sorted; at < sorted + survey->thing_count; at++) {
-        size_t before = text_used();
-        if ((listed < MOST_THINGS && before < THINGS_TEXT) || is_staircase(*at))
+        int glyph = shown(at->x, at->y);
+        if (has_room_for(glyph))
             add_square(*at);
         else
-            left_out += sort_of(shown(at->x, at->y)) == THING;
-        listed += text_used() != before;
+            left_out += sort_of(glyph) == THING || sort_of(glyph) == FEATURE;
     }
     if (left_out)
         add_fact(NLECTL_FACT_THINGS_LEFT_OUT, "")->number = left_out;

@@ -178,7 +178,8 @@ static void write_hero(struct writer *w)
 static void put_branch(struct writer *w, const nlectl_fact *fact)
 {
     put_fact(w, fact);
-    put_labelled(w, ", level ", fact->number);
+    if (fact->number)
+        put_labelled(w, ", level ", fact->number);
     put_labelled(w, ", at x=", w->scene->x);
     put_labelled(w, " y=", w->scene->y);
 }
@@ -200,7 +201,7 @@ static void put_thing(struct writer *w, const nlectl_fact *thing)
 {
     if (thing->kind == NLECTL_FACT_THINGS_LEFT_OUT) {
         put_number(w, thing->number);
-        put(w, " more monsters and objects further away");
+        put(w, " more things further away");
         return;
     }
     if (thing->kind == NLECTL_FACT_MONSTER)

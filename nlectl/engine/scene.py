@@ -41,7 +41,7 @@ class Hero:
 @dataclass(frozen=True)
 class Place:
     branch: str
-    level: int  # within the branch
+    level: int  # within the branch; 0 on the Elemental Planes
     x: int
     y: int
 

@@ -27,9 +27,9 @@ DOOR:closed,(8,2)
 """
 
 
-def in_room(*lines, **settings):
-    files = level_files(ROOM + "\n".join(lines) + "\n")
-    options = [*nlectl.DEFAULT_OPTIONS, "pettype:none", "!autopickup"]
+def in_room(*lines, lit=True, **settings):
+    files = level_files((ROOM if lit else ROOM.replace("lit", "unlit")) + "\n".join(lines) + "\n")
+    options = ["pettype:none", "!autopickup", *nlectl.DEFAULT_OPTIONS]
     game = nlectl.Game(
         "valkyrie",
         observation_keys=["scene"],
@@ -76,13 +76,15 @@ def test_things_have_their_way_and_attitude():
 
 def test_what_lies_under_a_monster_or_an_object_is_listed():
     game = in_room(
-        "STAIR:(5,2),down", "OBJECT:('%',\"apple\"),(5,2)", "MONSTER:('F',\"lichen\"),(5,2),asleep"
+        "STAIR:(5,2),down",
+        "OBJECT:('%',\"apple\"),(5,2),quantity:1",
+        "MONSTER:('F',\"lichen\"),(5,2),asleep",
     )
     assert names(game)[:3] == ["lichen", "apple", "staircase down"]
 
 
 def test_an_object_that_is_only_remembered_is_marked():
-    game = in_room("OBJECT:('%',\"apple\"),(6,2)", start=Start(items=["blindfold"]))
+    game = in_room("OBJECT:('%',\"apple\"),(6,2),quantity:1", start=Start(items=["blindfold"]))
     assert "apple 4 east;" in nlectl.describe(game.observation)
     game.send(f"P{letter_of(game, 'blindfold')}")
     assert "apple 4 east (out of sight);" in nlectl.describe(game.observation)
@@ -105,6 +107,7 @@ def test_underfoot_is_what_a_look_would_tell():
         ("OBJECT:('(',\"sack\"),(X,2)", "OBJECT:('(',\"bag of holding\"),(X,2)"),
         ("OBJECT:('(',\"oil lamp\"),(X,2),cursed", "OBJECT:('(',\"magic lamp\"),(X,2),blessed"),
         ("OBJECT:('(',\"chest\"),(X,2)", 'MONSTER:(\'m\',"giant mimic"),(X,2),m_object "chest"'),
+        ("GOLD:2,(X,2)", 'MONSTER:(\'m\',"giant mimic"),(X,2),m_object "gold piece"'),
         ("", 'TRAP:"pit",(X,2)'),
         ("", "MONSTER:('E',\"stalker\"),(X,2),asleep"),
         ("", "OBJECT:('%',\"apple\"),(X,2),buried"),
@@ -115,8 +118,9 @@ def test_underfoot_is_what_a_look_would_tell():
 @pytest.mark.parametrize("x", "36")
 def test_it_does_not_tell_what_the_hero_cannot_know(one, other, x):
     parts = [part for part in nlectl.TEXT_PARTS if part not in ("inventory", "spells", "status")]
-    texts = [nlectl.describe(in_room(s.replace("X", x)).observation, parts) for s in (one, other)]
-    assert texts[0] == texts[1]
+    frames = [in_room(s.replace("X", x)).observation for s in (one, other)]
+    assert nlectl.describe(frames[0], parts) == nlectl.describe(frames[1], parts)
+    assert read_scene(frames[0]).in_view == read_scene(frames[1]).in_view
 
 
 def letter_of(game, word):
@@ -127,6 +131,28 @@ def test_a_blind_hero_learns_nothing_underfoot_for_free():
     game = in_room('ENGRAVING:(3,2),dust,"Elbereth"', start=Start(items=["blindfold"]))
     scene = read_scene(game.send(f"P{letter_of(game, 'blindfold')}l"))
     assert (scene.conditions, scene.underfoot) == (("Blind",), ("floor",))
+
+
+def test_a_blind_hero_does_not_learn_the_look_of_what_they_feel():
+    potion = "OBJECT:('!',\"healing\"),(4,2)"
+    blindfold = Start(items=["blindfold"])
+    game = in_room(potion, start=blindfold, lit=False)
+    game.send(f"P{letter_of(game, 'blindfold')}\x1b\x1bll\x1b")
+    assert read_scene(game.observation).underfoot == ("potion",)
+    game.send("h")
+    assert names(game)[0] == "potion"
+    game.send(f"R{letter_of(game, 'blindfold')}\x1b\x1b")
+    assert re.fullmatch(r"\S+( \S+)? potion", names(game)[0])
+
+
+def test_names_have_what_far_look_tells():
+    game = in_room(
+        'OBJECT:(\')\',"dagger"),(3,2),name:"Pin",quantity:1',
+        "OBJECT:('%',\"apple\"),(5,2),quantity:4",
+        "TERRAIN:(6,1),'L'",
+        "MONSTER:('e',\"floating eye\"),(6,1),asleep",
+    )
+    assert names(game)[:4] == ["dagger named Pin", "some apples", "floating eye", "molten lava"]
 
 
 def test_a_hallucinating_hero_cannot_tell_who_is_peaceful():
@@ -144,13 +170,17 @@ def test_a_trapped_hero_is_told_so():
     assert scene.underfoot[:2] == ("floor", "bear trap")
 
 
-def test_a_crowd_is_cut_short_but_keeps_the_stairs():
+def test_a_crowd_is_cut_short_but_keeps_monsters_and_stairs():
     level = "MAZE:\"mylevel\",' '\nGEOMETRY:center,center\nMAP\n" + ("." * 60 + "\n") * 15
     level += 'ENDMAP\nREGION:(0,0,59,14),lit,"ordinary"\nBRANCH:(0,0,0,0),(1,1,1,1)\n'
-    level += "STAIR:(59,14),down\nLOOP [600] { GOLD:1,random }\n"
+    level += (
+        "STAIR:(59,14),down\nMONSTER:('D',\"red dragon\"),(58,14)\nLOOP [600] { GOLD:1,random }\n"
+    )
     game = nlectl.Game(observation_keys=["scene"], data_files=level_files(level))
     shown = nlectl.describe(game.reset(1), ["in_view"])
-    assert re.search(r"staircase down 14 south 59 east; \d+ more monsters and objects", shown)
+    assert re.search(
+        r"red dragon 14 south 58 east;.* staircase down 14 south 59 east; \d+ more", shown
+    )
 
 
 def check_against_the_screen(frame, scene, has_default_symbols):

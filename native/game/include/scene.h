@@ -8,6 +8,7 @@ enum { LONGEST_NAME = 110 };
 
 /* scene.c */
 nlectl_fact *add_fact(nlectl_fact_kind kind, const char *text);
+size_t facts_used(void);
 size_t text_used(void);
 
 /* surroundings.c */
@@ -20,6 +21,7 @@ struct name {
     nlectl_fact_kind kind;
     int mark, number; /* as a fact of that kind has them */
 };
+void start_glyph_names(void);
 void name_glyph(int glyph, int x, int y, struct name *name);
 
 /* message_log.c */
