@@ -129,6 +129,7 @@ struct frame {
     uint8_t inv_letters[INVENTORY_SLOTS];
     uint8_t inv_oclasses[INVENTORY_SLOTS];
     uint8_t offered[OFFERED_SIZE]; /* one bit for each key, while a prompt is open */
+    nlectl_interface interface;
     nlectl_ending ending;
     nlectl_place place;
     uint8_t levels_shown[NLECTL_LEVEL_COUNT / 8]; /* one bit for each, by level_index */

@@ -183,12 +183,35 @@ typedef struct {
     const char *const *items; /* ends with NULL */
 } nlectl_start;
 
+#define NLECTL_MAX_COMPLAINTS 1000
+
+typedef struct {
+    int file;   /* the rc file's number, from 1, or 0 for the list of options */
+    int offset; /* of the end of what had been read, which is the end of a statement */
+    int item;   /* of the statement's list, from 1, or 0 for the whole statement */
+} nlectl_rc_place;
+
+typedef struct {
+    nlectl_rc_place place;
+    char text[256];
+} nlectl_complaint;
+
+/* What NetHack made of a game's options. The caller zeroes it. */
+typedef struct {
+    int character[4]; /* the role, race, gender and alignment, as the settings have them */
+    nlectl_rc_place character_places[4];
+    bool has_color, refuses_pet;
+    const char *changed_keys[256]; /* the option that gives the key another meaning, or NULL */
+    size_t complaint_count;        /* it goes on counting when the list is full */
+    nlectl_complaint complaints[NLECTL_MAX_COMPLAINTS];
+} nlectl_options_report;
+
 /* The caller keeps this, and all that it points to, alive and unchanged while a game has it. */
 typedef struct {
     int role, race, gender, alignment; /* indices into nlectl_character_part's tables */
     const char *player_name;           /* NULL: the options' name, else "Agent" */
     const char *const *options;        /* ends with NULL; the first of two that clash wins */
-    const nlectl_file *files;          /* game data, and "rc" and "wizkit" if there are any */
+    const nlectl_file *files;          /* game data, and any "wizkit", "rc 1", "rc 2"... */
     size_t file_count;
     bool wizard_mode;
     bool spawn_monsters;
@@ -196,6 +219,8 @@ typedef struct {
     size_t stack_size;   /* bytes; rounded down to a multiple of 16 */
     int64_t hang_budget; /* loop iterations that may pass while the game's clock stands still */
     const nlectl_start *start; /* or NULL */
+    /* NULL, or a reset only reads the options, fills this in and returns NLECTL_NO_LEVEL. */
+    nlectl_options_report *report;
 } nlectl_settings;
 
 typedef struct {
@@ -236,8 +261,29 @@ nlectl_status nlectl_set_views(nlectl_game *game, bool reveal, bool hide_identit
 /*
  * NetHack expects a line feed to return to the left edge, as it does on a real terminal. On
  * nle's it does not, which leaves litter in tty_chars. For people's eyes, from the next reset.
+ * tty_colors then shows bold text as white, and adds NLECTL_UNDERLINED to underlined text.
  */
+#define NLECTL_UNDERLINED 32
 void nlectl_start_lines_at_left(nlectl_game *game);
+
+/*
+ * What the bytes beyond printable ASCII stand for. The game sends them as they are, so a recording
+ * names each change with the graphic rendition of that number, which terminals ignore.
+ */
+typedef enum { NLECTL_PLAIN_FONT = 10, NLECTL_DEC_FONT = 13, NLECTL_IBM_FONT = 14 } nlectl_font;
+
+/* The keys and symbols that the options have chosen. */
+typedef struct {
+    uint8_t directions[8]; /* clockwise from the west */
+    uint8_t search;        /* 0 if no key is bound to it */
+    uint8_t self, pick;    /* the hero as a direction, and the square under the cursor */
+    uint8_t pages[4];      /* in a menu: the first, previous, next and last */
+    bool has_number_pad;
+    uint8_t font; /* an nlectl_font */
+} nlectl_interface;
+
+/* It stays current while the game lives. */
+const nlectl_interface *nlectl_live_interface(const nlectl_game *game);
 
 nlectl_status nlectl_reset(nlectl_game *game, const nlectl_seeds *seeds);
 nlectl_status nlectl_step(nlectl_game *game, int key);

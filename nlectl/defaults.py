@@ -1,5 +1,12 @@
 """The default settings and observations. This needs neither numpy nor the library."""
 
+
+class Fallback(str):
+    """A character that nobody chose, so the options may name another."""
+
+    __slots__ = ()
+
+
 #: nle's options.
 DEFAULT_OPTIONS = tuple(
     "autopickup,color,disclose:+i +a +v +g +c +o,mention_walls,nobones,nocmdassist,nolegacy,"
@@ -7,6 +14,7 @@ DEFAULT_OPTIONS = tuple(
     "time".split(",")
 )
 DEFAULT_CHARACTER = "mon-hum-neu-mal"
+UNCHOSEN_CHARACTER = Fallback(DEFAULT_CHARACTER)
 DEFAULT_STACK_SIZE = 1 << 20
 DEFAULT_HANG_BUDGET = 100_000_000
 

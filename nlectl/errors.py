@@ -2,6 +2,10 @@
 
 from __future__ import annotations  # nlectl.portable imports this on Python 3.7
 
+import inspect
+import itertools
+import warnings
+from traceback import walk_stack
 from typing import Any
 
 EXIT_FAILED = 1
@@ -41,6 +45,20 @@ class SettingsError(NlectlError, ValueError):
     """A character, option, seed or other setting is not valid."""
 
     exit_code = EXIT_USAGE
+
+
+class OptionsWarning(UserWarning):
+    """What NetHack passes over in a player's options, with a line of text for each."""
+
+
+def warn(warning: Warning) -> None:
+    """From the user's own line, however deep in nlectl or Gymnasium the caller is."""
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in walk_stack(inspect.currentframe())
+    )
+    inner = itertools.takewhile(lambda name: name.startswith(("nlectl.", "gymnasium.")), modules)
+    level = len(list(inner)) + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 class ArgumentError(SettingsError, TypeError):

@@ -11,6 +11,8 @@ import pytest
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # No test fetches Boxoban's levels from their home.
 os.environ["NLECTL_BOXOBAN_URL"] = "file:///nonexistent/boxoban-levels.tar.gz"
+# Nor does `play` find the developer's own ~/.nethackrc.
+os.environ["NETHACKOPTIONS"] = f"@{os.devnull}"
 
 TESTS = Path(__file__).parent
 #: For each marker of a tox environment, how the ids of its tests begin. They are slow too.

@@ -14,6 +14,7 @@ import nlectl
 PUBLIC = {
     "nlectl": """DEFAULT_OPTIONS OBSERVATION_KEYS PROMPT_KEYS ActionError BuildError FormatError
         Game GameCrashed HookError LevelError LevelGenerator NlectlError RecordingError Start
+        OptionsWarning
         RewardManager Seeds SettingsError Snapshot StateError StepStatus actions catalogue envs
         for_this_library glyphs integrations levels
         TEXT_PARTS describe read_scene

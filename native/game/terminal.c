@@ -12,10 +12,12 @@ enum { MAX_PARAMETERS = 8, DEFAULT_COLOR = -1, REVERSED = 16, ESCAPE = '\033', T
 static struct {
     unsigned row, column;
     int color;
-    bool bold, reversed;
+    bool bold, reversed, underlined;
     enum { TEXT, AFTER_ESCAPE, IN_SEQUENCE } mode;
     unsigned parameters[MAX_PARAMETERS], last_parameter;
 } terminal;
+
+static bool is_for_people(void) { return wanted(WANT_LINE_STARTS); }
 
 static void erase(unsigned row, unsigned column, unsigned count)
 {
@@ -53,6 +55,7 @@ static void draw(uint8_t c)
     int color = terminal.color != DEFAULT_COLOR ? terminal.color | (terminal.bold ? BRIGHT : 0)
                 : c == ' '                      ? CLR_BLACK
                                                 : CLR_GRAY;
+    color += NLECTL_UNDERLINED * terminal.underlined;
     game_frame()->tty_chars[terminal.row][terminal.column] = c;
     game_frame()->tty_colors[terminal.row][terminal.column] = color + REVERSED * terminal.reversed;
     game_frame()->changed_rows[TERMINAL] |= 1u << terminal.row;
@@ -66,9 +69,13 @@ static void set_style(unsigned code)
 {
     if (code == 0) {
         terminal.color = DEFAULT_COLOR;
-        terminal.bold = terminal.reversed = false;
+        terminal.bold = terminal.reversed = terminal.underlined = false;
     } else if (code == 1) {
         terminal.bold = true;
+        if (terminal.color == DEFAULT_COLOR && is_for_people())
+            terminal.color = CLR_GRAY;
+    } else if (code == 4) {
+        terminal.underlined = is_for_people();
     } else if (code == 7) {
         terminal.reversed = true;
     } else if (code >= 30 && code <= 37) {
@@ -94,7 +101,9 @@ static void run_sequence(uint8_t command)
         break;
     case 'K': erase(row, column, TERMINAL_COLUMNS - column); break;
     case 'm':
-        for (unsigned i = 0; i <= terminal.last_parameter; i++)
+        /* A dark colour begins with a reset, which would undo the rest of a highlight. */
+        for (unsigned i = is_for_people() && terminal.last_parameter && !parameters[0];
+             i <= terminal.last_parameter; i++)
             set_style(parameters[i]);
         break;
     }
@@ -106,16 +115,19 @@ static void process_text_byte(uint8_t c)
 {
     switch (c) {
     case '\0':
-    case '\a':
+    case '\a': break;
     case '\016':
-    case '\017': break;
+    case '\017': /* a scroll and gold, in the symbol set RogueEpyx */
+        if (is_for_people())
+            draw(c);
+        break;
     case '\b': terminal.column -= terminal.column > 0; break;
     case '\t':
         terminal.column = min((terminal.column / TAB_STOP + 1) * TAB_STOP, LAST_COLUMN);
         break;
     case '\n':
         line_feed();
-        terminal.column = wanted(WANT_LINE_STARTS) ? 0 : terminal.column;
+        terminal.column = is_for_people() ? 0 : terminal.column;
         break;
     case '\r': terminal.column = 0; break;
     default: draw(c);

@@ -18,6 +18,11 @@ bool nlectl_is_offered(const nlectl_game *game, int key)
     return frame->awaited && key >= 0 && key <= UINT8_MAX && frame->offered[key / 8] >> key % 8 & 1;
 }
 
+const nlectl_interface *nlectl_live_interface(const nlectl_game *game)
+{
+    return &state_of(game)->frame.interface;
+}
+
 bool nlectl_is_mortal(const nlectl_game *game) { return state_of(game)->frame.is_mortal; }
 
 /* Each word has a factor of its own, so that no multiplication waits for another. */

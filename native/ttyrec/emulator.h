@@ -22,6 +22,7 @@ struct nlectl_emulator {
         struct pen pen;
         size_t row, column;
     } saved;
+    nlectl_font font;
     uint32_t last_symbol;
     int pressed;
 

@@ -73,6 +73,9 @@ static void set_styles(nlectl_emulator *self)
         case 22: pen->bold = code == 1; break;
         case 7:
         case 27: pen->reversed = code == 7; break;
+        case NLECTL_PLAIN_FONT:
+        case NLECTL_DEC_FONT:
+        case NLECTL_IBM_FONT: self->font = code; break;
         case 30 ... 37:
         case 40 ... 47: *layer = code % 10; break;
         case 90 ... 97:
@@ -274,6 +277,8 @@ static void take(nlectl_emulator *self, uint8_t byte)
     bool ends_a_string = byte == '\a' || byte == '\n'; /* or a title with no end would hide all */
     if (self->mode == IN_STRING)
         self->mode = byte == ESCAPE ? AFTER_ESCAPE : ends_a_string ? TEXT : IN_STRING;
+    else if (self->font == NLECTL_IBM_FONT && byte < ' ' && !strchr("\a\b\t\n\r\033", byte))
+        draw_symbol(self, NLECTL_CODE_PAGE + byte);
     else if (byte < ' ' || byte == DELETE)
         take_control(self, byte);
     else if (self->mode == AFTER_ESCAPE)
@@ -282,6 +287,8 @@ static void take(nlectl_emulator *self, uint8_t byte)
         take_after_introducer(self, byte);
     else if (self->mode == IN_SEQUENCE)
         take_in_sequence(self, byte);
+    else if (self->font == NLECTL_DEC_FONT && byte >= 0x80 + '_')
+        draw_symbol(self, NLECTL_DEC_GRAPHICS + byte - 0x80);
     else if (byte > DELETE)
         take_high_byte(self, byte);
     else /* NetHack shifts out for DECgraphics without always naming that set first */

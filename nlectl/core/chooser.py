@@ -30,7 +30,9 @@ class ResetOptions(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, batch: GameBatch, task: Task, seeds: Any) -> None:
+    def __init__(self, batch: GameBatch, task: Task, seeds: Any, keys: Sequence[int]) -> None:
+        #: Those that must have their usual meanings in a game that is given as a start.
+        self.action_keys = keys
         self._batch, self._task, count = batch, task, len(batch.games)
         self.pool = seeds if isinstance(seeds, Pool) else Pool(seeds)
         self.streams, self.start_sets = [SeedStream()] * count, [NO_STARTS] * count
@@ -69,7 +71,7 @@ class Chooser:
         """Checking a snapshot takes a restore, which a list that has grown must not pay again."""
         known = {id(each): self._known[id(each)] for each in listed if id(each) in self._known}
         new = [each for each in listed if id(each) not in known]
-        checked = starts.check_starts(new, self._batch.games[0], self.settings(0))
+        checked = starts.check_starts(new, self._batch.games[0], self.settings(0), self.action_keys)
         known |= {id(each): (each, start) for each, start in zip(new, checked, strict=True)}
         self._known = {
             key: pair for key, pair in known.items() if not isinstance(pair[0], _CHANGEABLE)
@@ -91,7 +93,9 @@ class Chooser:
             hint = "To draw from several, use set_starts."
             raise SettingsError(f"there are {len(listed)} starts for {count} environments", hint)
         given = {index: each for index, each in enumerate(listed) if each is not None}
-        checked = starts.check_starts(list(given.values()), self._batch.games[0], own)
+        checked = starts.check_starts(
+            list(given.values()), self._batch.games[0], own, self.action_keys
+        )
         self.has_starts |= bool(given)
         return ResetOptions(wizkit, {i: Drawn(-1, s) for i, s in zip(given, checked, strict=True)})
 

@@ -15,6 +15,7 @@ from nlectl.core import rendering
 from nlectl.core.action_set import ActionSet
 from nlectl.core.arguments import Arguments, check_choice, check_rules
 from nlectl.core.chooser import Chooser, ResetOptions
+from nlectl.core.key_meanings import check_key_meanings
 from nlectl.core.key_sequence import KeySequence
 from nlectl.core.observer import Observer
 from nlectl.core.sequence_step import SequenceStep
@@ -24,8 +25,9 @@ from nlectl.core.task import Step, Task
 from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
 from nlectl.engine.lock import awaits_recv
+from nlectl.engine.options import choose_settings
 from nlectl.engine.reproducer import Reproducer
-from nlectl.engine.settings import Settings, check_settings
+from nlectl.engine.settings import Settings
 from nlectl.engine.views import Views
 from nlectl.errors import GameCrashed, LevelError, SettingsError, StateError
 from nlectl.portable.navigation.teleport import LevelAbsent
@@ -61,13 +63,16 @@ class EnvCore:
         `settings`, if given, take the place of those among the arguments.
         """
         given = {k: v for k, v in arguments.items() if k in Settings.__dataclass_fields__}
-        settings = settings or check_settings(**given)
+        is_new = settings is None  # an earlier release may have stored what is refused now
+        settings = settings or choose_settings(**given)
         self.character = settings.character
         self.task, self.is_vector = task, count is not None
         self.actions = ActionSet(
             arguments["actions"], declines=not arguments["allow_all_yn_questions"]
         )
         self.observer = Observer.of(arguments)
+        if is_new:
+            check_key_meanings(settings, self.actions.keys)
         self._commands = step_commands(self.actions.keys)
         self._command_array = np.array(self._commands, np.int32)
         self._arguments = {k: v for k, v in arguments.items() if k not in given}
@@ -99,8 +104,9 @@ class EnvCore:
         #: The shells hold it around a reset or a step, with the reading of its results.
         self.lock, self.acquire, self.release = batch.lock, batch.lock.acquire, batch.lock.release
         self._step = Step(batch)
-        self.chooser = Chooser(batch, task, seeds)
+        self.chooser = Chooser(batch, task, seeds, self.actions.keys if is_new else ())
         self.chooser.set_starts(starts, weights, range(count or 1))
+        self.chooser.action_keys = self.actions.keys
         #: Entries for `info` that only some environments have, with a row for each game.
         self.labels: Mapping[str, NDArray[Any]] = {}
         # The library copies a step's observation itself, unless Python has to make part of it.

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from nlectl.core.arguments import check_finite
+from nlectl.core.key_meanings import check_key_meanings
 from nlectl.core.snapshot import EnvSnapshot
 from nlectl.engine.block import check_accepted
 from nlectl.engine.game import Game
@@ -64,7 +65,9 @@ def is_one(given: Any) -> bool:
     return isinstance(given, str | Mapping) or not isinstance(given, Iterable)
 
 
-def check_starts(given: list[Any], like: Game, settings: Settings) -> list[Start | Snapshot]:
+def check_starts(
+    given: list[Any], like: Game, settings: Settings, keys: Sequence[int]
+) -> list[Start | Snapshot]:
     """Those for an environment with these `settings`, whose games observe what `like` does."""
     understood = {key: _understood(each) for key, each in {id(s): s for s in given}.items()}
     starts = [understood[id(each)] for each in given]
@@ -75,6 +78,7 @@ def check_starts(given: list[Any], like: Game, settings: Settings) -> list[Start
                 trial.restore(snapshot)
                 if trial.done:
                     raise SettingsError("the game of one of the starts is over")
+                check_key_meanings(snapshot.settings, keys)
                 if not trial.is_mortal:
                     check_immortal_allowed(settings)
     return starts

@@ -9,7 +9,7 @@ from typing import Any
 
 from nlectl.engine.history import Seeds
 from nlectl.engine.observations import Observation, layouts
-from nlectl.engine.settings import Settings, encode, with_data_files
+from nlectl.engine.settings import Settings, encode, rc_texts, with_data_files
 from nlectl.errors import SettingsError
 from nlectl.gamedata import characters
 from nlectl.gamedata.nhdat import read_archive
@@ -62,6 +62,18 @@ def check_accepted(settings: Settings) -> None:
     trial, c = Block(settings, {}).pointer, library().c
     if c.nlectl_reset(trial, Seeds(0, 0).to_native()) == c.NLECTL_BAD_SETTINGS:
         raise refusal(trial)
+
+
+def report_options(settings: Settings, seed: int) -> Any:
+    """An `nlectl_options_report`, which stops short where NetHack refuses an option."""
+    ffi, c, usual = library().ffi, library().c, _native(settings)
+    report = ffi.new("nlectl_options_report *")
+    asking = ffi.new("nlectl_settings *", usual.pointer[0])
+    asking.report = report
+    trial = Block(settings, {})
+    c.nlectl_set_settings(trial.pointer, asking)
+    c.nlectl_reset(trial.pointer, Seeds(seed, seed).to_native())
+    return report
 
 
 def refusal(block: Any) -> SettingsError:
@@ -127,7 +139,8 @@ def _to_native(settings: Settings) -> _NativeSettings:
         return keep(ffi.new("char[]", encode(text)))
 
     files, _ = keep(_archive_table(**dict(settings.data_files)))
-    texts = {"rc": settings.rc, "wizkit": "\n".join(settings.wizkit)}
+    texts = {f"rc {number}": text or "\n" for number, text in enumerate(rc_texts(settings.rc), 1)}
+    texts["wizkit"] = "\n".join(settings.wizkit)
     role, race, gender, alignment = characters.parse(settings.character)
     fields = {
         "role": role,

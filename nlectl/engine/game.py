@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from typing import Any, Protocol, SupportsIndex, TypeVar
 
 from nlectl.actions import key_bytes
-from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
+from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE, UNCHOSEN_CHARACTER
 from nlectl.engine import observations
 from nlectl.engine.block import Block, check_accepted, refusal
 from nlectl.engine.checksum import astray
@@ -14,6 +14,7 @@ from nlectl.engine.controls import GameControls
 from nlectl.engine.history import History, Seeds, read_history
 from nlectl.engine.lock import Lock, busy
 from nlectl.engine.observations import DEFAULT_KEYS, Observation
+from nlectl.engine.options import choose_settings
 from nlectl.engine.playback import Playback
 from nlectl.engine.reproducer import (
     Reproducer,
@@ -27,7 +28,6 @@ from nlectl.engine.reproducer import (
 from nlectl.engine.settings import (
     DataFiles,
     Settings,
-    check_settings,
     check_snapshot_fits,
 )
 from nlectl.engine.snapshot import Snapshot
@@ -87,7 +87,7 @@ class Game:
 
     def __init__(
         self,
-        character: str | None = DEFAULT_CHARACTER,
+        character: str | None = UNCHOSEN_CHARACTER,
         observation_keys: Iterable[str] = DEFAULT_KEYS,
         options: Iterable[str] | None = None,
         wizard: bool = False,
@@ -103,7 +103,7 @@ class Game:
         reveal: bool = False,
         hide_identities: bool = False,
     ) -> None:
-        settings = check_settings(
+        settings = choose_settings(
             character=character,
             options=options,
             wizard=wizard,

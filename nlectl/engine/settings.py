@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
 from nlectl.defaults import (
     DEFAULT_CHARACTER,
@@ -23,12 +23,25 @@ from nlectl.loader import library
 OPTION_LIMIT = 10_000
 WIZKIT_LIMIT = 1_000
 RC_SIZE_LIMIT = 1 << 18
+RC_FILE_LIMIT = 100
 DATA_SIZE_LIMIT = 1 << 24
 NAME_SIZE_LIMIT = 31
+#: Between the texts of several rc files, since a section ends only with its file.
+RC_SEPARATOR = "\n\0\n"
 
 DataFiles = Mapping[str, bytes | os.PathLike[str]]
 #: Each file's name and content, sorted by name.
 Files = tuple[tuple[str, bytes], ...]
+
+
+@dataclass(frozen=True)
+class RcFile:
+    """An entry of `options`, like "@FILE" once it has been read. One with no name never warns."""
+
+    name: str
+    text: str
+    #: False if its lines were made here, so that their numbers would tell the user nothing.
+    has_lines: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,7 +67,7 @@ def check_settings(
     *,
     character: str | None = DEFAULT_CHARACTER,
     wizard: bool = False,
-    options: Iterable[str] | None = None,
+    options: Iterable[str | RcFile] | None = None,
     rc: str = "",
     wizkit: Iterable[str] = (),
     spawn_monsters: bool = True,
@@ -67,11 +80,8 @@ def check_settings(
 ) -> Settings:
     """All the checks that need no running game. NetHack itself judges each option later."""
     c = library().c
-    listed = check_lines("options", DEFAULT_OPTIONS if options is None else options, OPTION_LIMIT)
-    files = [_read_rc(line[1:]) for line in listed if line.startswith("@")]
-    rc = "\n".join([rc, *files] if rc else files)
-    # A list in one string becomes its options: NetHack would recurse once for each comma.
-    split = [part for line in listed if not line.startswith("@") for part in line.split(",")]
+    listed, files = split_options(options)
+    rc = RC_SEPARATOR.join([rc] * bool(rc) + [file.text for file in files])
     kit = check_lines("wizkit", wizkit, WIZKIT_LIMIT)
     if kit and not wizard:
         raise SettingsError("a wizkit needs wizard mode", "Pass wizard=True.")
@@ -81,7 +91,7 @@ def check_settings(
     settings = Settings(
         character=characters.spell(characters.parse(named)),
         wizard=bool(wizard),
-        options=check_lines("options", split, OPTION_LIMIT),
+        options=listed,
         rc=_check_rc(rc),
         wizkit=kit,
         spawn_monsters=bool(spawn_monsters),
@@ -131,16 +141,44 @@ def encode(text: str) -> bytes:
         raise SettingsError(f"the settings hold text that is not valid Unicode: {error}") from error
 
 
-def _read_rc(path: str) -> str:
-    content = read_limited(Path(path).expanduser(), RC_SIZE_LIMIT, SettingsError)
-    return content.decode("utf-8-sig", "surrogateescape")
+def split_options(options: Any) -> tuple[tuple[str, ...], list[RcFile]]:
+    """The options themselves, and the rc files that they name."""
+    options = DEFAULT_OPTIONS if options is None else options
+    is_many = isinstance(options, Iterable) and not isinstance(options, str)
+    listed: list[str] = []
+    files: list[RcFile] = []
+    for count, entry in enumerate(options if is_many else [options], 1):
+        if isinstance(entry, RcFile):
+            files.append(entry)
+        elif (line := check_line("options", entry)).startswith("@"):
+            files.append(read_rc(line[1:]))
+        else:
+            listed += line.split(",")  # NetHack would recurse once for each comma
+        if count > OPTION_LIMIT:
+            raise SettingsError(f"options has more than the limit of {OPTION_LIMIT:,} entries")
+    return check_lines("options", listed, OPTION_LIMIT), files
+
+
+def read_rc(path: str | os.PathLike[str]) -> RcFile:
+    # Path.expanduser raises for an unknown user.
+    content = read_limited(os.path.expanduser(path), RC_SIZE_LIMIT, SettingsError)  # noqa: PTH111
+    if b"\0" in content:
+        raise SettingsError(f"{path} holds zero bytes", "Save it as UTF-8 rather than UTF-16.")
+    return RcFile(str(path), _check_rc(content.decode("utf-8-sig", "surrogateescape")))
+
+
+def rc_texts(rc: str) -> list[str]:
+    """Each file's, from the `rc` of some settings."""
+    return rc.split(RC_SEPARATOR) if rc else []
 
 
 def _check_rc(rc: str) -> str:
     if len(rc) > RC_SIZE_LIMIT:
         raise SettingsError(f"the rc file is larger than the limit of {RC_SIZE_LIMIT:,} bytes")
-    if "\0" in rc:
-        raise SettingsError("the rc file holds zero bytes", "Save it as UTF-8 rather than UTF-16.")
+    if "\0" in rc.replace(RC_SEPARATOR, ""):
+        raise SettingsError("the rc file holds zero bytes")
+    if rc.count(RC_SEPARATOR) >= RC_FILE_LIMIT:
+        raise SettingsError(f"there are more rc files than the limit of {RC_FILE_LIMIT}")
     return re.sub(r"\r\n?", "\n", rc)
 
 

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from nlectl.core.arguments import Arguments
 from nlectl.core.env_core import EnvCore
 from nlectl.core.task import Task
+from nlectl.defaults import Fallback
 from nlectl.engine.settings import Settings
 from nlectl.envs.text_space import TextSpace
 from nlectl.errors import ArgumentError, SettingsError
@@ -58,13 +59,16 @@ def checks_call(init: Callable[Parameters, None]) -> Callable[Parameters, None]:
 
 def with_defaults(spec: TaskSpec, given: Arguments) -> dict[str, Any]:
     """From a constructor's `locals()`. As in nle, None means the task's own actions or options."""
-    return {
+    arguments = {
         name: spec.default(name)
         if value is TASK_DEFAULT or (value is None and name in ("actions", "options"))
         else value
         for name, value in given.items()
         if name not in ("self", "__class__")
     }
+    if given.get("character") is TASK_DEFAULT and isinstance(arguments["character"], str):
+        arguments["character"] = Fallback(arguments["character"])
+    return arguments
 
 
 class CoreFactory:

@@ -31,6 +31,7 @@ from nlectl.envs.step_limit import CountingWrappers
 from nlectl.errors import ActionError, SettingsError, StateError
 from nlectl.migrations import env_fields
 from nlectl.pickling import pickled_from, seal
+from nlectl.screen.symbol_sets import readable
 from nlectl.tasks import TASKS, TaskSpec, id_of_class
 
 Info = dict[str, Any]
@@ -334,7 +335,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             return self.nlectl_core.observe()
 
     def render(self) -> Any:
-        return rendering.render(self.render_mode, self.game.observation)
+        return rendering.render(self.render_mode, readable(self.game))
 
     def close(self) -> None:
         if not self.nlectl_core.is_vector:  # which closes its own

@@ -2,12 +2,13 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from nlectl.errors import SettingsError
 from nlectl.loader import library
 
-_PARTS = ("role", "race", "gender", "alignment")
+PARTS = ("role", "race", "gender", "alignment")
 _WRITTEN_ORDER = (0, 1, 3, 2)
 _RANDOM = ("@", "*", "random")
 
@@ -17,7 +18,7 @@ def _names() -> list[list[list[str]]]:
     """For each part, for each choice: its code, then its other names."""
     loaded = library()
     row = loaded.ffi.new("nlectl_part_row *")
-    names: list[list[list[str]]] = [[] for _ in _PARTS]
+    names: list[list[list[str]]] = [[] for _ in PARTS]
     for part, choices in enumerate(names):
         while loaded.c.nlectl_character_part(part, len(choices), row):
             spellings = filter(None, (row.code, row.name, row.other_name))
@@ -47,12 +48,12 @@ def parse(character: str) -> tuple[int, ...]:
     """The role, race, gender and alignment, as `nlectl_settings` takes them."""
     c = library().c
     words = re.findall(r"[^-\s]+", character.lower())
-    parts = [c.NLECTL_UNNAMED] * len(_PARTS)
+    parts = [c.NLECTL_UNNAMED] * len(PARTS)
     for part, choice in (_look_up(word, character) for word in words if word not in _RANDOM):
         if parts[part] not in (c.NLECTL_UNNAMED, choice):
-            raise SettingsError(f"the character {character!r} names two of {_PARTS[part]}")
+            raise SettingsError(f"the character {character!r} names two of {PARTS[part]}")
         parts[part] = choice
-    if not any(_fits(parts, whole) for whole in _every_character()):
+    if not exists(parts):
         kept = next(part for part, choice in enumerate(parts) if choice >= 0)
         valid = [spell(whole) for whole in _every_character() if whole[kept] == parts[kept]]
         raise SettingsError(
@@ -63,7 +64,12 @@ def parse(character: str) -> tuple[int, ...]:
     return tuple(parts)
 
 
-def _fits(parts: list[int], whole: tuple[int, ...]) -> bool:
+def exists(parts: Sequence[int]) -> bool:
+    """Whether NetHack allows some character that has all the parts which are named."""
+    return any(_fits(parts, whole) for whole in _every_character())
+
+
+def _fits(parts: Sequence[int], whole: tuple[int, ...]) -> bool:
     return all(choice < 0 or choice == other for choice, other in zip(parts, whole, strict=True))
 
 
@@ -73,7 +79,7 @@ def _look_up(word: str, character: str) -> tuple[int, int]:
             if word in spellings:
                 return part, choice
     lists = (
-        f"{_PARTS[part]}: {', '.join(f'{names[0]} ({names[1]})' for names in _names()[part])}"
+        f"{PARTS[part]}: {', '.join(f'{names[0]} ({names[1]})' for names in _names()[part])}"
         for part in _WRITTEN_ORDER
     )
     raise SettingsError(

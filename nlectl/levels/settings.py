@@ -1,17 +1,13 @@
 """The settings of a game that begins on a custom level."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from nlectl.defaults import DEFAULT_OPTIONS
+from nlectl.engine.options import readings
 from nlectl.engine.settings import check_settings
 from nlectl.levels.compiler import level_files
 from nlectl.levels.source import Des
-
-#: The option `pettype`, which NetHack lets one shorten: its negation, and its value's first letter.
-_PET_TYPE = re.compile(r"\s*(!|no)?pet(?:t|ty|typ|type)?\s*(?:[:=]\s*(.).*)?", re.IGNORECASE)
-_RC_OPTIONS = re.compile(r"(?im)^\s*OPTI\w*\s*[:=](.*)")
 
 
 def level_options(autopickup: bool = True, pet: bool = False) -> tuple[str, ...]:
@@ -37,14 +33,7 @@ def override_options(
 
 
 def _refuses_pet(options: list[str]) -> bool:
-    """The list's first choice wins. Then comes the first on the last line of an rc file."""
-    settings = check_settings(options=options)
-    lines = _RC_OPTIONS.findall(settings.rc.replace("\\\n", " "))
-    in_file = [option for line in reversed(lines) for option in line.split(",")]
-    for option in (*settings.options, *in_file):
-        if choice := _PET_TYPE.fullmatch(option):
-            return bool(choice[1]) or choice[2] in ("n", "N")
-    return False
+    return any(each.refuses_pet for each in readings(check_settings(character="", options=options)))
 
 
 def level_settings(des: Des) -> dict[str, Any]:

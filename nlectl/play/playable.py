@@ -11,6 +11,7 @@ import numpy as np
 from nlectl.core.recorded_step import RecordedStep, step_ends
 from nlectl.engine.game import Game
 from nlectl.engine.history import Seeds
+from nlectl.engine.options import choose_settings
 from nlectl.engine.reproducer import (
     Reproducer,
     history_from_json,
@@ -19,12 +20,13 @@ from nlectl.engine.reproducer import (
     state_from_json,
     to_json,
 )
-from nlectl.engine.settings import check_settings
-from nlectl.errors import FormatError, GameCrashed
+from nlectl.engine.settings import RcFile, rc_texts
+from nlectl.errors import FormatError, GameCrashed, SettingsError
 from nlectl.recordings.episode_files import FileNames
 from nlectl.recordings.recorder import Recorder
 from nlectl.screen.cells import GRAY, Screen
 from nlectl.screen.keyboard import key_name
+from nlectl.screen.symbol_sets import readable
 from nlectl.tasks import BUILT_IN, NLE_TASKS, check_takes_level, task_name
 
 _KEYS = ("tty_chars", "tty_colors", "tty_cursor", "misc", "blstats")
@@ -60,7 +62,10 @@ def _is_default_task(document: Mapping[str, Any]) -> bool:
     """An environment's own record may be of a user's task, or of other arguments than ours."""
     if str(document["task"]) not in BUILT_IN:
         return False
-    trial = PlayableTask(document)
+    try:
+        trial = PlayableTask(document)
+    except SettingsError:  # as for options that change what the actions mean
+        return False
     trial.begin()
     played, settings, history = (
         trial.game,
@@ -72,9 +77,9 @@ def _is_default_task(document: Mapping[str, Any]) -> bool:
 
 
 def _screen_of(game: Game) -> Screen:
-    shown = game.observation
+    shown = readable(game)
     row, column = shown["tty_cursor"].tolist()
-    return Screen(shown["tty_chars"].copy(), shown["tty_colors"].copy(), (row, column))
+    return Screen(shown["tty_chars"], shown["tty_colors"].copy(), (row, column))
 
 
 class PlayableGame:
@@ -127,8 +132,10 @@ class PlayableTask:
         settings = vars(settings_from_json(document))
         chosen = {name: value for name, value in settings.items() if name in document}
         chosen["starts"] = chosen.pop("start", None)
-        if chosen.pop("rc", None) or document.get("reseeds"):
-            raise _not_resumable("has an rc file, was reseeded or began at a snapshot")
+        if document.get("reseeds"):
+            raise _not_resumable("was reseeded or began at a snapshot")
+        if files := [RcFile("", text) for text in rc_texts(chosen.pop("rc", ""))]:
+            chosen["options"] = [*settings["options"], *files]
         chosen["data_files"] = dict(settings["data_files"])
         self._env: Any = gymnasium.make(f"nlectl/{self._task}", observation_keys=_KEYS, **chosen)
         task: Any = self._env.unwrapped
@@ -220,7 +227,8 @@ def _not_resumable(cause: str) -> FormatError:
 
 def new_document(seed: int | None, task: str | None, **chosen: Any) -> Reproducer:
     """Of a game that has had no key yet. A setting that is not chosen is the task's own."""
-    settings = {k: v for k, v in to_json(check_settings(**chosen), None).items() if k in chosen}
+    names = {*chosen, *(["rc"] if "options" in chosen else [])}
+    settings = {k: v for k, v in to_json(choose_settings(**chosen), None).items() if k in names}
     document = {**library_fields(), "seed": Seeds.of(seed).core, **settings, "keys": ""}
     if task is None:
         return document

@@ -24,6 +24,7 @@ from nlectl.play.autosave import Autosave, library_flag
 from nlectl.play.playable import PlayableGame, PlayableTask, playable_for
 from nlectl.play.player import Player, too_small
 from nlectl.recordings.episode_files import FileNames, NumberedFiles, files_beside
+from nlectl.screen.ansi import printable
 from nlectl.screen.keyboard import key_name
 from nlectl.screen.terminal import full_screen
 
@@ -61,15 +62,19 @@ def play(
     at_random: bool = False,
     record: Path | None = None,
     note: str = "",
+    pauses: bool = False,
 ) -> None:
-    """Prints how it ended. An agent with no terminal to show itself in plays at full speed."""
+    """Prints how it ended. An agent with no terminal to show itself in plays at full speed.
+
+    It `pauses` for a key before the full screen hides what has been printed.
+    """
     uses_terminal = sys.stdout.isatty() or not at_random
     if uses_terminal:
         check_terminal()
     playable = playable_for(document)
     render_as_real_terminal(playable.game)
     if isinstance(playable, PlayableGame):
-        playable.note = note
+        playable.note = printable(note)
     if at_random and not isinstance(playable, PlayableTask):
         raise SettingsError("a random agent plays tasks only, and this saved game is not one")
     names = _recording_names(record, save, outputs) if record else None
@@ -82,7 +87,7 @@ def play(
             playable.begin()
             autosave.after_key()
             if uses_terminal:
-                with full_screen() as autosave.terminal:
+                with full_screen("Press a key to begin." * pauses) as autosave.terminal:
                     _run(Player(playable, autosave.terminal, autosave.after_key), at_random)
             while isinstance(playable, PlayableTask) and not (uses_terminal or playable.is_over):
                 playable.press(playable.random_key())

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nlectl.loader import library
+from nlectl.screen.symbol_sets import CODE_POINTS
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -15,10 +16,6 @@ Arrays = dict[str, NDArray[Any]]
 PLAIN_HEADER_SIZE = 12
 
 _RECORD = np.dtype([("time", "i8"), ("start", "u4"), ("size", "u4"), ("channel", "u1")], align=True)
-_HIGH_SYMBOLS = bytes(range(256)).decode("cp437") + (
-    " " * ord("_") + " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·"
-)
-_HIGH_CODES = np.array(list(map(ord, _HIGH_SYMBOLS)), np.uint32)
 
 
 class Channel(IntEnum):
@@ -145,5 +142,5 @@ class Emulator:
         cells = np.frombuffer(memory, np.uint32).reshape(view.rows, view.columns)
         codes = cells & np.uint32(0xFFFFFF)
         high = codes >= code_page
-        codes[high] = _HIGH_CODES[codes[high] - code_page]
+        codes[high] = CODE_POINTS[codes[high] - code_page]
         return codes, (cells >> 24).astype(np.int8)

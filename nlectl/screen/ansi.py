@@ -4,17 +4,17 @@ import sys
 
 import numpy as np
 
-from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, Cursor, Grid, styles, symbols
+from nlectl.screen.cells import BRIGHT, GRAY, REVERSE, UNDERLINE, Cursor, Grid, styles, symbols
 from nlectl.streams import unescaped
 
 
 def _sequence(style: int) -> str:
     hue = style % BRIGHT
     color = f";{90 + hue}" if style & BRIGHT else "" if hue == GRAY else f";{30 + hue}"
-    return f"\033[0{color}{';7' if style & REVERSE else ''}m"
+    return f"\033[0{color}{';4' if style & UNDERLINE else ''}{';7' if style & REVERSE else ''}m"
 
 
-_SEQUENCES = tuple(map(_sequence, range(2 * REVERSE)))
+_SEQUENCES = tuple(map(_sequence, range(2 * UNDERLINE)))
 
 
 def to_text(chars: Grid) -> str:
@@ -46,7 +46,7 @@ def print_screen(chars: Grid, colors: Grid, cursor: Cursor = None, *, trim: bool
 def ansi_rows(chars: Grid, colors: Grid, cursor: Cursor = None) -> list[str]:
     """The lines of `to_ansi`. Each begins and ends in the terminal's default colours."""
     codes = symbols(chars)
-    shown = styles(codes, colors, cursor)
+    shown = styles(codes, colors, cursor) | (colors & UNDERLINE).astype(np.uint8)
     shown[(codes == ord(" ")) & (shown < REVERSE)] = GRAY
     rows = []
     for row_codes, row_styles in zip(codes, shown, strict=True):

@@ -15,6 +15,7 @@ Cursor = Sequence[int] | Grid | None
 GRAY, DARK_GRAY = 7, 8
 BRIGHT = 8
 REVERSE = 16
+UNDERLINE = 32
 
 _UNKNOWN = "?"
 _BLANK = ord(" ")

@@ -76,4 +76,8 @@ def _font() -> dict[int, NDArray[np.uint8]]:
     if not _FONT.exists():
         raise NlectlError(f"{_FONT} is missing", "Install nlectl again, which makes it.")
     cells = np.fromfile(_FONT, record)
-    return dict(zip(cells["code"].tolist(), cells["coverage"], strict=True))
+    font = dict(zip(cells["code"].tolist(), cells["coverage"], strict=True))
+    # It lacks the high and low lines with which DECgraphics draws a swallower's top and bottom.
+    rule = font[ord("─")]
+    lines = zip("⎺⎻⎼⎽", (-7, -4, 4, 7), strict=True)
+    return {ord(line): np.roll(rule, rows, axis=0) for line, rows in lines} | font

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from nlectl.errors import NlectlError
 from nlectl.screen import keyboard
-from nlectl.screen.cells import GRAY, REVERSE, Screen
+from nlectl.screen.cells import GRAY, REVERSE, UNDERLINE, Screen
 from nlectl.screen.painter import Painter, fit
 
 _ENTER = "\033[?1049h\033[?7l"  # the alternate screen, with no wrapping
@@ -48,7 +48,7 @@ class Terminal:
         if size != self._painted_size:
             self._painter, self._painted_size = Painter(), size
         if os.environ.get("NO_COLOR"):
-            screen = screen._replace(colors=screen.colors & REVERSE | GRAY)
+            screen = screen._replace(colors=screen.colors & (REVERSE | UNDERLINE) | GRAY)
         self._write(self._painter.paint(fit(screen, status, *size, covers=covers)))
 
     @property
@@ -84,6 +84,20 @@ class Terminal:
                 data = data[os.write(self._output, data) :]
         except OSError:
             _hang_up()
+
+    def pause(self, text: str) -> None:
+        """Before `enter`. Ctrl-Z is only a key here."""
+        try:
+            tty.setraw(self._keys, termios.TCSANOW)
+            self._write(text)
+            while not (typed := self._read(_LONGEST_WAIT)):
+                pass
+        finally:
+            with suppress(OSError, termios.error):
+                termios.tcsetattr(self._keys, termios.TCSANOW, self._modes)
+                os.write(self._output, b"\r\033[K")
+        if _INTERRUPT in typed:
+            raise KeyboardInterrupt
 
     def enter(self) -> None:
         """Switch to raw mode and the alternate screen."""
@@ -121,8 +135,11 @@ def _open_keyboard(stack: ExitStack) -> int:
 
 
 @contextmanager
-def full_screen() -> Iterator[Terminal]:
-    """Signals that would end the process act as Ctrl-C meanwhile, so that clean-ups run."""
+def full_screen(pause: str = "") -> Iterator[Terminal]:
+    """Signals that would end the process act as Ctrl-C meanwhile, so that clean-ups run.
+
+    With a `pause`, it first shows that, and waits for a key.
+    """
     with ExitStack() as stack:
         try:
             terminal = Terminal(_open_keyboard(stack), sys.stdout.fileno())
@@ -131,7 +148,9 @@ def full_screen() -> Iterator[Terminal]:
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGTSTP):
             handler = terminal.suspend if number == signal.SIGTSTP else signal.default_int_handler
             stack.callback(signal.signal, number, signal.signal(number, handler))
-        stack.callback(terminal.restore)
         sys.stdout.flush()
+        if pause:
+            terminal.pause(pause)
+        stack.callback(terminal.restore)
         terminal.enter()
         yield terminal

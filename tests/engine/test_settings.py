@@ -98,14 +98,10 @@ def test_an_rc_file_means_the_same_however_it_is_saved(tmp_path, save):
 @pytest.mark.parametrize(
     ("content", "named"),
     [
-        (b"\nOPTIONS=time,flying\n", "line 2.*flying"),
-        (b"OPTIONS=windowtype:curses", "line 1.*window type"),
-        (b'MSGTYPE=hide "(("', "line 1.*regex"),
-        (b"nonsense", "line 1"),
         (RC.encode("utf-16"), "UTF-16"),
         (b"#" * 300_000, "limit"),
     ],
-    ids=["option", "window", "pattern", "statement", "utf-16", "large"],
+    ids=["utf-16", "large"],
 )
 def test_a_bad_rc_file_is_explained(tmp_path, content, named):
     with pytest.raises(SettingsError, match=named):

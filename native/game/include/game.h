@@ -33,6 +33,12 @@ void apply_settings(void);
 void finish_setup(void);
 void check_question_allowed(void);
 
+/* interface.c */
+void start_interface(void);
+void note_interface(void);
+void note_usual_keys(void);
+void report_changed_keys(nlectl_options_report *report);
+
 /* start.c */
 void apply_start(const nlectl_start *start);
 

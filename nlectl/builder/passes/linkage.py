@@ -11,19 +11,21 @@ from nlectl.errors import BuildError
 #: native/game/ defines these. NetHack's own can still be called there as stock_NAME.
 REPLACED = {
     "alloc": ("fmt_ptr",),
-    "cmd": ("get_count", "getdir", "parse"),
+    "cmd": ("get_count", "getdir", "parse", "parseautocomplete", "reset_commands"),
     "do_name": ("getpos",),
     "display": ("glyph_at",),
     "do_wear": (
         *("Amulet_on", "Armor_on", "Blindf_on", "Boots_on", "Cloak_on", "Gloves_on"),
         *("Helmet_on", "Ring_on", "Shield_on", "Shirt_on", "set_wear"),
     ),
+    "drawing": ("assign_graphics",),
     "dungeon": ("u_on_rndspot",),
     "eat": ("bite", "consume_tin", "cprefx", "done_eating", "eatcorpse", "eatspecial"),
     "end": ("panic",),
     "files": ("config_erradd", "config_error_nextline", "read_config_file"),
     "mkobj": ("splitobj",),
     "mon": ("m_detach", "xkilled"),
+    "options": ("parsebindings", "parseoptions", "parsesymbols"),
     "pickup": ("pickup",),
     "pline": ("impossible",),
     "read": ("recharge",),

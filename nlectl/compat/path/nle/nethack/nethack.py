@@ -13,7 +13,7 @@ from nlectl.compat.log_files import LogFiles
 from nlectl.compat.session import Session, check_seeding
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_OPTIONS
 from nlectl.engine import observations
-from nlectl.engine.settings import check_settings
+from nlectl.engine.options import choose_settings
 from nlectl.errors import SettingsError, StateError
 from nlectl.loader import library
 from nlectl.screen import tiles
@@ -106,7 +106,7 @@ class Nethack:
             *(["playmode:debug"] if wizard else []),
         ]
         # NetHack reads the character from the name, but in wizard mode it replaces the name.
-        settings = check_settings(
+        settings = choose_settings(
             character=character if wizard else None,
             options=self.options,
             wizard=wizard,
