@@ -9,9 +9,9 @@ import torch
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from nlectl.agent.learning import Episodes, sample
 from nlectl.agent.log import Episode
 from nlectl.agent.model import Frames, Network
-from nlectl.envs import StepStatus
 
 
 class Unroll(NamedTuple):
@@ -47,7 +47,7 @@ class Actors:
 
     def _unrolls(self, seed: int, length: int) -> Iterator[Unroll]:
         games, device = self.envs.num_envs, self.network.embedding.device
-        lstm_state, returns = self.network.initial_state(games), np.zeros(games)
+        lstm_state, episodes = self.network.initial_state(games), Episodes(games, self.on_episode)
         observed = [as_frames(self.envs.reset(seed=seed)[0], np.ones(games, bool), device)]
         while True:
             observed, first_state, steps = observed[-1:], lstm_state, []
@@ -56,20 +56,9 @@ class Actors:
                     return
                 with torch.no_grad():
                     (policy,), _, lstm_state = self.network(observed[-1], lstm_state)
-                # Samples like torch.multinomial, but does not raise on NaN: the learner reports it.
-                perturbed = policy.exp() / torch.empty_like(policy).exponential_()
-                actions = perturbed.argmax(1, keepdim=True)
-                observation, rewards, terminated, truncated, info = self.envs.step(
-                    actions[:, 0].cpu().numpy()
-                )
-                returns += rewards
-                for game in np.flatnonzero(terminated | truncated):
-                    status = info["final_info"]["end_status"][game]
-                    self.on_episode(
-                        Episode(float(returns[game]), bool(status == StepStatus.TASK_SUCCESSFUL))
-                    )
-                    returns[game] = 0
-                observed.append(as_frames(observation, terminated | truncated, device))
+                actions = sample(policy)
+                observation, rewards, ended = episodes.step(self.envs, actions[:, 0].cpu().numpy())
+                observed.append(as_frames(observation, ended, device))
                 step_rewards = torch.tensor(rewards, dtype=torch.float32, device=device)
                 steps.append((actions[:, 0], policy.gather(1, actions)[:, 0], step_rewards))
             frames = [torch.cat(parts) for parts in zip(*observed, strict=True)]

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,16 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from nlectl.agent.fast.model import FastNetwork
+from nlectl.agent.fast.senses import OBSERVATION_KEYS
 from nlectl.agent.model import Network
-from nlectl.agent.settings import Settings
+from nlectl.agent.settings import FAST, Settings
 from nlectl.agent.task import Task
 from nlectl.errors import FormatError, SettingsError
 from nlectl.files import write_atomically
 
-FORMAT = 1
+#: Each preset has a format of its own, which a release without that preset refuses.
+FORMATS = {"nle": 1, FAST: 2}
 #: The checksum's key in the metadata. The document names it too, so that damage to either shows.
 _CHECKSUM = "nlectl_sha256"
 _FIELD_TYPES = {"level": (str, type(None)), "steps": int, "episodes": int, "seconds": (int, float)}
@@ -32,20 +35,26 @@ class Checkpoint:
     steps: int = 0
     episodes: int = 0
     seconds: float = 0.0
-    #: Each parameter under its name, and RMSProp's state for it under "name/square_avg" and so on.
-    #: None before the first update.
+    #: Each parameter under its name, and the optimiser's state for it under "name/square_avg"
+    #: and so on. None before the first update.
     tensors: dict[str, Tensor] | None = None
 
     @property
     def task(self) -> Task:
-        return Task(self.settings.env, self.settings.max_episode_steps, self.level)
+        task = Task(self.settings.env, self.settings.max_episode_steps, self.level)
+        return replace(task, observation_keys=OBSERVATION_KEYS) if self.settings.is_fast else task
 
     def changed(self, settings: Mapping[str, Any], level: str | None) -> "Checkpoint":
         return replace(self, settings=replace(self.settings, **settings), level=level or self.level)
 
-    def network(self, actions: int) -> Network:
-        settings = self.settings
-        network = Network(actions, settings.use_lstm, settings.embedding_size, settings.hidden_size)
+    def network(self, keys: Sequence[int]) -> Network | FastNetwork:
+        """For a task whose actions are these keys."""
+        settings, actions = self.settings, len(keys)
+        network = (
+            FastNetwork(keys, settings.hidden_size)
+            if settings.is_fast
+            else Network(actions, settings.use_lstm, settings.embedding_size, settings.hidden_size)
+        )
         if self.tensors is None:
             return network
         known = self.tensors["policy.bias"].numel()
@@ -62,7 +71,11 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         document = {name: getattr(self, name) for name in _FIELD_TYPES}
-        document |= {"format": FORMAT, "settings": asdict(self.settings), "checksum": _CHECKSUM}
+        document |= {
+            "format": FORMATS[self.settings.preset],
+            "settings": self.settings.stored(),
+            "checksum": _CHECKSUM,
+        }
         tensors = {name: t.detach().cpu().contiguous() for name, t in (self.tensors or {}).items()}
         text = json.dumps(document)
         metadata = {"nlectl": text, _CHECKSUM: _checksum(text, tensors)}
@@ -73,9 +86,10 @@ class Checkpoint:
         with _reading(path), safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
             document = json.loads(metadata["nlectl"])
-            if document["format"] != FORMAT:
+            if document["format"] not in FORMATS.values():
                 raise FormatError(
-                    f"{path} has format {document['format']!r:.20}, and this nlectl reads {FORMAT}",
+                    f"{path} has format {document['format']!r:.20}, "
+                    f"and this nlectl reads up to {max(FORMATS.values())}",
                     "Upgrade nlectl.",
                 )
             for name, kinds in _FIELD_TYPES.items():
@@ -91,7 +105,10 @@ class Checkpoint:
             if "policy.bias" not in tensors or not are_finite:
                 raise ValueError("weights are missing or not finite")
             counts = {name: document[name] for name in _FIELD_TYPES}
-            return cls(Settings(**document["settings"]), tensors=tensors, **counts)
+            settings = Settings(**document["settings"])
+            if FORMATS[settings.preset] != document["format"]:
+                raise ValueError("its format is not that of its preset")
+            return cls(settings, tensors=tensors, **counts)
 
 
 def _checksum(document: str, tensors: Mapping[str, Tensor]) -> str:

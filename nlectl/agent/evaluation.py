@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from nlectl.agent.actors import as_frames
 from nlectl.agent.checkpoint import Checkpoint
-from nlectl.agent.model import Network, prepare_device
+from nlectl.agent.model import prepare_device
+from nlectl.agent.players import Player, player_of
 from nlectl.agent.summary import Result
+from nlectl.agent.task import action_keys
 from nlectl.envs import StepStatus
 from nlectl.recordings.episode_files import EpisodeFiles, files_beside, make_savedir
 
@@ -67,11 +67,13 @@ class Evaluation:
         mode = "human" if self.render else None
         envs = self.checkpoint.task.make_vec(count, autoreset_mode="Disabled", render_mode=mode)
         with closing(envs):
-            network = self.checkpoint.network(int(envs.single_action_space.n))
+            network = self.checkpoint.network(action_keys(envs.members[0]))
             network.to(prepare_device(self.use_cuda, self.checkpoint.settings.num_learner_threads))
-            yield from self._play(envs, network)
+            yield from self._play(
+                envs, None if self.policy == "random" else player_of(network, count)
+            )
 
-    def _play(self, envs: Any, network: Network) -> Iterator[Result]:
+    def _play(self, envs: Any, player: Player | None) -> Iterator[Result]:
         """Once the seeds have run out, a row that is free plays on, and is ignored."""
         waiting, playing = self._episodes(), dict[int, _Episode]()
 
@@ -81,7 +83,8 @@ class Evaluation:
 
         if self.save_ttyrec_every:
             envs.nlectl_core.record(files_of)
-        states, ended = network.initial_state(envs.num_envs), np.ones(envs.num_envs, bool)
+        actions, ended = np.zeros(envs.num_envs, int), np.ones(envs.num_envs, bool)
+        uniform = np.zeros((envs.num_envs, envs.single_action_space.n))
         while True:
             if free := np.flatnonzero(ended).tolist():
                 playing.update(zip(free, waiting, strict=False))
@@ -89,11 +92,10 @@ class Evaluation:
                     return
                 seeds = [playing[row].seed if row in playing else 0 for row in range(len(ended))]
                 observation, _ = envs.reset(seed=seeds, options={"reset_mask": ended})
-                states[free] = network.initial_state(len(free))
-            actions, rows = np.zeros(envs.num_envs, int), list(playing)
-            for row, choices in zip(
-                rows, self._ask(network, observation, states, rows), strict=True
-            ):
+            rows = list(playing)
+            policies = player.ask(observation, ended, actions, rows) if player else uniform[rows]
+            actions = np.zeros(envs.num_envs, int)
+            for row, choices in zip(rows, policies, strict=True):
                 actions[row] = playing[row].choose(choices, self.policy == "greedy")
             observation, rewards, terminated, truncated, infos = envs.step(actions)
             if self.render:
@@ -110,15 +112,3 @@ class Evaluation:
         for number, seed in enumerate(self.seeds):
             file = folder / f"seed-{seed}.ttyrec3.bz2" if folder and number % every == 0 else None
             yield _Episode(seed, file)
-
-    def _ask(
-        self, network: Network, observation: dict[str, Any], states: torch.Tensor, rows: list[int]
-    ) -> NDArray[Any]:
-        """The log probabilities in these rows, whose LSTM states move on."""
-        if self.policy == "random":
-            return np.zeros((len(rows), network.policy.out_features))
-        seen = {key: array[rows] for key, array in observation.items()}
-        frames = as_frames(seen, np.zeros(len(rows), bool), network.embedding.device)
-        with torch.no_grad():
-            (policy,), _, states[rows] = network(frames, states[rows])
-        return np.asarray(policy.cpu().numpy())

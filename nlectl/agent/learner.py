@@ -1,47 +1,38 @@
-"""One update of the network from one batch."""
+"""The learner of nle's agent: one update of the network from one batch, with V-trace."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import torch
-from torch import Tensor
 
-from nlectl.agent.actors import Unroll
+from nlectl.agent.actors import Actors, Unroll
+from nlectl.agent.learning import BaseLearner, Losses
+from nlectl.agent.log import Episode
 from nlectl.agent.model import Frames, Network
 from nlectl.agent.settings import Settings
 from nlectl.agent.vtrace import vtrace
-from nlectl.errors import NlectlError
-
-_STATE = ("square_avg", "momentum_buffer")
 
 
-class DivergedError(NlectlError):
-    """The weights are no longer worth saving."""
-
-    @classmethod
-    def at(cls, steps: int) -> "DivergedError":
-        return cls(
-            f"training diverged at step {steps:,}",
-            "The last checkpoint, if any, is untouched. Try a lower --learning_rate.",
-        )
-
-
-class Losses(NamedTuple):
-    """Each is weighted, and summed over the batch."""
-
-    policy: float
-    baseline: float
-    entropy: float
-
-
-class Learner:
+class Learner(BaseLearner[Network, Unroll]):
     def __init__(self, network: Network, settings: Settings, steps: int = 0) -> None:
-        self.network, self.settings, self.steps = network, settings, steps
-        self.optimizer = torch.optim.RMSprop(
+        optimizer = torch.optim.RMSprop(
             network.parameters(),
             alpha=settings.alpha,
             eps=settings.epsilon,
             momentum=settings.momentum,
         )
+        state_names = ("square_avg", "momentum_buffer")[: 1 + bool(settings.momentum)]
+        super().__init__(network, settings, steps, optimizer, state_names)
+
+    def batches(
+        self,
+        envs: Any,
+        seed: int,
+        on_episode: Callable[[Episode], None],
+        should_stop: Callable[[], bool],
+    ) -> Iterator[Unroll]:
+        actors = Actors(envs, self.network, on_episode, should_stop)
+        return actors.batches(seed, self.settings.unroll_length, self.settings.batch_size)
 
     def learn(self, batch: Unroll) -> Losses:
         settings = self.settings
@@ -62,36 +53,8 @@ class Learner:
                 settings.entropy_cost * (policy.exp() * policy).sum(),
             ]
         )
-        self.optimizer.zero_grad()
-        torch.autograd.backward(losses.sum())
-        norm = torch.nn.utils.clip_grad_norm_(
-            self.network.parameters(), settings.grad_norm_clipping
-        )
-        if not norm.isfinite():
-            raise DivergedError.at(self.steps)
-        remaining = 1 - self.steps / settings.total_steps
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
         for state in self.optimizer.state.values():
             state["square_avg"].clamp_(min=1e-30)  # most are 0, and sqrt(0) is slow on a CPU
-        self.optimizer.step()
+        self.descend(losses.sum())
         self.steps += batch.rewards.numel()
         return Losses(*losses.tolist())
-
-    def tensors(self) -> dict[str, Tensor]:
-        """The weights and the optimiser's state, as a checkpoint names them."""
-        named: dict[str, Tensor] = {}
-        for name, parameter in self.network.named_parameters():
-            state = self.optimizer.state[parameter]
-            named[name] = parameter
-            named |= {f"{name}/{kind}": state[kind] for kind in _STATE if kind in state}
-        if not all(tensor.isfinite().all() for tensor in named.values()):
-            raise DivergedError.at(self.steps)
-        return named
-
-    def restore_optimizer(self, tensors: dict[str, Tensor]) -> None:
-        """Missing state starts at zero, such as the momentum of a run that did not use it."""
-        for name, parameter in self.network.named_parameters():
-            state = self.optimizer.state[parameter] = {"step": torch.zeros(())}
-            for kind in _STATE[: 1 + bool(self.settings.momentum)]:
-                saved = tensors.get(f"{name}/{kind}", torch.zeros_like(parameter))
-                state[kind] = saved.to(parameter.device, copy=True)

@@ -1,6 +1,7 @@
 """A training run's settings. They define the flags, their help and the checkpoint's fields."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from nlectl.errors import SettingsError
@@ -9,7 +10,32 @@ from nlectl.tasks import DEFAULT_LEVEL_TASK, DEFAULT_TASK
 #: The most frames in one batch, and in one unroll of all the games.
 FRAME_LIMIT = 100_000
 #: The settings that a resumed run cannot change.
-FIXED = ("env", "use_lstm", "embedding_size", "hidden_size")
+FIXED = ("preset", "env", "use_lstm", "embedding_size", "hidden_size")
+FAST = "fast"
+#: Where the defaults of `--preset fast` differ from those of nle's agent.
+FAST_DEFAULTS: Mapping[str, Any] = {
+    "total_steps": 2_000_000,
+    "num_actors": 256,
+    "batch_size": 16,
+    "unroll_length": 32,
+    "num_learner_threads": 1,
+    "save_ttyrec_every": 0,
+    "hidden_size": 128,
+    "entropy_cost": 0.005,
+    "discounting": 0.995,
+    "learning_rate": 0.004,
+    "grad_norm_clipping": 1.0,
+}
+#: The flags that mean nothing to it.
+NOT_FAST = (
+    "use_lstm",
+    "embedding_size",
+    "reward_clipping",
+    "alpha",
+    "momentum",
+    "epsilon",
+    "num_buffers",
+)
 
 
 def _setting(default: Any, meaning: str, *bounds: float, choices: tuple[str, ...] = ()) -> Any:
@@ -19,6 +45,9 @@ def _setting(default: Any, meaning: str, *bounds: float, choices: tuple[str, ...
 @dataclass(frozen=True)
 class Settings:
     env: str = _setting(DEFAULT_TASK, f"The task. With --des, {DEFAULT_LEVEL_TASK}.")
+    preset: str = _setting(
+        "nle", "nle is nle's agent. fast is a small PPO agent for a CPU.", choices=("nle", FAST)
+    )
     max_episode_steps: int = _setting(0, "The step limit; 0 is the task's default.", 0, 10**9)
     seed: int = _setting(0, "Seeds the initial weights, games and actions.", 0, 2**63 - 1)
     total_steps: int = _setting(100_000, "Total environment steps to train for.", 1, 10**15)
@@ -61,6 +90,29 @@ class Settings:
             raise SettingsError(
                 f"--unroll_length times --batch_size or --num_actors is over {FRAME_LIMIT:,}"
             )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """What is not given has its preset's default."""
+        defaults = FAST_DEFAULTS if given.get("preset") == FAST else {}
+        settings = cls(**{**defaults, **given})
+        settings.check_flags(given)
+        return settings
+
+    def check_flags(self, names: Iterable[str]) -> None:
+        if self.is_fast and (useless := [f"--{name}" for name in names if name in NOT_FAST]):
+            raise SettingsError(
+                f"--preset {FAST} takes no {' or '.join(useless)}", "Only nle's agent has that."
+            )
+
+    def stored(self) -> dict[str, Any]:
+        """nle's agent names no preset, so that releases which know of none still read it."""
+        left_out = NOT_FAST if self.is_fast else ("preset",)
+        return {name: value for name, value in asdict(self).items() if name not in left_out}
+
+    @property
+    def is_fast(self) -> bool:
+        return self.preset == FAST
 
     @property
     def games(self) -> int:

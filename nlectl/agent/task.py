@@ -10,8 +10,6 @@ from nlectl.levels.compiler import compile_level
 from nlectl.levels.source import read_source
 from nlectl.tasks import check_takes_level, task_name
 
-KEYS = ("glyphs", "blstats")
-
 
 def read_level(path: Path) -> str:
     """Compiled here, so that a mistake is told under the file's name."""
@@ -27,6 +25,7 @@ class Task:
     max_episode_steps: int
     #: The text of a des file.
     level: str | None
+    observation_keys: tuple[str, ...] = ("glyphs", "blstats")
 
     def make(self, **arguments: Any) -> Any:
         return gymnasium.make(**self._arguments(), **arguments)
@@ -39,4 +38,10 @@ class Task:
         check_takes_level(name, self.level is not None)
         optional = {"des_file": self.level, "max_episode_steps": self.max_episode_steps or None}
         given = {key: value for key, value in optional.items() if value is not None}
-        return {"id": f"nlectl/{name}", "observation_keys": KEYS, "copy": False, **given}
+        keys = self.observation_keys
+        return {"id": f"nlectl/{name}", "observation_keys": keys, "copy": False, **given}
+
+
+def action_keys(env: Any) -> list[int]:
+    """The key of each action of a plain environment, or of a member of a vector one."""
+    return [int(key) for key in env.unwrapped.actions]

@@ -14,14 +14,17 @@ import torch
 from gymnasium.vector import AutoresetMode
 
 from nlectl.agent import runs
-from nlectl.agent.actors import Actors
 from nlectl.agent.checkpoint import Checkpoint
-from nlectl.agent.learner import DivergedError, Learner
+from nlectl.agent.fast.model import FastNetwork
+from nlectl.agent.fast.ppo import PPO
+from nlectl.agent.learner import Learner
+from nlectl.agent.learning import BaseLearner, DivergedError
 from nlectl.agent.log import Episode, Row, means
 from nlectl.agent.model import prepare_device
 from nlectl.agent.run_files import RunFiles
 from nlectl.agent.settings import FIXED
 from nlectl.agent.signals import StopRequest
+from nlectl.agent.task import action_keys
 from nlectl.errors import SettingsError
 from nlectl.files import only_writer
 
@@ -56,6 +59,7 @@ def resumed(path: Path, changes: Mapping[str, Any], level: str | None) -> Checkp
     for name in FIXED:
         if (was := getattr(saved.settings, name)) != getattr(settings, name):
             raise SettingsError(f"a resumed run keeps its --{name}, which is {was}")
+    settings.check_flags(changes)
     if saved.steps >= settings.total_steps:
         raise SettingsError(
             f"the run has done {saved.steps:,} steps already", "Give a larger --total_steps."
@@ -79,11 +83,16 @@ def train(
     settings = start.settings
     device = prepare_device(use_cuda, settings.num_learner_threads)
     with closing(start.task.make()) as env:  # so that a bad task leaves no empty run
-        actions = int(env.action_space.n)
+        keys = action_keys(env)
     # Far from the small seeds that evaluation plays, and different after each resume.
     seed = int(np.random.default_rng([settings.seed, start.steps]).integers(2**52, 2**53))
     torch.manual_seed(seed)
-    learner = Learner(start.network(actions).to(device), settings, start.steps)
+    network = start.network(keys).to(device)
+    learner: BaseLearner[Any, Any] = (
+        PPO(network, settings, start.steps)
+        if isinstance(network, FastNetwork)
+        else Learner(network, settings, start.steps)
+    )
     learner.restore_optimizer(start.tensors or {})
 
     run = folder if start.steps else runs.new_run(folder)
@@ -107,8 +116,7 @@ def train(
 
         with _training_envs(start, run, files) as envs, _saving_at_exit(save, files):
             on_status(status)
-            actors = Actors(envs, learner.network, ended.append, stop.is_made)
-            for batch in actors.batches(seed, settings.unroll_length, settings.batch_size):
+            for batch in learner.batches(envs, seed, ended.append, stop.is_made):
                 losses = learner.learn(batch)
                 recent += ended
                 elapsed = time.monotonic() - began
@@ -155,7 +163,8 @@ def _training_envs(start: Checkpoint, run: Path, files: RunFiles) -> Iterator[An
     envs = start.task.make_vec(
         start.settings.games,
         autoreset_mode=AutoresetMode.SAME_STEP,
-        num_threads=1,  # the games take a few percent of the time; PyTorch needs the cores
+        # Beside nle's network, the games take a few percent of the time.
+        num_threads=torch.get_num_threads() if start.settings.is_fast else 1,
         savedir=run,
         save_ttyrec_every=start.settings.save_ttyrec_every,
     )

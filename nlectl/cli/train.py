@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nlectl.agent import prepare_import
-from nlectl.agent.settings import Settings
+from nlectl.agent.settings import FAST, FAST_DEFAULTS, NOT_FAST, Settings
 from nlectl.cli import eval as eval_
 from nlectl.cli.common import DesFlag, JsonFlag, LibraryFlag, print_json
 from nlectl.cli.process import CLOSED
@@ -34,6 +34,10 @@ class Mode(str, Enum):
     test_render = "test_render"
 
 
+def _defaults(name: str, usual: Any) -> str:
+    return f"{usual}; {FAST}: {FAST_DEFAULTS[name]}" if name in FAST_DEFAULTS else str(usual)
+
+
 def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
     """Replaces `**flags` with one flag for each setting. A flag that is not given is None."""
     signature = inspect.signature(function)
@@ -42,8 +46,8 @@ def _with_settings(function: Callable[..., None]) -> Callable[..., None]:
         option = typer.Option(
             f"--{setting.name}",
             *_ALIASES.get(setting.name, []),
-            help=setting.metadata["help"],
-            show_default=setting.default is not False and str(setting.default),
+            help=setting.metadata["help"] + f" Not with {FAST}." * (setting.name in NOT_FAST),
+            show_default=setting.default is not False and _defaults(setting.name, setting.default),
         )
         kind: Any = type(setting.default)
         parameters.append(
@@ -75,21 +79,21 @@ def command(
     disable_checkpoint: Annotated[
         bool, typer.Option("--disable_checkpoint", help="Do not save checkpoints.")
     ] = False,
-    num_buffers: Annotated[int, typer.Option("--num_buffers", hidden=True)] = 0,
+    num_buffers: Annotated[int | None, typer.Option("--num_buffers", hidden=True)] = None,
     _library: LibraryFlag = None,
     as_json: JsonFlag = False,
     **flags: Any,
 ) -> None:
-    """Train the baseline agent. Ctrl-C saves a checkpoint and exits.
+    """Train an agent. Ctrl-C saves a checkpoint and exits.
 
     The checkpoint stores --env and every flag listed after it.
 
-    Example: nlectl train --env NetHackScore-v0 --use_lstm --savedir runs
+    Example: nlectl train --preset fast --env NetHackScore-v0 --savedir runs
     """
     given = {name: value for name, value in flags.items() if value is not None}
     if "env" in given:
         given["env"] = task_name(given["env"])
-    settings = dataclasses.replace(Settings(DEFAULT_LEVEL_TASK) if des else Settings(), **given)
+    settings = Settings.of({"env": DEFAULT_LEVEL_TASK, **given} if des else given)
     if mode != Mode.train:
         shared = {name: flags[name] for name in ("env", "max_episode_steps")}
         eval_.command(
@@ -116,6 +120,8 @@ def command(
         start, folder = training.resumed(saved, given, level), saved.parent
     else:
         start, folder = Checkpoint(settings, level), savedir
+    if num_buffers is not None:
+        start.settings.check_flags(["num_buffers"])
     with _status_display() as show:
         status = training.train(
             start,

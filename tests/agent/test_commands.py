@@ -226,7 +226,7 @@ class TestOnTheSampleOfFormat1:
         with saved.task.make() as env:
             observation = {key: array[None] for key, array in env.reset(seed=1)[0].items()}
             frames = as_frames(observation, [True], "cpu")
-        network = saved.network(8)
+        network = saved.network(range(8))
         policy, value, _ = network(frames, network.initial_state(1))
         expected = json.loads((SAMPLE / "outputs.json").read_text())
         assert [*policy.flatten().tolist(), value.item()] == pytest.approx(expected, abs=1e-5)
@@ -265,7 +265,8 @@ class TestOnTheSampleOfFormat1:
     @pytest.mark.parametrize(
         ("change", "message"),
         [
-            ({"format": 2}, "has format 2"),
+            ({"format": 3}, "has format 3"),
+            ({"format": 2}, "not that of its preset"),
             ({"steps": "many"}, "steps is 'many'"),
             ({"settings": {"hidden_size": 10**9}}, "--hidden_size takes a number"),
             ({"settings": {"env": "navigation", "hidden_size": 3}}, "weights do not match"),
@@ -286,7 +287,7 @@ class TestOnTheSampleOfFormat1:
             damaged[place : place + 1] = rng.choice([b"", b"9", b"-", b'"', rng.randbytes(1)])
             SAVED.write_bytes(damaged)
             try:
-                Checkpoint.load(SAVED).network(8)
+                Checkpoint.load(SAVED).network(range(8))
             except nlectl.NlectlError:
                 refused += 1
         assert refused > 100

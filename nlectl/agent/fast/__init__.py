@@ -1,0 +1,1 @@
+"""`--preset fast`: a small PPO agent that is sized for one core."""
