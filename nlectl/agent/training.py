@@ -54,12 +54,12 @@ def resumed(path: Path, changes: Mapping[str, Any], level: str | None) -> Checkp
             f"Copy it into a new folder as {runs.CHECKPOINT}, and give that folder.",
         )
     saved = Checkpoint.load(path)
+    saved.settings.check_flags(changes)
     start = saved.changed(changes, level)
     settings = start.settings
     for name in FIXED:
         if (was := getattr(saved.settings, name)) != getattr(settings, name):
             raise SettingsError(f"a resumed run keeps its --{name}, which is {was}")
-    settings.check_flags(changes)
     if saved.steps >= settings.total_steps:
         raise SettingsError(
             f"the run has done {saved.steps:,} steps already", "Give a larger --total_steps."

@@ -17,7 +17,6 @@ from running import run
 from terminals import Program
 
 import nlectl
-from nlectl import cli
 from nlectl.agent import runs, training
 from nlectl.agent.actors import as_frames
 from nlectl.agent.checkpoint import Checkpoint
@@ -28,25 +27,7 @@ TINY = "--embedding_size 4 --hidden_size 8 --batch_size 2 --unroll_length 5 --nu
 TINY_SCORE = f"{TINY} --max_episode_steps 8 --savedir runs"
 LATEST = Path("runs/latest")
 SAVED = LATEST / runs.CHECKPOINT
-
-
-@pytest.fixture(autouse=True)
-def command(tmp_path, monkeypatch, capsys):
-    """Runs a line in this process, in an empty folder. Gives its JSON, its output or its error."""
-    monkeypatch.chdir(tmp_path)
-    level = nlectl.LevelGenerator(w=5, h=5)
-    level.add_goal_pos()
-    Path("room.des").write_text(level.get_des())
-
-    def call(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["nlectl", *line.split()])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        out, err = capsys.readouterr()
-        assert (stopped.value.code or 0) == status, err
-        return err if status else json.loads(out) if "--json" in line else out
-
-    return call
+pytestmark = pytest.mark.usefixtures("command")
 
 
 def logged_steps():
