@@ -14,7 +14,7 @@ FIXED = ("preset", "env", "use_lstm", "embedding_size", "hidden_size")
 FAST = "fast"
 #: Where the defaults of `--preset fast` differ from those of nle's agent.
 FAST_DEFAULTS: Mapping[str, Any] = {
-    "total_steps": 2_000_000,
+    "total_steps": 1_000_000,
     "num_actors": 256,
     "batch_size": 16,
     "unroll_length": 32,

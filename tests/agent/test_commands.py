@@ -195,7 +195,7 @@ def test_a_mistake_is_named_and_leaves_nothing(command, line, message):
 
 
 @pytest.fixture
-def sample():
+def sample(command):
     shutil.copytree(SAMPLE, LATEST)
 
 

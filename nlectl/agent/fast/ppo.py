@@ -21,6 +21,7 @@ EPOCHS = 2
 #: very unlikely, so the agent can learn to fight after it has learned to flee.
 BARRIER = 0.02
 #: Rewards in training: for each square that is seen for the first time, and for gaining experience.
+#: They fade to 0 over the run, or the agent would explore a whole room before it took the stairs.
 DISCOVERY_BONUS = 0.002
 EXPERIENCE_BONUS = 0.05
 
@@ -35,11 +36,11 @@ class Rollout(NamedTuple):
     returns: Tensor
 
 
-def shaped(rewards: NDArray[Any], senses: Senses) -> NDArray[Any]:
+def shaped(rewards: NDArray[Any], senses: Senses, remaining: float) -> NDArray[Any]:
     """A root keeps a pile of gold from drowning out all else. Small penalties stay small."""
     sizes = np.abs(rewards)
     bonus = DISCOVERY_BONUS * senses.discovered + EXPERIENCE_BONUS * senses.gained_experience
-    return np.asarray(np.sign(rewards) * np.minimum(sizes, np.sqrt(sizes)) + bonus)
+    return np.asarray(np.sign(rewards) * np.minimum(sizes, np.sqrt(sizes)) + remaining * bonus)
 
 
 def advantages(rewards: Tensor, discounts: Tensor, values: Tensor) -> Tensor:
@@ -80,7 +81,7 @@ class PPO(BaseLearner[FastNetwork, Rollout]):
                 chosen = actions[:, 0].cpu().numpy()
                 observation, reward, ended = episodes.step(envs, chosen)
                 percept = senses.perceive(observation, ended, chosen)
-                rewards[t], goes_on[t] = shaped(reward, senses), ~ended
+                rewards[t], goes_on[t] = shaped(reward, senses, self.remaining), ~ended
             actions, taken, values = map(torch.stack, zip(*played, strict=True))
             with torch.no_grad():
                 _, last = self.network(percept.to(self.device))
