@@ -3,7 +3,8 @@
 
 #include "host.h"
 
-enum { LARGE_BATCH = 16 };
+/* From so many slots on, their copies and their games no longer stay in the nearer caches. */
+enum { COLD_COPIES = 16, COLD_GAMES = 128 };
 #define FROM_BACK ((uint64_t) 1 << 32)
 
 struct turn {
@@ -58,7 +59,7 @@ static int play_share(const nlectl_batch *batch, struct share *share, bool is_ow
             break;
         const struct turn *turn = share->turns + taken % FROM_BACK + (is_own ? 0 : left - 1);
         nlectl_slot *slot = &slots[turn->slot];
-        if (batch->count >= LARGE_BATCH) {
+        if (batch->count >= COLD_GAMES) {
             if (left > 2)
                 prefetch_pointers(&slots[turn[2 * way].slot]);
             if (left > 1)
@@ -70,7 +71,7 @@ static int play_share(const nlectl_batch *batch, struct share *share, bool is_ow
         else
             slot->outcome->status = NLECTL_NO_MEMORY;
         result |= result_of(slot->outcome);
-        copy_row(batch->copies, turn->slot, slot->game);
+        copy_row(batch->copies, turn->slot, slot->game, batch->count >= COLD_COPIES);
     }
     return result;
 }

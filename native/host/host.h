@@ -133,7 +133,7 @@ void free_pieces(nlectl_pool *pool, struct piece **first);
 void copy_observations(nlectl_game *game);
 void copy_all_observations(nlectl_game *game);
 const nlectl_span *copies_to_make(nlectl_outputs *outputs); /* NULL for none */
-void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game);
+void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game, bool is_cold);
 
 /* scene.c */
 void copy_scene(const nlectl_game *game, nlectl_scene *to);

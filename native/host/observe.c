@@ -1,7 +1,12 @@
 /* Copies a game's frame into the caller's buffers. */
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "host.h"
+
+enum { SQUARES = MAP_ROWS * MAP_COLUMNS };
 
 /* What an observation shows while the game is not in play. These are nle's choices. */
 enum out_of_play {
@@ -85,26 +90,59 @@ static void copy_rows(char *to, const char *from, size_t row_size, uint64_t rows
 }
 
 /* Most squares have no description, and zeros are written twice as fast as they are copied. */
-static void rewrite_descriptions(nlectl_game *game, const struct descriptions *shown, char *buffer)
+static void rewrite_descriptions(const nlectl_game *game, char *to, const char *from)
 {
-    const char *texts = (const char *) shown->screen_descriptions;
-    memset(buffer, 0, sizeof shown->screen_descriptions);
+    memset(to, 0, SQUARES * TEXT_WIDTH);
     for (size_t group = 0; group < SQUARE_GROUPS; group++) {
         size_t start = group * SQUARES_IN_GROUP * TEXT_WIDTH;
-        copy_rows(buffer + start, texts + start, TEXT_WIDTH, game->described[group]);
+        copy_rows(to + start, from + start, TEXT_WIDTH, game->described[group]);
     }
+}
+
+/* The same for memory that is in no cache. On x86-64, a plain store would first read its line. */
+static void stream_descriptions(const nlectl_game *game, char *to, const char *from)
+{
+#ifdef __SSE2__
+    static const __m128i zeros[TEXT_WIDTH / sizeof(__m128i)];
+    if ((uintptr_t) to % sizeof(__m128i) == 0) {
+        for (size_t group = 0; group < SQUARE_GROUPS; group++)
+            for (uint32_t left = game->described[group]; left; left &= left - 1)
+                __builtin_prefetch(from
+                                   + (group * SQUARES_IN_GROUP + __builtin_ctz(left)) * TEXT_WIDTH);
+        __m128i *next = (__m128i *) to;
+        for (size_t square = 0; square < SQUARES; square++, from += TEXT_WIDTH) {
+            bool has_text =
+                game->described[square / SQUARES_IN_GROUP] >> square % SQUARES_IN_GROUP & 1;
+            const __m128i *text = has_text ? (const __m128i *) from : zeros;
+            for (size_t i = 0; i < sizeof zeros / sizeof *zeros; i++)
+                _mm_stream_si128(next++, _mm_loadu_si128(text + i));
+        }
+        _mm_sfence();
+        return;
+    }
+#endif
+    rewrite_descriptions(game, to, from);
+}
+
+static void note_text(nlectl_game *game, const struct descriptions *shown, size_t square)
+{
+    uint32_t *group = &game->described[square / SQUARES_IN_GROUP];
+    uint32_t bit = 1u << square % SQUARES_IN_GROUP;
+    *group = *shown->screen_descriptions[square] ? *group | bit : *group & ~bit;
 }
 
 static void copy_descriptions(nlectl_game *game, char (*buffer)[TEXT_WIDTH])
 {
     struct descriptions *shown = (void *) block_at(game, state_of(game)->frame.descriptions_start);
-    if (game->buffers_are_current && shown->change_count <= LISTED_CHANGES)
+    bool are_listed = shown->change_count <= LISTED_CHANGES
+                      && (game->buffers_are_current || game->serves_stand_in);
+    for (size_t i = 0; i < (are_listed ? shown->change_count : SQUARES); i++)
+        note_text(game, shown, are_listed ? shown->changes[i] : i);
+    if (are_listed && game->buffers_are_current)
         for (uint16_t *at = shown->changes; at < shown->changes + shown->change_count; at++)
             memcpy(buffer[*at], shown->screen_descriptions[*at], TEXT_WIDTH);
-    else if (game->serves_stand_in)
-        rewrite_descriptions(game, shown, *buffer);
     else
-        memcpy(buffer, shown->screen_descriptions, sizeof shown->screen_descriptions);
+        rewrite_descriptions(game, *buffer, *shown->screen_descriptions);
     shown->change_count = 0;
 }
 
@@ -171,9 +209,14 @@ const nlectl_span *copies_to_make(nlectl_outputs *outputs)
     return outputs->were_filled ? outputs->copies : NULL;
 }
 
-void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game)
+void copy_row(const nlectl_span *copies, size_t row, const nlectl_game *game, bool is_cold)
 {
-    (void) game;
-    for (const nlectl_span *each = copies; each && each->size; each++)
-        memcpy(each->target + row * each->size, each->source + row * each->size, each->size);
+    for (const nlectl_span *each = copies; each && each->size; each++) {
+        char *to = each->target + row * each->size;
+        const char *from = each->source + row * each->size;
+        if (from == game->buffers[NLECTL_SCREEN_DESCRIPTIONS])
+            (is_cold ? stream_descriptions : rewrite_descriptions)(game, to, from);
+        else
+            memcpy(to, from, each->size);
+    }
 }

@@ -257,7 +257,7 @@ static nlectl_status run_alone(nlectl_slot *slot, int key, bool settles, nlectl_
     if (!prepare_for_faults())
         return NLECTL_NO_MEMORY;
     run_command(slot, key, settles);
-    copy_row(copies_to_make(outputs), 0, slot->game);
+    copy_row(copies_to_make(outputs), 0, slot->game, false);
     return slot->outcome->status;
 }
 

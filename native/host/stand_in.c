@@ -40,16 +40,6 @@ static void make_ascii(void *text, size_t size)
         bytes[i] = bytes[i] > 0x7F ? '?' : bytes[i];
 }
 
-static void review_square(nlectl_game *game, struct descriptions *shown, size_t square)
-{
-    char *text = shown->screen_descriptions[square];
-    uint32_t *group = &game->described[square / SQUARES_IN_GROUP];
-    uint32_t bit = 1u << square % SQUARES_IN_GROUP;
-    *group = *text ? *group | bit : *group & ~bit;
-    if (*text)
-        make_ascii(text, TEXT_WIDTH);
-}
-
 /*
  * minihack decodes these strictly, and a Meta key that is typed at a prompt is echoed raw. The game
  * never reads them back, so they are mended in its frame, and only where they have changed.
@@ -64,6 +54,9 @@ void review_texts(nlectl_game *game)
         return;
     struct descriptions *shown = (void *) block_at(game, frame->descriptions_start);
     bool are_listed = shown->change_count <= LISTED_CHANGES;
-    for (size_t i = 0; i < (are_listed ? shown->change_count : MAP_ROWS * MAP_COLUMNS); i++)
-        review_square(game, shown, are_listed ? shown->changes[i] : i);
+    for (size_t i = 0; i < (are_listed ? shown->change_count : MAP_ROWS * MAP_COLUMNS); i++) {
+        char *text = shown->screen_descriptions[are_listed ? shown->changes[i] : i];
+        if (*text)
+            make_ascii(text, TEXT_WIDTH);
+    }
 }

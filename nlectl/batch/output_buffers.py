@@ -8,6 +8,7 @@ they were when it was new. Asking numpy for these would add a quarter to a step.
 compares the bytes of the array's object, whose layout is part of numpy's C interface.
 """
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,11 @@ from numpy.typing import NDArray
 from nlectl.engine.observations import Observation
 from nlectl.loader import library
 
-#: Arrays that someone has kept are replaced, but so seldom that keeping them all costs no more.
-_MISSES_BEFORE_REPLACING = 63
+#: New sets are made so seldom that keeping all observations costs little more than plain copies.
+_MISSES_FOR_A_NEW_SET = 63
+_MOST_SETS, _MOST_BYTES = 32, 256 << 20
+#: A set that has been in use at so many of its turns in a row is kept for good.
+_KEPT_FOR_GOOD = 16
 #: A PyArrayObject, up to its list of weak references.
 _FIELDS = ("data", "nd", "dimensions", "strides", "base", "descr", "flags", "weakreflist")
 _WORD = np.dtype(np.intp).itemsize
@@ -51,25 +55,37 @@ class _Arrays:
         ]
         self._lists = [ffi.new("nlectl_span[]", [*spans, ()]) for spans in (guards, copies)]
         self.native = ffi.new("nlectl_outputs *", self._lists)
+        self.misses = 0
 
 
 class OutputBuffers:
-    """Two sets take turns, as a loop holds its last observation while it asks for the next."""
+    """Sets of arrays take turns. There come to be one more than the observations that are held."""
 
     def __init__(self, sources: Observation, games: int) -> None:
         self._sources, self._games = sources, games
-        self._next, self._last = _Arrays(sources, games), _Arrays(sources, games)
+        self._sets = deque(_Arrays(sources, games) for _ in range(2))
         #: What to give the next step.
-        self.native = self._next.native
+        self.native = self._sets[0].native
         self._misses = 0
 
     def take(self) -> Observation | None:
         """The observation that the step has filled, if one was free."""
-        arrays, self._next = self._next, self._last
-        self._last, self.native = arrays, self._next.native
+        sets = self._sets
+        arrays = sets[0]
+        sets.rotate(-1)
+        self.native = sets[0].native
         if arrays.native.were_filled:
+            arrays.misses = 0
             return arrays.by_key.copy()
+        arrays.misses += 1
         self._misses += 1
-        if not self._misses % _MISSES_BEFORE_REPLACING:
-            self._last = _Arrays(self._sources, self._games)
+        if not self._misses % _MISSES_FOR_A_NEW_SET:
+            self._add_set()
         return None
+
+    def _add_set(self) -> None:
+        sets, size = self._sets, sum(array.nbytes for array in self._sources.values())
+        has_room = len(sets) < min(_MOST_SETS, _MOST_BYTES // size)
+        sets.append(_Arrays(self._sources, self._games))
+        if sets[-2].misses >= _KEPT_FOR_GOOD or not has_room:
+            del sets[-2]

@@ -2,12 +2,13 @@
 
 import random
 import weakref
+from collections import deque
 
 import gymnasium
 import numpy as np
 import pytest
 
-import nlectl  # noqa: F401
+import nlectl.envs
 
 KEYS = ("glyphs", "blstats", "message", "chars_crop")
 WAYS_TO_KEEP = {
@@ -105,3 +106,31 @@ def test_arrays_are_used_again_even_after_some_were_kept(make):
 def test_an_array_that_will_be_filled_again_cannot_lose_its_memory(make):
     with pytest.raises(ValueError, match="own"):
         observe(make())["blstats"].resize(1, refcheck=False)
+
+
+@pytest.mark.parametrize("held", [1, 4])
+def test_arrays_are_used_again_while_the_last_few_are_held(make, held):
+    env, kept = make(), deque(maxlen=held)
+    for _ in range(500):
+        kept.append(((observation := observe(env))["blstats"], observation["blstats"].copy()))
+        assert all(np.array_equal(*pair) for pair in kept)
+        del observation
+    assert not any(array.flags.owndata for array, _ in kept)
+
+
+@pytest.mark.parametrize("count", [2, 16])
+def test_descriptions_are_whole_after_writes_resets_and_restores(count):
+    key, rng = "screen_descriptions", np.random.default_rng(0)
+    envs = nlectl.envs.NetHackVectorEnv(count, observation_keys=[key], max_episode_steps=25)
+    envs.reset(seed=0)
+    states = envs.snapshot()
+    for number in range(60):
+        if number == 40:
+            envs.restore(states[::-1])
+        shown = envs.step(rng.integers(1, 17, count))[0][key]
+        game = envs.members[number % count].game
+        replayed = nlectl.Game.from_reproducer(game.reproducer(), [key])
+        assert np.array_equal(shown[number % count], replayed.observation[key])
+        assert np.array_equal(shown, [each.game.observation[key] for each in envs.members])
+        shown.reshape(-1)[number::997] = 7
+        del shown
