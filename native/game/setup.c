@@ -28,6 +28,8 @@ static struct {
 } bad_symbol;
 static int parts_seen[PARTS];
 static nlectl_rc_place part_places[PARTS]; /* where each part of the character was last named */
+static char name_seen[PL_NSIZ];
+static nlectl_rc_place name_place;
 
 static int *part_of_character(int part)
 {
@@ -59,6 +61,9 @@ static void note_parts_named(nlectl_rc_place place)
             part_places[part] = place;
         parts_seen[part] = *part_of_character(part);
     }
+    if (strcmp(name_seen, plname))
+        name_place = place;
+    strcpy(name_seen, plname);
 }
 
 /* A file may name the folders of another installation, which a game does not have. */
@@ -185,7 +190,7 @@ void choose_windows(const char *name)
     else if (!rc_number)
         config_erradd("the window type cannot be changed");
     else if (!is_ours && strcmpi(name, "tty")) /* which ours draws with */
-        config_error_add("Window type %s not recognized. The only choice is: tty", name);
+        config_error_add("Window type '%s' is not available, so tty is used", name);
 }
 
 static void report_options(nlectl_options_report *report)
@@ -233,7 +238,7 @@ void apply_settings(void)
                               settings->alignment};
     for (int part = 0; part < PARTS; part++)
         if (given[part] != NLECTL_UNNAMED) {
-            *part_of_character(part) = given[part];
+            parts_seen[part] = *part_of_character(part) = given[part];
             part_places[part].file = 0;
         }
 
@@ -243,6 +248,7 @@ void apply_settings(void)
     if (!*plname || *plname == '-')
         strcpy(plname, "Agent");
     plnamesuffix(); /* a name from the options may end in a character, as in "Ada-val-dwa" */
+    note_parts_named(name_place);
     if (settings->player_name)
         snprintf(plname, sizeof plname, "%s", settings->player_name);
 

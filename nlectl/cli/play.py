@@ -97,13 +97,13 @@ def command(
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", OptionsWarning)
             found = find_rc_files() if looks_for_rc else []
+            if found:
+                note = f"Options from {' and '.join(file.name for file in found)}"
+                print(f"{note}. To play without them, add --no-rc.", file=sys.stderr)
             listed, named = split_options((option or [])[::-1])  # so that the last flag wins
             files = [*found, *map(read_rc, rc or ()), *named[::-1]]
             chosen = _settings(task, character, des, listed, files)
             document = new_document(seed, task, wizard=wizard, **chosen)
-        if found:
-            note = f"Options from {' and '.join(file.name for file in found)}"
-            print(f"{note}. To play without them, add --no-rc.", file=sys.stderr)
         notices = [line for each in caught for line in str(each.message).splitlines()]
         for line in notices:
             print(f"warning: {line}", file=sys.stderr)

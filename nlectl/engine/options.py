@@ -17,6 +17,7 @@ from nlectl.loader import library
 _CHOICE = re.compile(r"(?im)^\s*CHOOSE\b(?:.*\\\n)*.*")
 _TRIALS_PER_SECTION = 16
 _MOST_TEXT_TO_READ = 1 << 22
+_LONGEST_QUOTE = 60
 
 
 @dataclass(frozen=True, order=True)
@@ -121,7 +122,7 @@ def _under_options(
     for part in range(1, len(parts)):
         named = [reading for reading in found if reading.character[part] != unnamed]
         unfit = [reading for reading in named if not _goes_with(role, part, reading)]
-        text = f"The {characters.PARTS[part]} does not fit the default role. Name a role too"
+        text = f"The {characters.PARTS[part]} does not fit the default role, and no other is named"
         complaints.update(Complaint(*reading.character_places[part], text) for reading in unfit)
         kept = [*parts[:part], fallback[part], *parts[part + 1 :]]
         if unfit or not (named or any(fits(parts, r) and not fits(kept, r) for r in found)):
@@ -139,11 +140,15 @@ def _described(complaints: Sequence[Complaint], files: Sequence[RcFile]) -> list
     """`files` are those that the settings' `rc` was joined from."""
     lines, described = [RcLines(file.text) for file in files], []
     for complaint in complaints:
-        place = "options"
+        place, text = "options", complaint.text.strip().rstrip(".")
         if complaint.file and not (place := files[complaint.file - 1].name):
             continue
-        if complaint.file and files[complaint.file - 1].has_lines:
-            place += f", line {lines[complaint.file - 1].find(complaint.offset, complaint.item)}"
-        line = f"{place}: {complaint.text.strip().rstrip('.')}"
+        if complaint.file:
+            number, source = lines[complaint.file - 1].find(complaint.offset, complaint.item)
+            place += f", line {number}" * files[complaint.file - 1].has_lines
+            quoted = re.search(r"'(.+)'", text)
+            if not (quoted and re.search(rf"(?<!\w){re.escape(quoted[1])}", source)):
+                text += f", in {source[:_LONGEST_QUOTE]}{'...' * (len(source) > _LONGEST_QUOTE)}"
+        line = f"{place}: {text}"
         described.append("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
     return described

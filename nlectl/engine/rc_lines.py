@@ -14,12 +14,16 @@ class RcLines:
         self._lines = encode(text).split(b"\n")
         self._ends = list(itertools.accumulate(len(line) + 1 for line in self._lines))
 
-    def find(self, offset: int, item: int) -> int:
-        """The line's number, from the fields of an `nlectl_rc_place`."""
+    def find(self, offset: int, item: int) -> tuple[int, str]:
+        """The line's number and text, from the fields of an `nlectl_rc_place`."""
+        index = self._index(offset, item)
+        return index + 1, self._lines[index].decode("utf-8", "replace").strip()
+
+    def _index(self, offset: int, item: int) -> int:
         lines = self._lines
         first = last = bisect.bisect_left(self._ends, offset)
         if len(lines[last]) > _LONGEST_LINE:
-            return last + 1
+            return last
         while first and lines[first - 1].endswith(b"\\"):
             first -= 1
         started = 0  # how many items have begun
@@ -31,6 +35,6 @@ class RcLines:
                 started, line = 1, re.sub(rb"^[^=:]*[=:]?", b"", line)
             reached = started + line.count(b",")
             if item < reached or (item == reached and line and not line.endswith(b",")) or not item:
-                return index + 1
+                return index
             started = reached
-        return last + 1
+        return last

@@ -45,13 +45,13 @@ def test_every_complaint_comes_at_once_with_its_line(rc):
     lines = {
         "OPTIONS=symset:DECgraphics": None,
         "OPTIONS=hpmon": "Unknown option 'hpmon'",
-        "OPTIONS=windowtype:curses": "Window type curses",
+        "OPTIONS=windowtype:curses": "Window type 'curses'",
         "OPTIONS=time,\\": None,
         "  petattr:u, showexp,\\": "petattr",
         "# a comment, within\\": None,
         "  time": None,
         "#" + "x" * 3000: "too long",
-        "STATUSCOLOR=HP%60:green": "Unknown config statement",
+        "STATUSCOLOR=HP%60:green": "Unknown config statement, in STATUSCOLOR",
         'MSGTYPE=hide "(("': "regex",
         "AUTOCOMPLETE=zap,\\": None,
         " fly": "'fly'",
@@ -61,6 +61,7 @@ def test_every_complaint_comes_at_once_with_its_line(rc):
         " b:kick": None,
         "SYMBOLS=S_pool:~,\\": None,
         " S_cake:c": "'S_cake'",
+        "OPTIONS=no_such_option": "no_such_option",
         "OPTIONS=roguesymset:none": "Unable to load",
         "OPTIONS=\x1b[2J": "Unknown option '\\x1b[2J'",
     }
@@ -169,6 +170,7 @@ def test_a_stored_monk_stays_a_monk():
 def test_a_part_of_the_character_that_does_not_fit_is_a_warning(rc):
     file = rc("OPTIONS=!legacy\nOPTIONS=race:elf")
     assert complaints(file, character="val") == [
-        "my.rc, line 2: The race does not fit the character"
+        "my.rc, line 2: The race does not fit the character, in OPTIONS=race:elf"
     ]
     assert "line 2: The race does not fit the default role" in complaints(file)[0]
+    assert "line 2: The race" in complaints(rc("\nOPTIONS=name:Ada-val-elf"))[0]

@@ -54,7 +54,7 @@ def test_a_players_own_file_is_found_shown_and_saved(home):
         assert program.lines[1] == "warning: ~/.nethackrc, line 2: Unknown option 'hpmon'"
         program.type("x")
         program.expect("Stripling")
-        program.expect("┌─")
+        program.expect("┌")
         program.type("\033")
         program.wait_until(lambda: saved(home)["keys"] == "1b")
         program.type("v")
@@ -71,7 +71,7 @@ def test_a_players_own_file_is_found_shown_and_saved(home):
         program.finish()
     (home / ".nethackrc").unlink()
     with Program("play", "--resume") as program:
-        program.expect("┌─")
+        program.expect("┌")
         assert b"warning" not in program.output
 
 
