@@ -7,6 +7,7 @@
 
 _Static_assert(NLECTL_UNNAMED == ROLE_NONE && NLECTL_RANDOM == ROLE_RANDOM, "character parts");
 
+extern char *hilites[CLR_MAX];
 boolean stock_read_config_file(const char *name, int source);
 boolean stock_config_error_nextline(const char *line);
 void stock_config_erradd(const char *message);
@@ -266,6 +267,9 @@ void finish_setup(void)
     if (game_settings()->report)
         refuse_level();
     windowprocs.win_select_menu = usual_select_menu;
+    /* With !use_darkgray the two share a string, which nle frees twice as the game ends. */
+    if (hilites[CLR_BLACK] == hilites[CLR_BLUE])
+        hilites[CLR_BLACK] = dupstr(hilites[CLR_BLUE]);
     setup_finished = true;
     start_interface();
 }

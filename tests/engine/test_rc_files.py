@@ -174,3 +174,10 @@ def test_a_part_of_the_character_that_does_not_fit_is_a_warning(rc):
     ]
     assert "line 2: The race does not fit the default role" in complaints(file)[0]
     assert "line 2: The race" in complaints(rc("\nOPTIONS=name:Ada-val-elf"))[0]
+
+
+def test_a_game_without_dark_gray_can_end():
+    game = Game(options=["!use_darkgray", "!legacy"])
+    game.reset(1)
+    game.send("\x1b#quit\ry" + "q " * 8)
+    assert game.death == "quit"
