@@ -144,7 +144,10 @@ static const char *blank_name(int x, int y)
 static void name_terrain(int symbol, int x, int y, struct name *name)
 {
     const char *text = defsyms[symbol].explanation;
-    if (symbol == S_altar)
+    const char *secret = wanted(WANT_REVEALED) ? revealed_name(x, y, cmap_to_glyph(symbol)) : NULL;
+    if (secret && *secret)
+        set_text(name, secret);
+    else if (symbol == S_altar)
         name_altar(x, y, name);
     else
         set_text(name, symbol == S_stone      ? blank_name(x, y)

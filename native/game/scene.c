@@ -160,8 +160,12 @@ static void add_spells(void)
 
 static void add_map_facts(void)
 {
+    long hallucination = HHallucination;
+    if (wanted(WANT_REVEALED)) /* the map shows things as they are */
+        HHallucination = 0;
     add_place();
     add_surroundings();
+    HHallucination = hallucination;
 }
 
 static void add_own_facts(void)

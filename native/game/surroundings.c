@@ -179,7 +179,7 @@ static int covered_feature(int x, int y)
 {
     const struct trap *trap = t_at(x, y);
     int type = levl[x][y].typ;
-    if (trap && trap->tseen && !covers_traps(x, y) && !Hallucination)
+    if (trap && (trap->tseen || wanted(WANT_REVEALED)) && !covers_traps(x, y) && !Hallucination)
         return cmap_to_glyph(trap_to_defsym(trap->ttyp));
     bool is_hazard = type == POOL || type == MOAT || type == LAVAPOOL || type == ICE;
     bool is_known = levl[x][y].seenv && (cansee(x, y) || lastseentyp[x][y] == type);
@@ -189,16 +189,24 @@ static int covered_feature(int x, int y)
     return NO_GLYPH;
 }
 
+static int known_under_monster(int x, int y)
+{
+    if (!wanted(WANT_REVEALED))
+        return level.flags.hero_memory ? levl[x][y].glyph : NO_GLYPH;
+    const struct obj *top = covers_objects(x, y) ? NULL : level.objects[x][y];
+    return top ? obj_to_glyph(top, rn2_on_display_rng) : NO_GLYPH;
+}
+
 static void add_square(struct square at)
 {
-    int glyph = shown(at.x, at.y), remembered = levl[at.x][at.y].glyph;
+    int glyph = shown(at.x, at.y), remembered = known_under_monster(at.x, at.y);
     enum sort sort = sort_of(glyph);
     if (sort == AREA || glyph == monnum_to_glyph(PM_LONG_WORM_TAIL)) {
         if (!survey->is_counted[at.y + 1][at.x])
             add_glyph(glyph, at, count_area(at, glyph));
     } else if (sort == THING) {
         add_glyph(glyph_is_normal_object(glyph) ? shown_glyph(at.x, at.y) : glyph, at, 1);
-        if (!glyph_is_object(glyph) && glyph_is_object(remembered) && level.flags.hero_memory)
+        if (!glyph_is_object(glyph) && glyph_is_object(remembered))
             add_glyph(remembered, at, 1);
         if ((glyph = covered_feature(at.x, at.y)) != NO_GLYPH)
             add_glyph(glyph, at, 1);

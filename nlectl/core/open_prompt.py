@@ -1,10 +1,10 @@
 """What a game waits for now, which needs no observation."""
 
 import re
-from functools import cache
 
 from nlectl.core.action_names import ENTER, ESCAPE, SPACE
 from nlectl.engine.game import Game
+from nlectl.engine.prompt import kind_name
 from nlectl.loader import library
 
 _TAKES = {
@@ -21,18 +21,12 @@ _TAKES = {
 }
 
 
-@cache
-def _kind_name(number: int) -> str:
-    name = library().string(library().ffi.cast("nlectl_prompt_kind", number))
-    return name.removeprefix("NLECTL_PROMPT_").lower()
-
-
 class OpenPrompt:
     def __init__(self, game: Game | None = None) -> None:
         self._block = game.block if game and game.has_begun and not game.done else None
         number = library().c.nlectl_awaited(self._block) if self._block else 0
         #: As `read_prompt` names it, or "" if a new command can be given.
-        self.kind = _kind_name(number) if number else ""
+        self.kind = kind_name(number) if number else ""
 
     def offers(self, key: int) -> bool:
         return bool(self.kind and library().c.nlectl_is_offered(self._block, key))

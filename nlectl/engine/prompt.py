@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
@@ -34,6 +35,12 @@ class Prompt:
     under_cursor: str = ""
 
 
+@cache
+def kind_name(number: int) -> str:
+    name = library().string(library().ffi.cast("nlectl_prompt_kind", number))
+    return name.removeprefix("NLECTL_PROMPT_").lower()
+
+
 def read_prompt(observation: Mapping[str, NDArray[Any]]) -> Prompt | None:
     """What the game waits for, or None if a new command can be given."""
     if not observation.keys() >= set(PROMPT_KEYS):
@@ -48,8 +55,7 @@ def read_prompt(observation: Mapping[str, NDArray[Any]]) -> Prompt | None:
     ]
     while entries and entries[-1] == Entry("", ""):
         entries.pop()
-    kind = library().string(library().ffi.cast("nlectl_prompt_kind", number))
-    kind = kind.removeprefix("NLECTL_PROMPT_").lower()
+    kind = kind_name(number)
     question, detail = map(text, texts.tobytes().split(b"\0", 1))
     if kind == "position":
         return Prompt(kind, question, tuple(entries), page, pages, "", (x, y), detail)

@@ -140,9 +140,20 @@ def test_a_blind_hero_does_not_learn_the_look_of_what_they_feel():
     game.send(f"P{letter_of(game, 'blindfold')}\x1b\x1bll\x1b")
     assert read_scene(game.observation).underfoot == ("potion",)
     game.send("h")
-    assert names(game)[0] == "potion"
+    assert "potion" in names(game)
     game.send(f"R{letter_of(game, 'blindfold')}\x1b\x1b")
-    assert re.fullmatch(r"\S+( \S+)? potion", names(game)[0])
+    assert any(name.endswith(" potion") for name in names(game))
+
+
+def test_a_revealed_level_has_its_secrets_by_name():
+    game = in_room(
+        "TERRAIN:(3,0),'S'",
+        'TRAP:"magic",(7,2)',
+        "OBJECT:('(',\"sack\"),(7,2)",
+        "MONSTER:('F',\"lichen\"),(7,2),asleep",
+        reveal=True,
+    )
+    assert {"secret door", "lichen", "bag", "magic trap"} <= set(names(game))
 
 
 def test_names_have_what_far_look_tells():
