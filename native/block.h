@@ -26,7 +26,7 @@
 #define GUARD_START 0x10000 /* a multiple of every page size */
 #define STACK_START 0x40000
 #define STATE_START 0x140000
-#define GLOBALS_START 0x144e00
+#define GLOBALS_START 0x145000
 #define HEAP_END 0xff0000
 
 /* Where the pointers in the globals' initial values suppose the block to be. */
@@ -213,7 +213,8 @@ struct control {
     nlectl_events *events; /* set only while a slot presses a key, so a replay reports none */
     int key;
     bool must_quit, wants_prefetch_list, keeps_log_line;
-    bool begins_step; /* the key is the first of a step, whose messages the scene holds */
+    bool may_copy_setup; /* what game_setup has just done does not depend on the seeds */
+    bool begins_step;    /* the key is the first of a step, whose messages the scene holds */
     nlectl_status status;
     nlectl_crash crash;
     uintptr_t crash_pc, crash_fp; /* where a backtrace starts; crash_pc may be 0 */
@@ -262,6 +263,8 @@ void write_to_stderr(const void *text, size_t size);
 /* Takes the conversion after a "%" and its arguments, unless it is one that the game's libc has. */
 bool format_rare_conversion(char *text, size_t size, const char **format, va_list *arguments);
 
+/* A reset runs these in turn, each on an empty stack, or only the second from a copied setup. */
+_Noreturn void game_setup(void);
 _Noreturn void game_main(void);
 
 #endif

@@ -206,6 +206,12 @@ typedef struct {
     nlectl_complaint complaints[NLECTL_MAX_COMPLAINTS];
 } nlectl_options_report;
 
+/* Where resets keep images to begin from. Settings may share one if they differ only in their
+ * files, and not in "symbols" or the rc files. */
+typedef struct nlectl_setups nlectl_setups;
+nlectl_setups *nlectl_create_setups(void); /* NULL if memory has run out */
+void nlectl_destroy_setups(nlectl_setups *setups);
+
 /* The caller keeps this, and all that it points to, alive and unchanged while a game has it. */
 typedef struct {
     int role, race, gender, alignment; /* indices into nlectl_character_part's tables */
@@ -221,6 +227,7 @@ typedef struct {
     const nlectl_start *start; /* or NULL */
     /* NULL, or a reset only reads the options, fills this in and returns NLECTL_NO_LEVEL. */
     nlectl_options_report *report;
+    nlectl_setups *setups; /* or NULL */
 } nlectl_settings;
 
 typedef struct {

@@ -295,8 +295,10 @@ bool nlectl_object(size_t index, nlectl_object_row *row)
     bool is_armor = kind->oc_class == ARMOR_CLASS;
     bool is_weapon =
         kind->oc_class == WEAPON_CLASS || (kind->oc_class == TOOL_CLASS && kind->oc_skill);
+    const char *name = obj_descr[index].oc_name;
+    bool is_renamed = index == SLIME_MOLD && !strcmp(name, "fruit"); /* by passes/new_game.py */
     *row = (nlectl_object_row) {
-        .name = obj_descr[index].oc_name,
+        .name = is_renamed ? "slime mold" : name,
         .appearance = obj_descr[index].oc_descr,
         .object_class = kind->oc_class,
         .material = kind->oc_material,

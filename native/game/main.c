@@ -2,7 +2,7 @@
 #include "game.h"
 #include "hack.h"
 
-_Noreturn void game_main(void)
+_Noreturn void game_setup(void)
 {
     start_views();
     start_frame();
@@ -12,7 +12,7 @@ _Noreturn void game_main(void)
     start_scene();
     start_menus();
     mark_heap_start();
-    start_rng();
+    draw_date();
 
     /* NetHack expects these files to exist, and a new installation has them empty. */
     static const char *const logs[] = {HLOCK, RECORD, LOGFILE, XLOGFILE};
@@ -30,6 +30,14 @@ _Noreturn void game_main(void)
     init_nhwindows(&argc, NULL);
     vision_init();
     display_gamewindows();
+    control()->may_copy_setup = TAKES_SHORTCUTS && !has_drawn() && !game_state()->pointer_free;
+    switch_stack(&game_state()->game_sp, control()->host_sp);
+    __builtin_trap();
+}
+
+_Noreturn void game_main(void)
+{
+    start_rng();
     player_selection();
     finish_setup();
     newgame();

@@ -1,19 +1,15 @@
 /* The random number generators: core, display and level generation. The core seed sets the date. */
 #include "game.h"
 #include "hack.h"
-#include "isaac64.h"
 #include "nlernd.h"
 
-/* This matches the definition in rnd.c. The first entry is the core generator. */
-extern struct {
-    int (*function)(int);
-    boolean initialised;
-    isaac64_ctx generator;
-} rnglist[];
+#include "generators.h"
+
 void set_random(unsigned long seed, int (*function)(int));
 
 nle_settings settings;
 unsigned long nle_seeds[3];
+static struct tm date;
 
 /* With a level seed, each dungeon branch has a generator that replaces the core one while a level
  * is being generated. */
@@ -94,15 +90,43 @@ uint32_t rng_digest(void) { return (uint32_t) rnglist[0].generator.a ^ rnglist[0
 void init_random(int (*function)(int))
 {
     const nlectl_seeds *seeds = &game_state()->seeds;
-    set_random(function == rn2 ? seeds->core : seeds->disp, function);
+    /* The display's generator is seeded just after the core one, and mostly alike. */
+    if (TAKES_SHORTCUTS && function != rn2 && seeds->disp == seeds->core)
+        rnglist[1].generator = rnglist[0].generator;
+    else
+        set_random(function == rn2 ? seeds->core : seeds->disp, function);
+}
+
+/* The order of these draws is nle's. They borrow a generator that has yet to be seeded. */
+void draw_date(void)
+{
+    settings = (nle_settings) {true, true, game_state()->seeds.core + 1};
+    isaac64_ctx *generator = &rnglist[0].generator;
+    seed_generator(generator, settings.time_seed);
+    date.tm_year = 100 + isaac64_next_uint(generator, 50);
+    date.tm_mon = isaac64_next_uint(generator, 12);
+    date.tm_mday = 1 + isaac64_next_uint(generator, 28);
+    date.tm_hour = isaac64_next_uint(generator, 24);
+    date.tm_wday = isaac64_next_uint(generator, 7);
+    date.tm_yday = 30 * date.tm_mon + date.tm_mday;
+}
+
+void nle_fill_fixed_tm(struct tm *result, unsigned long seed UNUSED) { *result = date; }
+
+bool has_drawn(void)
+{
+    const isaac64_ctx *core = &rnglist[0].generator, *display = &rnglist[1].generator;
+    return core->c != 1 || core->n != ISAAC64_SZ || display->c != 1 || display->n != ISAAC64_SZ;
 }
 
 void start_rng(void)
 {
-    const nlectl_seeds *seeds = &game_state()->seeds;
-    settings = (nle_settings) {true, true, seeds->core + 1};
-    if (seeds->use_lgen)
-        seed_levels(seeds->lgen);
+    if (game_state()->reseed) { /* the setup is a copy of another game's */
+        draw_date();
+        apply_new_seeds();
+    } else if (game_state()->seeds.use_lgen) {
+        seed_levels(game_state()->seeds.lgen);
+    }
 }
 
 void apply_new_seeds(void)
@@ -116,19 +140,4 @@ void apply_new_seeds(void)
         seed_levels(game_state()->seeds.lgen);
     if (benched_core)
         swap_with_core(benched_core);
-}
-
-/* The order of these draws is nle's. The seed never changes, so they are made once. */
-void nle_fill_fixed_tm(struct tm *date, unsigned long seed)
-{
-    if (date->tm_year)
-        return;
-    isaac64_ctx *generator = new_generator(seed);
-    date->tm_year = 100 + isaac64_next_uint(generator, 50);
-    date->tm_mon = isaac64_next_uint(generator, 12);
-    date->tm_mday = 1 + isaac64_next_uint(generator, 28);
-    date->tm_hour = isaac64_next_uint(generator, 24);
-    date->tm_wday = isaac64_next_uint(generator, 7);
-    date->tm_yday = 30 * date->tm_mon + date->tm_mday;
-    free_generator(generator);
 }

@@ -116,26 +116,39 @@ void run_game(nlectl_game *game)
         game->control.status = NLECTL_NO_MEMORY;
 }
 
+static void run_from(nlectl_game *game, void (*entry)(void))
+{
+    state_of(game)->game_sp = prepare_stack(stack_top(game), entry);
+    run_game(game);
+}
+
 nlectl_status reset_claimed(nlectl_game *game, const nlectl_seeds *seeds)
 {
     nlectl_recorder *recorder = game->control.recorder;
     nlectl_history *history = NULL;
-    if (!log_seeds(&history, seeds) || !load_initial_state(game)) {
-        nlectl_release_history(history);
+    if (!initial_template() || !log_seeds(&history, seeds))
         return NLECTL_NO_MEMORY;
-    }
     nlectl_release_history(game->history);
     game->history = history;
 
-    struct state *state = state_of(game);
-    state->wanted =
+    uint32_t wanted =
         game->wanted | (recorder && begin_recording(recorder, seeds) ? WANT_RECORDING : 0);
+    const struct template *setup = find_setup(game, wanted);
+    load_template(game, setup ? setup : initial_template());
+    struct state *state = state_of(game);
+    state->wanted = wanted;
     state->seeds = *seeds;
-    state->game_sp = prepare_stack(stack_top(game), game_main);
+    state->reseed = setup;
     game->control.status = NLECTL_OK;
     game->control.undefined_count = 0;
     game->control.begins_step = false;
-    run_game(game);
+    if (!setup) {
+        run_from(game, game_setup);
+        if (game->control.status == NLECTL_OK && game->control.may_copy_setup)
+            offer_setup(game);
+    }
+    if (game->control.status == NLECTL_OK)
+        run_from(game, game_main);
     if (recorder)
         record_run(recorder);
     copy_all_observations(game);

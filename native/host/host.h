@@ -75,8 +75,18 @@ void record_run(nlectl_recorder *recorder);
 /* memory.c */
 void *map_block(void);
 void unmap_block(void *block);
-bool load_initial_state(nlectl_game *game);
 void shrink_heap(nlectl_game *game, size_t used);
+
+/* templates.c. Each that returns one returns NULL if memory has run out. */
+struct template;
+const struct template *initial_template(void);
+struct template *copy_as_template(const nlectl_game *game); /* whose heap has no raw bytes */
+void load_template(nlectl_game *game, const struct template *template);
+void free_template(struct template *template);
+
+/* setups.c */
+const struct template *find_setup(const nlectl_game *game, uint32_t wanted); /* or NULL */
+void offer_setup(const nlectl_game *game);
 
 /* diagnostics.c */
 uintptr_t library_holding(uintptr_t address); /* its load address, or 0 */

@@ -1,4 +1,4 @@
-/* Blocks: where they are mapped, and what they start with. */
+/* Blocks: where they are mapped, and how they give memory back. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,9 +20,6 @@
 static uintptr_t ceiling;
 static atomic_uintptr_t search_offset;
 static atomic_size_t block_count;
-static char *initial_globals;
-static uint32_t *initial_pointers; /* offsets of the globals that point into the block */
-static size_t initial_pointer_count;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 
 static void *map_near(uintptr_t address)
@@ -31,27 +28,8 @@ static void *map_near(uintptr_t address)
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
-static void prepare_initial_globals(void)
-{
-    size_t size = globals_layout.end - GLOBALS_START;
-    char *globals = calloc(size, 1);
-    initial_pointers = malloc(globals_layout.pointer_count * sizeof *initial_pointers);
-    if (!globals || !initial_pointers)
-        return;
-    for (const struct initial_value *const *module = globals_layout.modules; *module; module++)
-        for (const struct initial_value *value = *module; value->size; value++)
-            memcpy(globals + value->offset - GLOBALS_START, value->bytes, value->size);
-    for (size_t i = 0; i < globals_layout.pointer_count; i++) {
-        uint32_t offset = globals_layout.pointers[i];
-        if ((*(uintptr_t *) (globals + offset - GLOBALS_START) & BLOCK_MASK) == TEMPLATE_BASE)
-            initial_pointers[initial_pointer_count++] = offset;
-    }
-    initial_globals = globals;
-}
-
 static void prepare(void)
 {
-    prepare_initial_globals();
     /* Some arm64 kernels have a small address space. Their own choice shows where it ends. */
     void *probe = map_near(0);
     ceiling = TEMPLATE_BASE;
@@ -153,19 +131,4 @@ void shrink_heap(nlectl_game *game, size_t used)
 #endif
     if (old > used)
         memset(block_at(game, used), 0, old - used);
-}
-
-bool load_initial_state(nlectl_game *game)
-{
-    if (!initial_globals)
-        return false;
-    shrink_heap(game, globals_layout.end);
-    bool has_whole_frame = game->wanted & (WANT_CELLS | WANT(NLECTL_INV_STRS) | WANT_TTY);
-    memset(state_of(game), 0,
-           has_whole_frame ? sizeof(struct state) : offsetof(struct state, frame.chars));
-    state_of(game)->used = globals_layout.end;
-    memcpy(block_at(game, GLOBALS_START), initial_globals, globals_layout.end - GLOBALS_START);
-    for (size_t i = 0; i < initial_pointer_count; i++)
-        *(uintptr_t *) block_at(game, initial_pointers[i]) += (uintptr_t) game - TEMPLATE_BASE;
-    return true;
 }

@@ -5,7 +5,7 @@ from nlectl.artifacts.profiles import Profile
 from nlectl.artifacts.targets import Target
 from nlectl.builder import own_source
 from nlectl.builder.compiler import WARNINGS, Compiler
-from nlectl.builder.passes import edge_flags
+from nlectl.builder.passes import edge_flags, new_game
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.arithmetic import define_arithmetic
 from nlectl.builder.passes.calls import define_calls
@@ -157,6 +157,8 @@ class GameCompiler:
         path, is_nethacks = self._folder / result, unit.is_nethacks
         if self._copies is not None and is_nethacks:
             text = apply_edits(text, unit.name)
+        if self._copies is not None:
+            text = new_game.apply_edits(text, unit.name)
         if self._copies is not None and (is_nethacks or "/shortcuts/" in unit.path):
             text = add_copies(text, unit.name, self._copies)
         path.write_bytes(text)

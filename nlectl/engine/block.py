@@ -69,7 +69,7 @@ def report_options(settings: Settings, seed: int) -> Any:
     ffi, c, usual = library().ffi, library().c, _native(settings)
     report = ffi.new("nlectl_options_report *")
     asking = ffi.new("nlectl_settings *", usual.pointer[0])
-    asking.report = report
+    asking.report, asking.setups = report, ffi.NULL
     trial = Block(settings, {})
     c.nlectl_set_settings(trial.pointer, asking)
     c.nlectl_reset(trial.pointer, Seeds(seed, seed).to_native())
@@ -122,7 +122,16 @@ def _with_files(native: _NativeSettings, files: dict[str, bytes]) -> _NativeSett
     table, count = ffi.new("nlectl_file[]", len(rows) + pointer.file_count), len(rows)
     table[0:count], table[count : len(table)] = rows, pointer.files[0 : pointer.file_count]
     pointer.files, pointer.file_count = table, len(table)
-    return _NativeSettings(pointer, [native, rows, table])
+    owned = [native, rows, table]
+    if any(name == "symbols" or name.startswith("rc ") for name in files):  # a setup reads these
+        pointer.setups = _new_setups(owned)
+    return _NativeSettings(pointer, owned)
+
+
+def _new_setups(owned: list[Any]) -> Any:
+    ffi, c = library().ffi, library().c
+    owned.append(ffi.gc(c.nlectl_create_setups(), c.nlectl_destroy_setups))
+    return owned[-1]
 
 
 @lru_cache(maxsize=256)
@@ -156,6 +165,7 @@ def _to_native(settings: Settings) -> _NativeSettings:
         "strict": settings.strict,
         "stack_size": settings.stack_size,
         "hang_budget": settings.hang_budget,
+        "setups": _new_setups(owned),
     }
     if start := settings.start:
         level = parse_level(start.level) if start.level else Level()

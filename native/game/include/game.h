@@ -23,6 +23,8 @@ _Noreturn void refuse_settings(const char *format, ...) FORMATS(__printf__, 1, 2
 _Noreturn void refuse_level(void);
 
 /* rng.c */
+void draw_date(void); /* before the core generator is seeded */
+bool has_drawn(void); /* from either generator, since they were first seeded */
 void start_rng(void);
 uint32_t rng_digest(void);
 void apply_new_seeds(void);

@@ -38,7 +38,7 @@ static bool find_given(const char *name, size_t *index)
 {
     const nlectl_settings *settings = game_settings();
     for (*index = 0; *index < settings->file_count; ++*index)
-        if (!strcmp(settings->files[*index].name, name))
+        if (*settings->files[*index].name == *name && !strcmp(settings->files[*index].name, name))
             return true;
     return false;
 }

@@ -8,8 +8,7 @@
 
 /* These match the definitions in botl.c, display.c, vision.c and wintty.c. */
 extern struct {
-    xchar is_new;
-    int glyph;
+    short is_new : 2, glyph : 14;
 } gbuf[ROWNO][COLNO];
 extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern char *viz_rmin, *viz_rmax;

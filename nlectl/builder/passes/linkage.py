@@ -47,8 +47,34 @@ _EXPOSED_TO_SHORTCUTS = {
     "wintty": ("tty_status",),
 }
 
-#: Large tables that are never written. As a shortcut, all games share them, and a write faults.
-SHARED = {"botl": ("initblstats",), "drawing": ("loadsyms",), "tile": ("glyph2tile",)}
+#: Patterns of the tables that are never written. As a shortcut, all games share them, and a write
+#: faults.
+SHARED = {
+    "botl": ("fieldids_alias", "initblstats"),
+    "cmd": ("extcmdlist", "levltyp"),
+    "decl": ("c_color_names", "c_common_strings", "c_obj_colors", "materialnm"),
+    "drawing": ("loadsyms",),
+    "eat": ("foodwords",),
+    "end": ("deaths", "ends", "vanqorders"),
+    "invent": ("names",),
+    "mklev": ("trap_engravings",),
+    "mkobj": ("obj_state_names", "sanity_check_worn.wearbits"),
+    "mplayer": ("developers",),
+    "objects": ("obj_descr",),
+    "objnam": ("badman.no_m[ae]n", "Japanese_items", "one_off", "wrp"),
+    "options": ("wc2?_options",),
+    "pager": ("help_menu_items",),
+    "polyself": (r"mbodypart.\w+_parts",),
+    "pray": ("hallu_gods",),
+    "read": (r"\w+.\w+_msgs",),
+    "rip": ("rip_txt",),
+    "tile": ("glyph2tile",),
+    "u_init": ("inv_subs",),
+    "vision": ("circle_data",),
+    "windows": ("genl_status_update.fieldorder", "hup_procs"),
+    "wintty": ("conditions", "encvals", "tty_procs"),
+    "zap": ("wishcmdassist.wishinfo",),
+}
 
 #: All that a game may call outside its own code. None of it keeps any state.
 HOST_FUNCTIONS = frozenset(

@@ -1,5 +1,6 @@
 """Decides where each mutable global lies in a game's block."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -28,6 +29,16 @@ WARM = frozenset(
     "Cmd blstats could_see lastseentyp left_ptrs right_ptrs showsyms spl_book urole "
     "viz_clear".split()
 )
+
+#: These start as zeros, and few games write to them, or to more than the start of `rooms`. They lie
+#: side by side, on pages that take up no memory until they are written.
+RARE = re.compile(
+    r"rooms|amulets|cond_hilites|configfile|dumplog_\w+|fqn_\w+|gems|level_info|ptrbuf|SpLev_Map"
+    r"|status_hilites|wgrowtime|wheads|wizkit|wtails|(do_statusline\d|dfeature_at|from_what|gulpum"
+    r"|get_rnd_toptenentry|regex_error_desc|splitsubfields|\w+2str)\.\w+"
+)
+
+_PAGE = 4096
 
 #: The rest of a block is its heap.
 SIZE_LIMIT = 4 << 20
@@ -80,7 +91,8 @@ def place_globals(
         return at + aligned(_place(group, at, offsets) - at, multiple)
 
     # Each call places what no earlier call has. The order is: undone and cold, undone and hot,
-    # hot, warm, and the rest. So both the undone and the hot variables form one range.
+    # hot, warm, other values, other zeros, rare, and ours. So both the undone and the hot variables
+    # form one range.
     undone, own_undone = ([p for p in group if _is_undone(*p)] for group in (nethacks, own))
     by_size = sorted(nethacks, key=_size)
     end = place((pair for pair in undone if not _is_hot(*pair)), start)
@@ -91,7 +103,9 @@ def place_globals(
     hot_end = place((pair for pair in own if _is_hot(*pair)), own_start)
     end = own_start + aligned(hot_end - own_start, 1024)
     end = place((pair for pair in by_size if pair[1].name in WARM), end)
-    end = place([*by_size, *own], end)
+    end = place((pair for pair in by_size if not pair[1].starts_as_zeros), end)
+    end = place((pair for pair in by_size if not RARE.fullmatch(pair[1].name)), end)
+    end = place(own, aligned(place(reversed(by_size), end), _PAGE))
     added_undone = range(end, end)
     if pinned:
         unchanged = _sizes(planned).items() & _sizes(variables).items()
