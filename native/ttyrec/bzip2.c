@@ -11,9 +11,9 @@ struct block {
     bool used[256];
     uint32_t frequencies[BZIP2_MOST_SYMBOLS], codes[BZIP2_MOST_SYMBOLS];
     uint8_t lengths[BZIP2_MOST_SYMBOLS];
-    uint8_t bytes[2 * BZIP2_MOST_SORTED], last_column[BZIP2_MOST_SORTED];
-    uint16_t symbols[BZIP2_MOST_SORTED + 1], order[BZIP2_MOST_SORTED];
-    uint16_t work[8 * (BZIP2_MOST_SORTED + 256)];
+    uint8_t bytes[2 * BZIP2_MOST_SORTED];
+    uint16_t symbols[BZIP2_MOST_SORTED + 4];
+    struct sort_space sorted;
 };
 
 static void count_runs(struct block *block, const uint8_t *input, size_t size)
@@ -52,8 +52,20 @@ static size_t least_rotation(const uint8_t *bytes, size_t size)
             best = past_best > rival ? past_best : rival;
         rival = difference > 0 ? best + 1 : rival + matched + 1;
         matched = 0;
+        if (size >= sizeof(uint64_t))
+            for (uint64_t least = __builtin_bswap64(eight_at(bytes + best));
+                 rival < size && __builtin_bswap64(eight_at(bytes + rival)) > least;)
+                rival++;
     }
     return best;
+}
+
+static size_t row_of(const struct block *block, uint16_t suffix)
+{
+    uint16_t row = 0; /* with no early exit, the loop is vectorised */
+    for (uint16_t i = 0; i < (uint16_t) block->size; i++)
+        row |= block->sorted.order[i] == suffix ? i : 0;
+    return row;
 }
 
 /* Once a text starts at its least rotation, its rotations sort as its suffixes do. */
@@ -63,46 +75,60 @@ static void sort_rotations(struct block *block)
     memcpy(block->bytes + size, block->bytes, size);
     size_t start = least_rotation(block->bytes, size), first = (size - start) % size;
     const uint8_t *text = block->bytes + start;
-    for (size_t i = 0; i < size; i++)
-        block->symbols[i] = text[i];
-    sort_suffixes(block->symbols, size, 256, block->order, block->work);
-    memset(block->used, 0, sizeof block->used);
-    for (size_t i = 0; i < size; i++) {
-        size_t suffix = block->order[i];
-        block->used[block->last_column[i] = text[(suffix ? suffix : size) - 1]] = true;
-        if (suffix == first)
-            block->origin = i;
-    }
+    sort_suffixes(text, size, &block->sorted);
+    block->sorted.last_column[row_of(block, 0)] = text[size - 1];
+    block->origin = row_of(block, first);
+}
+
+/* In base 2, with the digits 1 and 2. It may write more than it counts. */
+static inline size_t put_repeats(uint16_t *symbols, size_t repeats)
+{
+    size_t count = 63 - __builtin_clzll(++repeats), done = 0;
+    do {
+        uint64_t four = (repeats >> done & 15) * 0x200040008001 & 0x1000100010001;
+        memcpy(symbols + done, &four, sizeof four);
+    } while ((done += 4) < count);
+    return count;
 }
 
 static void move_to_front(struct block *block)
 {
+    const uint8_t *column = block->sorted.last_column;
+    uint16_t *starts = block->sorted.order; /* of the runs of one byte */
+    size_t runs = 1, size = block->size;
+    starts[0] = 0;
+    for (size_t i = 1; i < size; i++) {
+        starts[runs] = i;
+        runs += column[i] != column[i - 1];
+    }
+    starts[runs] = size;
+
+    memset(block->used, 0, sizeof block->used);
+    for (size_t run = 0; run < runs; run++)
+        block->used[column[starts[run]]] = true;
     uint8_t recent[256] = {0};
     size_t used = 0, count = 0;
     for (size_t byte = 0; byte < 256; byte++)
         if (block->used[byte])
             recent[used++] = byte;
-    const uint8_t *next = block->last_column, *end = next + block->size;
-    for (;;) {
-        size_t repeats = 0;
-        for (; next < end && *next == recent[0]; next++)
-            repeats++;
-        for (; repeats; repeats = (repeats - 1) / 2) /* in base 2, with the digits 1 and 2 */
-            block->symbols[count++] = (repeats - 1) % 2;
-        if (next == end)
-            break;
+
+    for (size_t run = 0; run < runs; run++) {
+        uint8_t byte = column[starts[run]];
         uint64_t front = eight_at(recent);
-        size_t place = first_zero(front ^ *next * ONES);
+        size_t place = first_zero(front ^ byte * ONES);
         if (place < 8) {
             uint64_t moved = UINT64_MAX >> (56 - 8 * place);
-            front = (front & ~moved) | (front << 8 & moved) | *next++;
+            front = (front & ~moved) | (front << 8 & moved) | byte;
         } else {
-            place = (uint8_t *) memchr(recent, *next, used) - recent;
+            place = (uint8_t *) memchr(recent, byte, used) - recent;
             memmove(recent + 8, recent + 7, place - 7);
-            front = front << 8 | *next++;
+            front = front << 8 | byte;
         }
         memcpy(recent, &front, sizeof front);
-        block->symbols[count++] = place + 1;
+        bool is_move = place; /* as all but the first are */
+        block->symbols[count] = place + 1;
+        count += is_move;
+        count += put_repeats(block->symbols + count, starts[run + 1] - starts[run] - is_move);
     }
     block->symbols[count++] = used + 1;
     block->symbol_count = count;

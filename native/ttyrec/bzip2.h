@@ -46,7 +46,20 @@ uint32_t bzip2_checksum(const uint8_t *bytes, size_t size);
 uint32_t bzip2_add_checksum(uint32_t of_stream, uint32_t of_block);
 size_t bzip2_find_run(const uint8_t *bytes, size_t size); /* where the first begins, or `size` */
 
-/* suffixes.c. `text` is overwritten, and `work` holds 8 * (size + 256) numbers. */
-void sort_suffixes(uint16_t *text, size_t size, size_t alphabet, uint16_t *order, uint16_t *work);
+/* suffixes.c. The first two fields are its results. */
+enum { MOST_VALLEYS = BZIP2_MOST_SORTED / 2 };
+struct sort_space {
+    uint16_t order[BZIP2_MOST_SORTED + 1];
+    uint8_t last_column[BZIP2_MOST_SORTED]; /* the byte before each suffix but the whole text */
+    uint32_t next[2 * MOST_VALLEYS];
+    uint16_t table[1 << 15], work[5 * BZIP2_MOST_SORTED + 1024];
+    uint64_t keys[2][MOST_VALLEYS];
+    struct stretch {
+        uint64_t head, tail; /* its first and last four symbols */
+        const uint16_t *symbols;
+        size_t size;
+    } stretches[MOST_VALLEYS], *tied[MOST_VALLEYS];
+};
+void sort_suffixes(const uint8_t *text, size_t size, struct sort_space *space);
 
 #endif

@@ -46,18 +46,21 @@ class Recorder:
     def check(self) -> None:
         """Write what should not wait, and raise if a write has failed."""
         if self._has_work[0] and self.is_open:
-            flagged = [self._games[index] for index in self._flags.lower()]
-            for game in flagged:
-                if game.is_over:
-                    game.finish()
-                else:
-                    game.write()
-            try:
-                _raise_error(flagged)
-            except RecordingError as error:
-                if not self.on_error:
-                    raise
-                self.on_error(error)
+            self._write_flagged()
+
+    def _write_flagged(self) -> None:
+        flagged = [self._games[index] for index in self._flags.lower()]
+        for game in flagged:
+            if game.is_over:
+                game.finish()
+            else:
+                game.write()
+        try:
+            _raise_error(flagged)
+        except RecordingError as error:
+            if not self.on_error:
+                raise
+            self.on_error(error)
 
     def flush(self, least_age: float) -> None:
         for game in self._games:
