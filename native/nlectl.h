@@ -281,10 +281,11 @@ typedef enum { NLECTL_PLAIN_FONT = 10, NLECTL_DEC_FONT = 13, NLECTL_IBM_FONT = 1
 
 /* The keys and symbols that the options have chosen. */
 typedef struct {
-    uint8_t directions[8]; /* clockwise from the west */
-    uint8_t search;        /* 0 if no key is bound to it */
-    uint8_t self, pick;    /* the hero as a direction, and the square under the cursor */
-    uint8_t pages[4];      /* in a menu: the first, previous, next and last */
+    uint8_t directions[8];      /* clockwise from the west */
+    uint8_t search;             /* 0 if no key is bound to it */
+    uint8_t self, pick;         /* the hero as a direction, and the square under the cursor */
+    uint8_t pages[4];           /* in a menu: the first, previous, next and last */
+    uint8_t boulder, pit, hole; /* as `chars` has them */
     bool has_number_pad;
     uint8_t font; /* an nlectl_font */
 } nlectl_interface;

@@ -43,6 +43,9 @@ void note_interface(void)
     for (int i = 0; i < SIZE(pages); i++)
         interface->pages[i] =
             map_menu_cmd(pages[i]) == pages[i] ? pages[i] : get_menu_cmd_key(pages[i]);
+    interface->boulder = showsyms[SYM_OFF_X + SYM_BOULDER];
+    interface->pit = showsyms[SYM_OFF_P + S_pit];
+    interface->hole = showsyms[SYM_OFF_P + S_hole];
 
     nlectl_font font = current_font();
     if (font != interface->font && wanted(WANT_RECORDING)) {

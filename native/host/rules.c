@@ -1,7 +1,6 @@
 /* What a step pays, and whether it ends its episode. Every kind of task ends through settle_step. */
 #include "host.h"
 
-enum { TRAP = '^', BOULDER = '`' };
 enum { LARGEST_EXPONENT = 1000 };  /* so that the "exp" penalty, and sums of it, stay finite */
 enum { SEEN_BEFORE = UINT16_MAX }; /* in `explored`: the hero was there before the episode began */
 
@@ -29,11 +28,18 @@ static int count_shown(const struct frame *frame, uint8_t symbol)
     return count;
 }
 
+static int open_pits(const struct frame *frame)
+{
+    uint8_t pit = frame->interface.pit, hole = frame->interface.hole;
+    return count_shown(frame, pit) + (hole == pit ? 0 : count_shown(frame, hole));
+}
+
 static int covered_fountains(const struct frame *frame)
 {
     int count = 0;
     for (int i = 0; i < frame->fountain_count; i++)
-        count += frame->chars[frame->fountains[i].row][frame->fountains[i].column] == BOULDER;
+        count += frame->chars[frame->fountains[i].row][frame->fountains[i].column]
+                 == frame->interface.boulder;
     return count;
 }
 
@@ -43,12 +49,12 @@ static bool has_succeeded(const nlectl_slot *slot)
     const struct frame *frame = frame_of(slot);
     if (rules->reward == NLECTL_REWARD_BOULDERS)
         return covered_fountains(frame) == frame->fountain_count
-               && count_shown(frame, BOULDER) == frame->fountain_count;
+               && count_shown(frame, frame->interface.boulder) == frame->fountain_count;
     return (rules->on_stairs_down || rules->end_glyph_beside)
            && (!rules->on_stairs_down || frame->internal[ON_STAIRS_DOWN])
            && (!rules->end_glyph_beside
                || key_towards(slot, rules->first_glyph_beside, rules->end_glyph_beside))
-           && (rules->reward != NLECTL_REWARD_PITS || !count_shown(frame, TRAP));
+           && (rules->reward != NLECTL_REWARD_PITS || !open_pits(frame));
 }
 
 static int64_t newly_explored(nlectl_slot *slot)
@@ -73,7 +79,7 @@ static int64_t measure(const nlectl_slot *slot)
     case NLECTL_REWARD_SCORE: return frame->blstats[NLE_BL_SCORE];
     case NLECTL_REWARD_GOLD: return frame->blstats[NLE_BL_GOLD];
     case NLECTL_REWARD_NUTRITION: return frame->internal[NUTRITION];
-    case NLECTL_REWARD_PITS: return -count_shown(frame, TRAP);
+    case NLECTL_REWARD_PITS: return -open_pits(frame);
     case NLECTL_REWARD_BOULDERS: return covered_fountains(frame);
     default: return 0;
     }

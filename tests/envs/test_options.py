@@ -9,6 +9,7 @@ import pytest
 
 import nlectl
 from nlectl import DEFAULT_OPTIONS, SettingsError
+from nlectl.levels.settings import level_options
 from nlectl.recordings.reader import Reader
 from nlectl.recordings.timeline import Timeline
 from nlectl.screen.ansi import to_text
@@ -107,3 +108,22 @@ def test_every_render_mode_shows_a_symbol_set(symbols, corner, capsys, tmp_path)
         replayed = timeline.screen()
     assert to_text(replayed.chars) == to_text(shown["tty_chars"])
     assert np.array_equal(picture, to_picture(replayed.chars, colors, replayed.cursor))
+
+
+@pytest.mark.filterwarnings("ignore:.* puzzles that were published")
+@pytest.mark.parametrize("task", ["Sokoban1a-v1", "Boxoban-Unfiltered-v0"])
+def test_a_puzzle_pays_the_same_under_other_symbols(task, tmp_path):
+    rows = ["#" * 10, "#@$.     #", *["#        #"] * 7, "#" * 10]
+    folder = tmp_path / "unfiltered" / "train"
+    folder.mkdir(parents=True)
+    (folder / "000.txt").write_text("; 0\n" + "\n".join(rows) + "\n\n")
+    own = {"levels_dir": tmp_path} if "Boxoban" in task else {}
+
+    def outcomes(*symbols):
+        options = [*level_options(), *symbols]
+        env = gymnasium.make(f"nlectl/MiniHack-{task}", options=options, **own)
+        env.reset(seed=1)
+        return env.step("east")[1:3]
+
+    assert outcomes("boulder:0", "S_pit:*", "S_hole:?") == outcomes()
+    assert outcomes()[1] == ("Boxoban" in task)
