@@ -63,7 +63,8 @@ def recorded_on_threads(steps):
         envs = nlectl.envs.NetHackVectorEnv(16, num_threads=2, save_ttyrec_every=1, savedir=folder)
         envs.reset(seed=1)
         for step in range(steps):
-            observation, *_ = envs.step([(step + index) % 9 for index in range(16)])
+            actions = [(step + index) % 9 for index in range(16)]
+            observation, *_ = envs.step(actions if step % 2 else envs.send(actions))
         envs.close()
         sizes = [len(bz2.decompress(path.read_bytes())) for path in Path(folder).glob("*.bz2")]
     return {key: array.tobytes() for key, array in observation.items()}, sorted(sizes)
