@@ -31,7 +31,7 @@ Result = tuple[Observation, NDArray[Any], Mask, Mask, Info]
 
 ENV_LIMIT = 65_536
 THREAD_LIMIT = 256
-_ENVS_WORTH_A_THREAD = 16
+_ENVS_WORTH_A_THREAD = 8
 # A batch leaves the caches cold, so even these look-ups would show in a step.
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
 
