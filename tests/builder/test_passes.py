@@ -8,7 +8,7 @@ import pytest
 
 from nlectl.artifacts import native
 from nlectl.artifacts.targets import host_target
-from nlectl.builder.passes import inlining, linkage, shortcuts
+from nlectl.builder.passes import inlining, linkage, new_game, shortcuts
 from nlectl.builder.passes.argument_order import fix_argument_order
 from nlectl.builder.passes.ir import Module
 from nlectl.builder.passes.loop_budget import add_loop_budget
@@ -217,7 +217,7 @@ def test_a_call_to_the_hosts_libc_fails_the_build(to_module):
 
 def test_a_replaced_function_keeps_its_stock_self(to_module):
     module = to_module("void panic(void) {} void run(void) { panic(); }", "end")
-    relinked = linkage.relink(module, takes_shortcuts=True)
+    relinked = linkage.relink(module, takes_shortcuts=False)
     assert relinked.functions("define") == {"stock_panic", "run"}
     assert "panic" in relinked.functions("declare")
 
@@ -228,6 +228,7 @@ def test_a_replaced_function_keeps_its_stock_self(to_module):
         lambda: linkage.relink(Module("end", ""), takes_shortcuts=False),
         lambda: linkage.relink(Module("topl", ""), takes_shortcuts=True),
         lambda: shortcuts.apply_edits(b"distfleeck()\n{\n}\nsawscary = onscary", "monmove"),
+        lambda: new_game.apply_edits(b"vision_reset()\n{\n}\nfor (y = 0; y < 21; y++)", "vision"),
         lambda: inlining.copies_source(lambda path: ""),
     ],
 )
