@@ -1,8 +1,10 @@
 """Finds the built library, building it on first use, and loads it through cffi."""
 
+import gc
 import hashlib
 import os
 import re
+import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -58,6 +60,32 @@ class Library:
         return path
 
 
+class _LockWithoutCollection:
+    """cffi holds a lock while it first looks up a name. A finaliser that the garbage collector ran
+    at that moment, such as an unclosed recorder's, would wait for it for ever."""
+
+    def __init__(self) -> None:
+        self._lock, self._was_enabled = threading.Lock(), False
+        self.acquire = self._lock.acquire  # with which cffi asserts that the lock is held
+
+    def __enter__(self) -> None:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            self._lock.acquire()
+        except BaseException:
+            if was_enabled:
+                gc.enable()
+            raise
+        self._was_enabled = was_enabled
+
+    def __exit__(self, *exception: object) -> None:
+        was_enabled = self._was_enabled
+        self._lock.release()
+        if was_enabled:
+            gc.enable()
+
+
 def _changed_since_load(path: Path, change: str) -> BuildError:
     return BuildError(
         f"{path} was {change} after this process loaded the library",
@@ -87,6 +115,7 @@ def load(artifact: Artifact) -> Library:
     check_mount(artifact.folder)
     restore_execute_bits(artifact.folder)
     ffi = FFI()
+    vars(ffi)["_lock"] = _LockWithoutCollection()
     # cffi takes numeric #defines, and no other directive.
     ffi.cdef(re.sub(r"^#(?!define \w+ ).*", "", native.header(), flags=re.MULTILINE))
     try:
