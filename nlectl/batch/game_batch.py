@@ -39,6 +39,12 @@ def step_commands(keys: Sequence[int]) -> list[int]:
     return [key if firsts[key] == i else flag | i << 8 | key for i, key in enumerate(keys)]
 
 
+@lru_cache(maxsize=256)
+def split_pages(pages: bytes) -> tuple[str, ...]:
+    """Each ends in NUL. Most have been seen before, and are found sooner than decoded."""
+    return tuple(pages.decode("utf-8", "replace").split("\0")[:-1])
+
+
 class SlotState(NamedTuple):
     game: Snapshot | None  # None before the first reset
     progress: bytes  # an nlectl_progress
@@ -87,7 +93,8 @@ class GameBatch:
         self.places = np.zeros(count * places, record_type("nlectl_place"))
         self._events = ffi.new("nlectl_events[]", count * events)
         self._messages_size = c.NLECTL_MESSAGES_SIZE if messages else 0
-        self._messages = np.zeros(count * self._messages_size, np.uint8).data
+        #: Each slot's messages, for `split_pages`. Slot 0's come first.
+        self.pages = ffi.buffer(ffi.new("char[]", count * self._messages_size))
         self.games = [
             Game.writing_to(settings, {key: rows[index] for key, rows in whole.items()}, views)
             for index in range(count)
@@ -101,7 +108,7 @@ class GameBatch:
         self._blocks = [game.block for game in self.games]
         outcomes = ffi.from_buffer("nlectl_outcome[]", self.outcomes)
         first_place = ffi.from_buffer("nlectl_place[]", self.places)
-        texts = ffi.from_buffer(self._messages)
+        texts = ffi.from_buffer(self.pages)
         for index, slot in enumerate(self._slots):
             slot.outcome = outcomes + index
             slot.messages = texts + index * self._messages_size if messages else ffi.NULL
@@ -187,14 +194,14 @@ class GameBatch:
         """What the last key led to. The next would write over it."""
         start, size = index * self._messages_size, self._slots[index].outcome.messages_size
         if len(report.messages) + size <= self._messages_size:
-            report.messages.extend(self._messages[start : start + size])
+            report.messages.extend(self.pages[start : start + size])
         for event in self.events(index) if len(self._events) else ():
             report.events[self._ffi.buffer(self._ffi.addressof(event))[:]] = None
 
     def use_report(self, index: int, report: StepReport) -> None:
         """From here on, `messages` and `events` give these."""
         slot, start, size = self._slots[index], index * self._messages_size, len(report.messages)
-        self._messages[start : start + size] = report.messages
+        self.pages[start : start + size] = report.messages
         slot.outcome.messages_size = size
         if events := list(report.events)[: self._c.NLECTL_MAX_EVENTS]:
             self._ffi.memmove(slot.events.list, packed := b"".join(events), len(packed))
@@ -215,10 +222,8 @@ class GameBatch:
         """Each page of messages in the last step. `size` is its outcome's `messages_size`."""
         if size is None:
             size = self._slots[index].outcome.messages_size
-        if not size:
-            return []
         start = index * self._messages_size
-        return str(self._messages[start : start + size - 1], "utf-8", "replace").split("\0")
+        return list(split_pages(self.pages[start : start + size])) if size else []
 
     def events(self, index: int) -> Sequence[Any]:
         """Each `nlectl_event` of the last step. The next step writes over them."""

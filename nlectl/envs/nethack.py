@@ -26,7 +26,7 @@ from nlectl.engine.lock import busy
 from nlectl.engine.reproducer import Reproducer, settings_from_json, to_json
 from nlectl.engine.settings import DataFiles, Settings
 from nlectl.envs.construction import TASK_DEFAULT, CoreFactory, checks_call, with_defaults
-from nlectl.envs.messages import Messages
+from nlectl.envs.plain_result import Info, Result, result_reader
 from nlectl.envs.step_limit import CountingWrappers
 from nlectl.errors import ActionError, SettingsError, StateError
 from nlectl.migrations import env_fields
@@ -34,14 +34,11 @@ from nlectl.pickling import pickled_from, seal
 from nlectl.screen.symbol_sets import readable
 from nlectl.tasks import TASKS, TaskSpec, id_of_class
 
-Info = dict[str, Any]
-Result = tuple[Observation, float, bool, bool, Info]
 AnyEnv = TypeVar("AnyEnv", bound="NetHack")
 
-_STATUSES = {int(status): status for status in StepStatus}
 _INDEX_TYPES = (int, np.int64)
 _NOT_PICKLED = (
-    "nlectl_core nlectl_slot nlectl_wrappers _action_indices _read_outcome _seeks_limit _has_limit "
+    "nlectl_core nlectl_slot nlectl_wrappers _action_indices _read_result _seeks_limit _has_limit "
     "observation_space"
 ).split()
 
@@ -119,7 +116,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         core.batch.task_id = id_of_class(type(self))
         # A step is short enough for these look-ups to show, so they are made once.
         self._action_indices = frozenset(() if core.is_vector else range(len(core.actions.keys)))
-        self._read_outcome = core.batch.first_outcome
+        self._read_result = result_reader(core)
         self.nlectl_wrappers = CountingWrappers()
         self._join_task(arguments)
         self._update_goal()
@@ -197,7 +194,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             self._forget_step_limit()
             self.nlectl_wrappers.has_looked = False
             self._seek_step_limit()
-            observation, _, _, _, info = self._result(core.observe(), crashes.get(0))
+            observation, _, _, _, info = self._read_result(core.observe(), crashes.get(0))
             return observation, info
 
     def step(self, action: Any) -> Result:
@@ -214,7 +211,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
             if self._seeks_limit:
                 self._seek_step_limit()
             observation, crash = core.step_one(action)
-            return self._result(observation, crash)
+            return self._read_result(observation, crash)
         finally:
             core.release()
 
@@ -232,7 +229,7 @@ class NetHack(gymnasium.Env[Observation, Any]):
         with self.nlectl_core.lock:
             if self._seeks_limit:
                 self._seek_step_limit()
-            result = self._result(*self.nlectl_core.step_keys(sequence))
+            result = self._read_result(*self.nlectl_core.step_keys(sequence))
             result[-1].update(sequence.info())
             return result
 
@@ -264,28 +261,6 @@ class NetHack(gymnasium.Env[Observation, Any]):
     def _refuse_member(self) -> None:
         if self.nlectl_core.is_vector:
             raise StateError("this is a member of a vector environment", "Call that one instead.")
-
-    def _result(self, observation: Observation, crash: Reproducer | None) -> Result:
-        reward, _, score, depth, turns, seed, _, status, _, size, ended, cut, ascended, began, _ = (
-            self._read_outcome()
-        )
-        info = {
-            "end_status": _STATUSES[status],
-            "is_ascended": ascended,
-            "score": score,
-            "depth": depth,
-            "turns": turns,
-            "messages": Messages(self.nlectl_core.batch.messages(0, size)) if size else Messages(),
-        }
-        if labels := self.nlectl_core.labels:
-            info |= {name: values.item(0) for name, values in labels.items()}
-        if began:
-            info["seed"] = seed
-        if ended and (death := self.game.death) is not None:
-            info["death"] = death
-        if crash:
-            info["reproducer"] = crash
-        return observation, reward, ended, cut, info
 
     def seed(
         self,

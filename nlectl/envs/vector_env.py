@@ -19,7 +19,8 @@ from nlectl.envs.batch_task import BatchTask
 from nlectl.envs.construction import CoreFactory
 from nlectl.envs.frame_stack import FrameStack, SingleFrames
 from nlectl.envs.members import class_of, read_once
-from nlectl.envs.nethack import Info, NetHack
+from nlectl.envs.nethack import NetHack
+from nlectl.envs.plain_result import Info
 from nlectl.envs.selection import Chosen, Mask, check_mask, has_any, indices_of, spread_seeds
 from nlectl.envs.unreceived import Guard, end_step
 from nlectl.envs.vector_info import NumericInfo, VectorInfo

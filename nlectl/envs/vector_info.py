@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nlectl.core.env_core import Crashes, EnvCore, Observation
-from nlectl.envs.nethack import Info
+from nlectl.envs.plain_result import Info
 from nlectl.envs.selection import Mask, has_any
 
 _ALWAYS = ("end_status", "is_ascended", "score", "depth", "turns")

@@ -15,7 +15,7 @@ from nlectl.defaults import DEFAULT_HANG_BUDGET, DEFAULT_STACK_SIZE
 from nlectl.engine.observations import check_keys
 from nlectl.engine.settings import DataFiles, Settings, read_data_files
 from nlectl.envs.construction import TASK_DEFAULT, checks_call, with_defaults
-from nlectl.envs.nethack import Info
+from nlectl.envs.plain_result import Info
 from nlectl.errors import LevelError
 from nlectl.levels.choice import Levels, is_one_level
 from nlectl.levels.compiler import LEVEL_FILE, level_files

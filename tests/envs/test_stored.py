@@ -99,7 +99,7 @@ def test_pickles_name_only_public_modules_and_fields():
     assert modules == {"nlectl", "nlectl.catalogue", "nlectl.envs", "nlectl.levels"}
     ours = {"format", "record", "progress", "seed_stream", "asked"}
     assert ours <= texts
-    assert not texts & {"_stakes", "_question", "_action_indices", "_seeks_limit", "_read_outcome"}
+    assert not texts & {"_stakes", "_question", "_action_indices", "_seeks_limit", "_read_result"}
 
 
 @pytest.mark.parametrize("thing", [nlectl.Seeds(1, 2, 3), nlectl.envs.StepStatus.DEATH])
