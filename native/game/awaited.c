@@ -20,6 +20,7 @@ struct reading reading;
 char *parse(void)
 {
     reading.command_keys = 0;
+    names_are_held = false;
     return stock_parse();
 }
 

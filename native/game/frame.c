@@ -12,6 +12,7 @@ extern boolean xwaitingforspace;
 
 static char last_message[MESSAGE_SIZE];
 static bool has_last_message;
+bool names_are_held;
 
 /* Maps an object's glyph to that of its appearance, so as not to reveal an unidentified item. */
 int appearance_glyph(int glyph)
@@ -106,26 +107,25 @@ void note_message(const char *text)
         strncpy(last_message, text, sizeof last_message);
 }
 
-/*
- * The whole inventory is named again for each item that a new hero gets. Skipping that is safe:
- * before the game begins, naming a seen item has no side effect, except a random draw for a tin.
- */
-static bool can_skip_name(const struct obj *item)
+/* Before the game begins, no name is kept while the new hero gets the next item. */
+static bool may_skip_names(void)
 {
     const struct sinfo *now = &program_state;
-    bool has_begun = now->something_worth_saving || now->in_moveloop || now->gameover;
-    return TAKES_SHORTCUTS && !has_begun && !wanted(WANT(NLECTL_INV_STRS)) && item->dknown
-           && item->bknown && item->otyp != TIN && !objects[item->otyp].oc_unique;
+    bool has_begun = now->something_worth_saving || now->in_moveloop;
+    return TAKES_SHORTCUTS && !wanted(WANT(NLECTL_INV_STRS)) && !now->gameover
+           && !(has_begun && names_are_held);
 }
 
 /* Naming an item marks it as seen and may draw random numbers, so this runs even if unobserved. */
 void note_inventory(void)
 {
     struct frame *frame = game_frame();
+    bool may_skip = may_skip_names(), were_held = names_are_held;
     int slot = 0;
     for (struct obj *item = invent; item; item = item->nobj) {
         int glyph = obj_to_glyph(item, rn2_on_display_rng);
-        const char *name = can_skip_name(item) ? "" : doname(item);
+        const char *name =
+            TAKES_SHORTCUTS && may_skip && is_named_in_vain(item) ? "" : doname(item);
         if (slot == INVENTORY_SLOTS)
             continue;
         frame->inv_glyphs[slot] = appearance_glyph(glyph);
@@ -138,6 +138,7 @@ void note_inventory(void)
         frame->changed_rows[INVENTORY] |= 1ull << slot++;
     }
     clear_inventory_from(slot);
+    names_are_held = were_held;
 }
 
 void note_position_and_time(void)

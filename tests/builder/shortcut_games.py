@@ -22,6 +22,12 @@ WISHES = (
     *("3 potions of hallucination", "2 potions of blindness", "3 potions of levitation"),
     *("2 scrolls of amnesia", "500 gold pieces", "3 tripe rations", "4 tins", "loadstone"),
 )
+#: Naming so many items overwrites every name that the game may be holding.
+KIT = (
+    *("3 daggers", "sack", "leash", "2 eggs", "slime mold", "lizard corpse", "Sting", "towel"),
+    *("rusty corroded axe", "figurine of a newt", "2 rubies", "wand of fire", "ring of conflict"),
+)
+LISTS = ("/M", "/m", "/O", "\\", "i", "#enhance\rn", "#terrain\rb\x1b", "#terrain\rc\x1b", "\x12")
 FORMS = ("raven", "gnome lord", "gelatinous cube", "vampire lord", "human")
 PLACES = "oracle minetown bigroom rogue castle knox valley soko1 questhome 2 3 5 8".split()
 
@@ -50,6 +56,7 @@ def events(rng, game):
     """Each event is some keys."""
     yield from rng.choices("hjklyubnHJKLYUBNs,", k=25)
     yield "\x1b#overview\r   "
+    yield rng.choice(LISTS) + "   \x1b"
     yield rng.choice(
         [
             f"\x17{rng.choice(WISHES)}\r\x1b{rng.choice('qrde')}?{rng.choice('klmnop')}\r",
@@ -70,7 +77,8 @@ def events(rng, game):
 
 def play(seed):
     rng, checksum = random.Random(seed), 0
-    game = nlectl.Game("@", KEYS[seed % 2], OPTIONS[seed % len(OPTIONS)], wizard=True)
+    kit = KIT if seed % 3 == 0 else ()
+    game = nlectl.Game("@", KEYS[seed % 2], OPTIONS[seed % len(OPTIONS)], wizard=True, wizkit=kit)
     game.reset(seed)
     for _ in range(12):
         played = chain(crowd(rng) if seed >= FIRST_CROWDED else (), events(rng, game))

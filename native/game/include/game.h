@@ -45,6 +45,7 @@ void report_changed_keys(nlectl_options_report *report);
 void apply_start(const nlectl_start *start);
 
 /* frame.c */
+extern bool names_are_held; /* perhaps: an item has been named since this command began */
 void start_frame(void);
 void finish_frame(void);
 void clear_map(void);
@@ -152,7 +153,9 @@ void begin_menu(int window);
 void add_to_menu(int window, int glyph, const union any *item, int key, int group_key,
                  int attributes, const char *text, int selected);
 
-/* shortcuts/prefetch.c */
+/* shortcuts/names.c and prefetch.c */
+struct obj;
+bool is_named_in_vain(const struct obj *item);
 void list_lines_to_prefetch(void);
 
 /* terminal.c */

@@ -133,6 +133,15 @@ int mfndpos(struct monst *monster, coord *squares, long *square_flags, long allo
     return count;
 }
 
+/* Safe because a monster's search for items passes over those outside its rectangle. */
+struct obj *next_item_within(struct obj *item, int left, int right, int top, int bottom)
+{
+    for (; item; item = item->nobj)
+        if (((item->ox - left) | (right - item->ox) | (item->oy - top) | (bottom - item->oy)) >= 0)
+            break;
+    return item;
+}
+
 /* Safe because the result can be true only if some square has a monster to displace. */
 boolean should_displace(struct monst *monster, coord *squares, long *square_flags, int count,
                         int goal_x, int goal_y)

@@ -77,14 +77,6 @@ static inline __attribute__((always_inline)) unsigned rows_with(int x, int first
 bool has_water(int x) { return rows_with(x, POOL, MOAT); }
 unsigned rows_with_walls(int x) { return rows_with(x, VWALL, SDOOR); }
 
-bool is_blank_column(int x)
-{
-    int differences = 0;
-    for (int y = 0; y < ROWNO; y++)
-        differences |= levl[x][y].glyph ^ cmap_to_glyph(S_stone);
-    return !differences;
-}
-
 /* For each column, a bit for each square that is stone, and has only stone around it. */
 void find_solid_rock(unsigned rock[COLNO])
 {

@@ -1,4 +1,4 @@
-/* Fast paths for cursor moves and messages, which the tty port sends a byte at a time. */
+/* Fast paths for cursor moves, messages and menus, which the tty port sends a byte at a time. */
 #include "game.h"
 #include "hack.h"
 #include "wintty.h"
@@ -44,15 +44,12 @@ void putsyms(const char *text)
     wins[WIN_MESSAGE]->curx = ttyDisplay->curx += length;
 }
 
-/* The first of the map's rows from `row` on that has changed, or ROWNO. */
-int next_row_to_draw(const char last_columns[ROWNO], int row)
+/* The part of a window's line to draw. Safe because an unobserved line only moves the column. */
+char *text_to_draw(char *text)
 {
-    for (; row < ROWNO; row += 8) {
-        int start = min(row, ROWNO - 8);
-        uint64_t eight;
-        __builtin_memcpy(&eight, last_columns + start, sizeof eight);
-        if ((eight >>= 8 * (row - start)))
-            return row + __builtin_ctzll(eight) / 8;
-    }
-    return ROWNO;
+    if (wanted(WANT_TERMINAL) || !*text)
+        return text;
+    int length = strlen(text), column = ttyDisplay->curx;
+    ttyDisplay->curx = max(column + 1, min(column + length, ttyDisplay->cols));
+    return text + length;
 }

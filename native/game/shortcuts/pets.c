@@ -1,8 +1,6 @@
 /* Fast paths for a pet's searches: whether it can reach a square, and what it can target. */
-#include "game.h"
-#include "hack.h"
+#include "shortcuts.h"
 
-extern char viz_clear[ROWNO][COLNO]; /* vision.c */
 boolean could_reach_item(struct monst *pet, int x, int y);
 boolean stock_can_reach_location(struct monst *pet, int x, int y, int goal_x, int goal_y);
 

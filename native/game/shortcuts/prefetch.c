@@ -2,16 +2,11 @@
  * Lists the cache lines that the next steps are likely to use, for a batch to prefetch.
  * The list is only a hint, so it may be stale or incomplete.
  */
-#include "game.h"
-#include "hack.h"
+#include "shortcuts.h"
 #include "wintty.h"
 
-/* These match the definitions in botl.c, display.c, vision.c and wintty.c. */
-extern struct {
-    short is_new : 2, glyph : 14;
-} gbuf[ROWNO][COLNO];
-extern char viz_clear[ROWNO][COLNO], left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
-extern char *viz_rmin, *viz_rmax;
+/* These match the definitions in botl.c, vision.c and wintty.c. */
+extern char left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern struct tty_status_fields tty_status[2][MAXBLSTATS];
 extern struct {
     char contents[80];

@@ -1,10 +1,9 @@
 /* A fast path for the hero's field of view, and for what #overview records of it. */
-#include "game.h"
-#include "hack.h"
+#include "shortcuts.h"
 
 /* These match the definitions in vision.c, display.c and dungeon.c. */
-extern char viz_clear[ROWNO][COLNO], *viz_rmin, *viz_rmax;
 extern unsigned char seenv_matrix[3][3];
+void stock_docrt(void);
 void stock_vision_recalc(int mode);
 void get_unused_cs(char ***rows, char **first, char **last);
 void view_from(int y, int x, char **rows, char *first, char *last, int range,
@@ -105,23 +104,19 @@ static bool may_change_overview(const mapseen *overview)
  * in full as the hero leaves a level. Until then only the remembered terrain matters. The exception
  * is a hero who dies of a controlled teleport out of the dungeon, whose overview is never updated.
  */
-void vision_recalc(int mode)
+static void look_around(const mapseen *overview, bool eyes_are_open)
 {
-    const mapseen *overview = mode != SHUT_DOWN && has_normal_vision() ? find_mapseen(&u.uz) : NULL;
-    overview_is_stale = false;
-    if (!overview) {
-        stock_vision_recalc(mode);
-        return;
-    }
     char **rows, **before = viz_array, *first, *last;
     vision_full_recalc = 0;
     get_unused_cs(&rows, &first, &last);
-    view_from(u.uy, u.ux, rows, first, last, 0, NULL, NULL);
-    for (int y = u.uy - 1; y <= u.uy + 1; y++) {
-        for (int i = 0; i < 3; i++)
-            rows[y][u.ux - 1 + i] |= rows[y][u.ux - 1 + i] ? IN_SIGHT : 0;
-        first[y] = min(first[y], u.ux - 1);
-        last[y] = max(last[y], u.ux + 1);
+    if (eyes_are_open) {
+        view_from(u.uy, u.ux, rows, first, last, 0, NULL, NULL);
+        for (int y = u.uy - 1; y <= u.uy + 1; y++) {
+            for (int i = 0; i < 3; i++)
+                rows[y][u.ux - 1 + i] |= rows[y][u.ux - 1 + i] ? IN_SIGHT : 0;
+            first[y] = min(first[y], u.ux - 1);
+            last[y] = max(last[y], u.ux + 1);
+        }
     }
     do_light_sources(rows);
 
@@ -132,12 +127,41 @@ void vision_recalc(int mode)
     newsym(u.ux, u.uy);
     viz_rmin = first, viz_rmax = last;
 
-    lastseentyp[u.ux][u.uy] = terrain_of(&levl[u.ux][u.uy]);
+    if (eyes_are_open || !Levitation)
+        lastseentyp[u.ux][u.uy] = terrain_of(&levl[u.ux][u.uy]);
     remember_mimics();
     if (wizard || Teleport_control || may_change_overview(overview))
         recalc_mapseen();
     else
         overview_is_stale = true;
+}
+
+void vision_recalc(int mode)
+{
+    const mapseen *overview = mode != SHUT_DOWN && has_normal_vision() ? find_mapseen(&u.uz) : NULL;
+    overview_is_stale = false;
+    if (overview)
+        look_around(overview, true);
+    else
+        stock_vision_recalc(mode);
+}
+
+/* Safe because it takes NetHack's steps, and the hero stays on the level, so the overview can wait. */
+void docrt(void)
+{
+    const mapseen *overview = has_normal_vision() && !u.uburied ? find_mapseen(&u.uz) : NULL;
+    if (!overview) {
+        stock_docrt();
+        return;
+    }
+    overview_is_stale = false;
+    look_around(overview, false);
+    cls();
+    show_remembered_map();
+    vision_recalc(0);
+    see_monsters();
+    update_inventory();
+    context.botlx = true;
 }
 
 /* Before such a death, for a hero who has gained the control since the last look around. */

@@ -15,11 +15,16 @@ _INLINED = {
     "dbridge": "is_lava is_moat is_pool",
     "dungeon": "depth on_level",
     "hack": "may_dig money_cnt",
-    "hacklib": "dist2 distmin highc lowc online2 sgn",
+    "hacklib": "dist2 distmin eos highc lowc online2 sgn",
     "invent": "sobj_at",
-    "mondata": "attacktype attacktype_fordmg dmgtype dmgtype_fromattack monsndx",
+    "mkobj": "clear_splitobjs",
+    "mon": "curr_mon_load max_mon_load monnear",
+    "mondata": "attacktype attacktype_fordmg dmgtype dmgtype_fromattack monsndx ranged_attk",
     "monmove": "closed_door",
+    "mthrowu": "m_carrying",
     "trap": "t_at",
+    "vault": "hidden_gold",
+    "zap": "obj_resists",
 }
 _MARK = "inline_copy_of_"
 

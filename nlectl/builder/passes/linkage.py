@@ -39,10 +39,9 @@ REPLACED = {
 #: Static functions and variables that native/game/ uses.
 EXPOSED = {"cmd": ("accept_menu_prefix",), "region": ("n_regions",), "timeout": ("timer_base",)}
 _EXPOSED_TO_SHORTCUTS = {
-    "display": ("gbuf",),
+    "display": ("gbuf", "gbuf_start", "gbuf_stop"),
     "dogmove": ("could_reach_item",),
     "dungeon": ("find_mapseen",),
-    "objnam": ("nextobuf",),
     "vision": ("get_unused_cs", "left_ptrs", "right_ptrs", "view_from", "viz_clear"),
     "wintty": ("tty_status",),
 }

@@ -23,8 +23,9 @@ _STEP = (
 #: Hot functions whose loops all end soon, unless they walk a list, which may have become a cycle.
 #: As a shortcut, only those walks are counted. A step is then about 5% faster.
 _COUNTS_ONLY_LISTS = re.compile(
-    r"[^@]*@(attacktype_fordmg|clear_path|deepest_lev_reached|dmgtype_fromattack|flush_screen"
-    r"|gettrack|isaac64_update|left_side|right_side|view_from)\("
+    r"[^@]*@(attacktype_fordmg|clear_glyph_buffer|clear_path|deepest_lev_reached|dmgtype_fromattack"
+    r"|dochug|dog_move|dosearch0|eos|flush_screen|gettrack|isaac64_update|left_side"
+    r"|lookaround|m_move|nh_timeout|recalc_mapseen|right_side|strncmpi|view_from)\("
 )
 _OUR_FINITE_MODULES = ("game_libc_format", "game_shortcuts_", "game_terminal")
 _LIST_TEST = re.compile(r"icmp ne ptr %\d+, null")

@@ -29,7 +29,6 @@ _EDITS = {
     ],
     "display": [
         _Edit(b"", rb"xchar new;\n +int glyph;", b"short new : 2;\nshort glyph : 14;"),
-        _Edit(b"docrt", rb"lev = &", rb"if (is_blank_column(x)) continue; \g<0>"),
         _Edit(
             b"set_wall_state",
             rb"for \(lev = [^)]*\)",
@@ -75,7 +74,7 @@ _EDITS = {
 
 # `begin_alike` is safe because a match of a letter or more needs equal first letters.
 _DECLARATIONS = b"""
-extern _Bool has_water(int), is_blank_column(int), completes(const void *);
+extern _Bool has_water(int), completes(const void *);
 extern unsigned rows_with_walls(int);
 extern void find_solid_rock(unsigned *), dig_level(void), set_completion(const void *, int);
 extern void mix_seed(void *, const unsigned char *, int);

@@ -9,10 +9,11 @@ from nlectl.errors import BuildError
 
 #: Functions that a shortcut stands in for, as in `linkage.REPLACED`.
 WRAPPED = {
+    "display": ("docrt", "row_refresh"),
     "dogmove": ("can_reach_location", "find_targ"),
     "mon": ("mfndpos",),
     "monmove": ("should_displace",),
-    "objnam": ("makeplural",),
+    "objnam": ("makeplural", "nextobuf"),
     "options": ("match_optname",),
     "termcap": ("cmov",),
     "topl": ("putsyms",),
@@ -32,24 +33,49 @@ if (status_is_as_before(update_all || blstats[idx][BL_XP].thresholds)) {
 #: For a module: a function to edit, the first text in it to replace, and the new text.
 _EDITS = {
     "botl": [(rb"bot_via_windowport", rb"now_or_before_idx = idx;", _SHORT_STATUS)],
-    # Safe because a row that ends at column 0 has nothing to draw.
-    "display": [
+    "detect": [
         (
-            rb"flush_screen",
+            rb"reveal_terrain",
             rb"y = 0; y < 21; y\+\+\)",
-            b"y = 0; (y = next_row_to_draw(gbuf_stop, y)) < 21; y++)",
+            b"y = 0; (y = full || swallowed ? y : next_row_to_reveal(x, y)) < 21; y++)",
         ),
     ],
-    # Safe because both calls change nothing, and their answers are read only in these cases.
+    "display": [
+        (rb"flush_screen", rb"y = 0; y < 21;", b"y = 0; (y = next_row_to_draw(y)) < 21;"),
+    ],
+    "dogmove": [
+        (
+            rb"dog_goal",
+            rb" obj; obj = obj->nobj",
+            b" (obj = next_item_within(obj, min_x, max_x, min_y, max_y)); obj = obj->nobj",
+        ),
+    ],
     "monmove": [
+        (
+            rb"m_move",
+            rb" otmp; otmp = otmp->nobj",
+            b" (otmp = next_item_within(otmp, lmx, oomx, lmy, oomy)); otmp = otmp->nobj",
+        ),
+        # Safe because both calls change nothing, and their answers are read only in these cases.
         (rb"distfleeck", rb"sawscary = onscary", b"sawscary = *nearby && onscary"),
         (rb"set_apparxy", rb"money_cnt\(", b"mtmp->data->mlet != S_XORN ? 0 : money_cnt("),
     ],
+    "pager": [(rb"look_all", rb"x <= hi_x;", b"(x = next_column_to_list(x, y)) <= hi_x;")],
     # It completes what the shortcut for vision_recalc has put off.
     "teleport": [(rb"level_tele", rb"lsav = u\.uz;", b"update_stale_overview(); lsav = u.uz;")],
+    "wintty": [
+        (rb"process_menu_window", rb"cp = curr->str;", b"cp = text_to_draw(curr->str);"),
+        (
+            rb"process_text_window",
+            rb"cp = &cw->data\[i\]\[1\],",
+            b"cp = text_to_draw(cw->data[i] + 1),",
+        ),
+    ],
 }
 _DECLARATIONS = (
-    b"extern int next_row_to_draw(const char *, int); extern void update_stale_overview(void);\n"
+    b"int next_column_to_list(int, int), next_row_to_draw(int), next_row_to_reveal(int, int); "
+    b"struct obj *next_item_within(struct obj *, int, int, int, int); "
+    b"void update_stale_overview(void); char *text_to_draw(char *);\n"
 )
 
 
