@@ -38,6 +38,10 @@ GAME_FLAGS = (
 )
 
 _SAMPLES = "native/samples.txt"  # from bench/sampling.py
+_FOR_SPEED = (
+    "-ffunction-sections",  # so that the linker can put hot functions that call each other together
+    "-fsample-profile-use-profi",  # infers the counts of the blocks that the samples leave out
+)
 
 
 class GameCompiler:
@@ -56,6 +60,8 @@ class GameCompiler:
         self._source_macro = f"-DOWN_SOURCE={own is not None:d}"
         self._samples = [_SAMPLES] if profile.is_optimised else []
         self._flags += tuple(f"-fprofile-sample-use={path}" for path in self._samples)
+        if profile.is_optimised and not profile.marks_edges:
+            self._flags += _FOR_SPEED
         self._copies = self._inline_copies() if profile.takes_shortcuts else None
 
     def translate(self, unit: Unit) -> Module:
