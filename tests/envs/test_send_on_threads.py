@@ -272,7 +272,7 @@ def by_closing(folder):
 def test_a_step_that_is_never_received_is_recorded(leave, tmp_path):
     def episodes(folder):
         (log,) = folder.glob("*.keys.gz")
-        return list(iter_reproducers(log))
+        return [each | {"task": None} for each in iter_reproducers(log)]  # others register its id
 
     leave(tmp_path / "left")
     envs = send_and_leave(tmp_path / "received")
