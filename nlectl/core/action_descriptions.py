@@ -8,7 +8,7 @@ _LINES = {
     "down": "Take the stairs or ladder down that you stand on",
     "wait": "Let one turn pass. As a direction, it means yourself",
     "more": "The enter key: go past a --More--, end a line of text, or confirm a menu",
-    "extcmd": "Begin an extended command, whose name you then type, and end with enter",
+    "extcmd": "Begin an extended command. Better, give its name at once, as in #terrain",
     "extlist": "List the extended commands",
     "adjust": "Give an item in your inventory another letter",
     "annotate": "Attach a note to this level",

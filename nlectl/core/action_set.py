@@ -35,6 +35,9 @@ from nlectl.errors import ActionError
 _Keys = list[tuple[int, str]]
 
 _LINE_FEED = ord("\n")
+_EDITING = (ENTER, ESCAPE, SPACE, BACKSPACE)
+#: A command, an item's letter and a direction.
+_PHRASE = re.compile(r"([A-Za-z ]{3,20}?)(?: ([!-~]))?(?: ([A-Za-z-]+|[<>.]))?")
 
 
 class ActionSet:
@@ -91,15 +94,26 @@ class ActionSet:
         return self._sequence(keys, prompt)
 
     def resolve_keys(self, keys: Any, game: Game) -> KeySequence:
-        """Of `send`, to which a text is its characters, unless it is plainly a name."""
+        """Of `send`, to which a text is its characters, unless it is plainly words."""
         prompt = OpenPrompt(game)
         if isinstance(keys, list | tuple):
             return self._sequence(self._read_list(keys, prompt), prompt)
         if isinstance(keys, IntEnum):
             return self._sequence(self._read(keys, prompt), prompt)
-        if isinstance(keys, str) and prompt.kind != "line" and _is_name(keys):
+        if isinstance(keys, str) and self._is_words(keys, prompt):
             return self._sequence(self._read(keys, prompt), prompt)
         return self._sequence(self._typed(keys), prompt)
+
+    def _is_words(self, text: str, prompt: OpenPrompt) -> bool:
+        """Three letters in a row that spell a name are unlikely to be meant as three commands."""
+        if prompt.kind == "line":
+            return False
+        if text.lower() in YES_OR_NO:
+            return prompt.asks_yes_or_no or text.lower() == "yes"
+        if not re.fullmatch("(?:#|[0-9]+ ?)?(?:[A-Za-z]{3}|[Gg]o )[ -~]*", text):
+            return False
+        is_name = re.fullmatch("#?[A-Za-z _-]+", text) and find_key(text) is not None
+        return bool(is_name or self._read_phrase(text))
 
     def resolve_all(
         self, actions: Any, games: Sequence[Game], is_ignored: Callable[[int], bool]
@@ -133,9 +147,11 @@ class ActionSet:
             return [(int(action), key_name(action))]
         text = action.decode("latin-1") if isinstance(action, bytes) else str(action)
         key, bare = find_key(text), unwrap(text)
-        is_key = len(bare) == 1 or text in NAMED or key in (ENTER, ESCAPE, SPACE, BACKSPACE)
+        is_key = len(bare) == 1 or text in NAMED or key in _EDITING
         if prompt.kind == "line" and text and not is_key:
             return self._typed(text)
+        if not prompt.kind and re.fullmatch(r"[0-9]{1,5}\.", text.strip()):  # a count, and wait
+            return self._typed(text.strip())
         if key is not None:
             return [(self._as_enter(key), text)]
         if bare.lower() in YES_OR_NO and prompt.asks_yes_or_no:
@@ -152,9 +168,13 @@ class ActionSet:
             repeated := find_key(counted[2])
         ):
             return [*self._typed(counted[1]), (repeated, counted[2])]
+        if (counted := re.fullmatch("([A-Za-z]+) ([0-9]{1,5})", text)) and (
+            repeated := find_key(counted[1])
+        ) in (NAMED["search"], NAMED["wait"]):
+            return [*self._typed(counted[2]), (repeated, counted[1])]
         if text[:1] == "#" and any(text[1:].lower() == each.name for each in tables.commands()):
             return self._typed(f"{text.lower()}\r")
-        if not (match := re.fullmatch(r"([A-Za-z ]{3,20}?)(?: ([!-~]))?(?: ([A-Za-z-]+))?", text)):
+        if not (match := _PHRASE.fullmatch(text)):
             return None
         name, letter, way = match.groups()
         if (command := find_key(name)) is None or not (habit := habit_of(command)).questions:
@@ -179,8 +199,9 @@ class ActionSet:
                 raise error
             is_line = at + 1 < len(actions) and find_key(actions[at + 1]) in (ENTER, _LINE_FEED)
             is_line &= not isinstance(action, IntEnum)
-            follows_hash = bool(keys) and keys[-1][0] == NAMED["extcmd"]
-            if is_line and (follows_hash or find_key(action) is None):
+            is_awaited = keys[-1][0] == NAMED["extcmd"] if keys else prompt.kind == "line"
+            key = find_key(action)
+            if is_line and (key is None or (is_awaited and key not in _EDITING)):
                 keys += self._typed(action)
             elif at and isinstance(action, str) and unwrap(action).lower() in YES_OR_NO:
                 keys.append((YES_OR_NO[unwrap(action).lower()], action))
@@ -208,11 +229,6 @@ class ActionSet:
         return wrong_action(
             action, self.keys, prompt, declines=self._declines, is_complete=self.is_complete
         )
-
-
-def _is_name(text: str) -> bool:
-    """Three letters in a row that spell a name are unlikely to be meant as three commands."""
-    return bool(re.fullmatch("#?[A-Za-z]{3}[A-Za-z _-]*", text)) and find_key(text) is not None
 
 
 def _check_length(count: int) -> None:

@@ -97,6 +97,8 @@ def test_a_command_may_come_with_its_item_and_its_direction():
     assert pressed(env, "throw f north-west") == b"tfy"
     env = begun()
     assert pressed(env, "20") + pressed(env, "search") == b"20s"
+    for action, keys in {"20.": b"20.", "5.": b"5.", "wait 5": b"5.", "throw f >": b"tf>"}.items():
+        assert pressed(begun(), action) == keys
     assert pressed(begun(), "#terrain") == b"#terrain\r"
 
 

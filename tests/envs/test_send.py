@@ -100,6 +100,29 @@ def test_a_name_is_not_spelled_out():
     assert keys_of(env).replace(b" ", b"") == before.replace(b" ", b"") + b"sKse"
 
 
+@pytest.mark.parametrize(
+    "words", ["kick west", "eat f", "go north", "20 search", "search 20", "#terrain", "cast a ."]
+)
+def test_words_mean_what_they_do_to_step(words):
+    sent, stepped = begun(), begun()
+    sent.unwrapped.send(words), stepped.step(words)
+    assert keys_of(sent) == keys_of(stepped)
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_an_answer_is_not_spelled_out(answer):
+    env = begun()
+    env.step("pray")
+    assert env.unwrapped.send(answer)[4]["unplayed"] == []
+    assert keys_of(env).rstrip(b" ").endswith(b"\xf0" + answer[0].encode())
+
+
+def test_a_name_before_enter_is_typed_at_an_open_line():
+    env = begun()
+    env.step("#")
+    assert "want to pray" in env.step(["pray", "enter"])[4]["messages"][-1]
+
+
 @pytest.mark.parametrize("keys", ["", [], "sq", ["search", "fly"], [1, 2], 5, "s€", "s" * 1025])
 def test_nothing_is_played_of_keys_that_are_wrong(keys):
     env = begun("nlectl/NetHackScore-v0")
