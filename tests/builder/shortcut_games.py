@@ -56,7 +56,7 @@ def events(rng, game):
     """Each event is some keys."""
     yield from rng.choices("hjklyubnHJKLYUBNs,", k=25)
     yield "\x1b#overview\r   "
-    yield rng.choice(LISTS) + "   \x1b"
+    yield LISTS[game.checksum % len(LISTS)] + "   \x1b"
     yield rng.choice(
         [
             f"\x17{rng.choice(WISHES)}\r\x1b{rng.choice('qrde')}?{rng.choice('klmnop')}\r",

@@ -5,6 +5,8 @@
 #include "shortcuts.h"
 #include "wintty.h"
 
+#include "generators.h"
+
 /* These match the definitions in botl.c, vision.c and wintty.c. */
 extern char left_ptrs[ROWNO][COLNO], right_ptrs[ROWNO][COLNO];
 extern struct tty_status_fields tty_status[2][MAXBLSTATS];
@@ -55,7 +57,8 @@ static uint16_t *add_hero(uint16_t *next)
     ADD(*ttyDisplay), ADD(*wins[WIN_MAP]), ADD(*wins[WIN_MESSAGE]), ADD(*youmonst.data);
     ADD(level.objlist), ADD(level.flags), ADD(mapseenchn->flags), ADD(urole.questarti);
     ADD(Cmd.dirchars), ADD(Cmd.spkeys[NHKF_ESC]), ADD(spl_book[0]), ADD(rooms[0].rtype);
-    ADD(showsyms[COIN_CLASS + SYM_OFF_O]);
+    ADD(showsyms[COIN_CLASS + SYM_OFF_O]), ADD(reading), ADD(game_frame()->offered);
+    ADD(rnglist[0].generator.n), ADD(rnglist[0].generator.a);
     for (int set = 0; set < 2; set++)
         ADD(blstats[set][BL_TIME]), ADD(blstats[set][BL_XP]);
     if (wanted(WANT_TERMINAL))
