@@ -119,7 +119,7 @@ static void add_conditions(void)
                                              "Lev",   "Fly",   "Ride"};
     _Static_assert(BL_MASK_STONE == 1 && BL_MASK_RIDE == 1 << (SIZE(conditions) - 1), "their bits");
     const int64_t *stats = scene->blstats;
-    if (stats[NLE_BL_HUNGER] != NOT_HUNGRY)
+    if (stats[NLE_BL_HPMAX] && stats[NLE_BL_HUNGER] != NOT_HUNGRY)
         add_fact(NLECTL_FACT_CONDITION, hunger[stats[NLE_BL_HUNGER]]);
     if (stats[NLE_BL_CAP])
         add_fact(NLECTL_FACT_CONDITION, enc_stat[stats[NLE_BL_CAP]]);

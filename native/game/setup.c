@@ -186,11 +186,12 @@ void config_erradd(const char *message)
 void choose_windows(const char *name)
 {
     bool is_ours = !strcmpi(name, DEFAULT_WINDOW_SYS);
+    bool is_usable = is_ours || !strcmpi(name, "tty"); /* which ours draws with */
     if (!rc_number && is_ours)
         stock_choose_windows(name);
-    else if (!rc_number)
+    else if (!rc_number && !is_usable)
         config_erradd("the window type cannot be changed");
-    else if (!is_ours && strcmpi(name, "tty")) /* which ours draws with */
+    else if (!is_usable)
         config_error_add("Window type '%s' is not available, so tty is used", name);
 }
 

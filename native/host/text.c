@@ -259,6 +259,10 @@ static void write_status(struct writer *w)
         {" Exp:", NLE_BL_EXP},
     };
     const int64_t *stats = w->scene->blstats;
+    if (!stats[NLE_BL_HPMAX]) {
+        put(w, "Status: not shown, as the option status_updates is off\n");
+        return;
+    }
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         if (fields[i].label)
             put_labelled(w, fields[i].label, stats[fields[i].index]);

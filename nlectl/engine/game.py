@@ -289,7 +289,8 @@ class Game:
     def history(self) -> History | None:
         """The seeds and keys since the last reset; None before the first."""
         newest = self._ffi.new("nlectl_history **")
-        self.raise_for(self._c.nlectl_take_history(self.block, newest))
+        with self.engine_lock:
+            self.raise_for(self._c.nlectl_take_history(self.block, newest))
         with self._ffi.gc(newest[0], self._c.nlectl_release_history) as held:
             return read_history(held) if held else None
 
@@ -308,7 +309,8 @@ class Game:
 
     def snapshot(self) -> Snapshot:
         image = self._ffi.new("nlectl_snapshot **")
-        self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
+        with self.engine_lock:
+            self.raise_for(self._c.nlectl_take_snapshot(self.block, image))
         return Snapshot(self.settings, self._ffi.gc(image[0], self._c.nlectl_free_snapshot))
 
     def restore(self, snapshot: Snapshot) -> Observation:

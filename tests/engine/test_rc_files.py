@@ -39,6 +39,7 @@ def hero(game, seed=1):
 
 def test_the_stock_window_type_is_no_mistake(rc):
     assert "Monk" in hero(Game(options=[rc("OPTIONS=windowtype:tty\nOPTIONS=!legacy")]))
+    assert "Monk" in hero(Game(options=["windowtype:tty", "!legacy"]))
 
 
 def test_every_complaint_comes_at_once_with_its_line(rc):

@@ -56,7 +56,7 @@ def test_too_many_options_are_refused():
 
 @pytest.mark.parametrize(
     "option",
-    ["flying", "windowtype:tty", "runmode:slow", "pickup_types:@@", "role:dragon", "x" * 200],
+    ["flying", "windowtype:X11", "runmode:slow", "pickup_types:@@", "role:dragon", "x" * 200],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(SettingsError, match=option[:50]):

@@ -206,6 +206,11 @@ def test_it_is_the_same_under_any_symbols(option):
     assert texts[0] == texts[1]
 
 
+def test_a_status_that_is_switched_off_is_not_given_as_zeros():
+    _, text = begin(options=["!status_updates", *nlectl.DEFAULT_OPTIONS])
+    assert line(text, "Status") == "Status: not shown, as the option status_updates is off"
+
+
 def test_parts_can_be_chosen_in_any_order():
     env, text = begin(text_parts=["status", "hero"], observation_keys=["text", "scene"])
     assert [row.split(":")[0] for row in text.splitlines()] == ["Status", "You"]
