@@ -1,5 +1,6 @@
 """Counts how often NetHack's hot lines run, for the compiler: native/samples.txt.
 
+It plays random actions and two of the bot's games.
 `python -m nlectl.bench.sampling` prints that file, in LLVM's text format for sample profiles. It
 needs valgrind, and NLECTL_LIBRARY set to a debug build, in which no function is inlined. Print it
 elsewhere and then move it in, as the file is an input of every build.
