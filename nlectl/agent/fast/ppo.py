@@ -17,6 +17,9 @@ from nlectl.agent.settings import Settings
 CLIP = 0.2
 LAMBDA = 0.9
 EPOCHS = 2
+#: Advantages are divided by at least this. Before the first success, a task's small penalties would
+#: otherwise be magnified until the agent gave up the very actions that it needs.
+LEAST_SPREAD = 0.1
 #: The first weight of the log barrier. Unlike entropy, it still pulls up an action that has become
 #: very unlikely, so the agent can learn to fight after it has learned to flee.
 BARRIER = 0.02
@@ -96,7 +99,8 @@ class PPO(BaseLearner[FastNetwork, Rollout]):
     def learn(self, batch: Rollout) -> Losses:
         count, size = len(batch.actions), self.settings.batch_size * self.settings.unroll_length
         centred = batch.advantages - batch.advantages.mean()
-        batch = batch._replace(advantages=centred / (centred.square().mean().sqrt() + 1e-8))
+        spread = centred.square().mean().sqrt().clamp(min=LEAST_SPREAD)
+        batch = batch._replace(advantages=centred / spread)
         totals = torch.zeros(3, device=self.device)
         for _ in range(EPOCHS):
             for rows in torch.split(torch.randperm(count, device=self.device), size):
