@@ -1,4 +1,4 @@
-"""The baseline agent. Its modules import PyTorch, so commands call `prepare_import` first."""
+"""The two agents. Their modules import PyTorch, so commands call `prepare_import` first."""
 
 import os
 from importlib.util import find_spec
