@@ -41,9 +41,8 @@ _SAME_IN_GLIBC = frozenset(
     fgetc fgets fileno fmemopen fopen fputc fputs fread free freopen fseek ftell fwrite getc getenv
     gmtime isatty lseek malloc memchr memcmp memcpy memmove memset mktime mprotect munmap perror
     pthread_atfork pthread_getspecific pthread_join pthread_setspecific qsort read realloc
-    sched_yield
-    strcasecmp strchr strcmp strcspn strdup strlen strncasecmp strncmp strnlen strpbrk strrchr
-    strspn strstr strtod strtok_r strtol strtoul time tolower unlink write
+    sched_yield strcasecmp strchr strcmp strcspn strdup strlen strncasecmp strncmp strncpy strnlen
+    strpbrk strrchr strspn strstr strtod strtok_r strtol strtoul time tolower unlink write
     """.split()
 )
 _SEGMENT = re.compile(
