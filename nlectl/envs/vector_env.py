@@ -61,7 +61,8 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         cls = class_of(task)
         self.num_envs = check_number("num_envs", num_envs, 1, ENV_LIMIT)
         if num_threads is None:
-            num_threads = max(1, min(usable_cores(), self.num_envs // _ENVS_WORTH_A_THREAD))
+            worthwhile = self.num_envs // _ENVS_WORTH_A_THREAD
+            num_threads = max(1, min(usable_cores(), worthwhile, THREAD_LIMIT))
         self.num_threads = check_number("num_threads", num_threads, 1, THREAD_LIMIT)
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
@@ -109,7 +110,9 @@ class NetHackVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
     @property
     def unplayed(self) -> dict[int, list[str]]:
         """By index, the keys that the last step held back, which a numeric info cannot hold."""
-        return {i: each.unplayed for i, each in self.nlectl_core.sequences.items() if each.unplayed}
+        with self.nlectl_core.lock:
+            sequences = self.nlectl_core.sequences.items()
+            return {index: each.unplayed for index, each in sequences if each.unplayed}
 
     @property
     def observation_space(self) -> Any:

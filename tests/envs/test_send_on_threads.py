@@ -121,6 +121,7 @@ def test_any_other_call_is_refused_and_spoils_nothing():
         *(lambda: envs.step(actions), lambda: envs.send(actions), lambda: envs.restore(states)),
         *(lambda: envs.get_attr("savedir"), lambda: envs.set_attr("x", 1), lambda: member.game),
         *(lambda: envs.set_starts(None), lambda: envs.update("x"), lambda: game.step(32)),
+        lambda: envs.unplayed,
     ):
         with pytest.raises(nlectl.StateError, match="step that was sent"):
             call()
@@ -249,7 +250,7 @@ def by_dropping(folder):
 
 
 def by_exit(folder):
-    program = f"import {__name__} as here; here.keep_until_exit({str(folder)!r})"
+    program = f"import runpy; runpy.run_path({__file__!r})['keep_until_exit']({str(folder)!r})"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(
         [sys.executable, "-c", program], env=environment, capture_output=True, check=False

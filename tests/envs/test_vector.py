@@ -173,8 +173,10 @@ def test_pickling_points_to_snapshots():
     assert np.array_equal(envs.restore(pickle.loads(saved))["glyphs"], observations["glyphs"])
 
 
-def test_4096_envs_run():
-    envs = gymnasium.make_vec(SCORE, 4096, num_threads=2, observation_keys=FEW)
+def test_4096_envs_run_on_a_machine_with_384_cores(monkeypatch):
+    monkeypatch.setattr("nlectl.envs.vector_env.usable_cores", lambda: 384)
+    envs = gymnasium.make_vec(SCORE, 4096, observation_keys=FEW)
+    assert envs.num_threads == 256
     envs.reset(seed=0)
     observation, *_ = envs.step(np.full(4096, 22))
     assert len({row.tobytes() for row in observation["glyphs"]}) > 4000
