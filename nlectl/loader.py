@@ -65,25 +65,22 @@ class _LockWithoutCollection:
     at that moment, such as an unclosed recorder's, would wait for it for ever."""
 
     def __init__(self) -> None:
-        self._lock, self._was_enabled = threading.Lock(), False
+        # The turn covers the switching of the collector too, when a finaliser can still come in.
+        self._turn, self._lock, self._was_enabled = threading.RLock(), threading.Lock(), False
         self.acquire = self._lock.acquire  # with which cffi asserts that the lock is held
 
     def __enter__(self) -> None:
+        self._turn.acquire()
         was_enabled = gc.isenabled()
         gc.disable()
-        try:
-            self._lock.acquire()
-        except BaseException:
-            if was_enabled:
-                gc.enable()
-            raise
+        self._lock.acquire()
         self._was_enabled = was_enabled
 
     def __exit__(self, *exception: object) -> None:
-        was_enabled = self._was_enabled
         self._lock.release()
-        if was_enabled:
+        if self._was_enabled:
             gc.enable()
+        self._turn.release()
 
 
 def _changed_since_load(path: Path, change: str) -> BuildError:
