@@ -18,6 +18,7 @@ struct setup {
 struct nlectl_setups {
     struct setup *_Atomic first; /* the list only grows */
     atomic_size_t resets;
+    atomic_bool is_growing;
 };
 
 static atomic_size_t image_count;
@@ -51,12 +52,8 @@ const struct template *find_setup(const nlectl_game *game, uint32_t wanted)
     return NULL;
 }
 
-void offer_setup(const nlectl_game *game)
+static void add_setup(nlectl_setups *setups, const nlectl_game *game, uint32_t wanted)
 {
-    uint32_t wanted = state_of(game)->wanted;
-    nlectl_setups *setups = setups_for(game, wanted);
-    if (!setups || setups->resets++ < RESETS_WITHOUT_IMAGE || find_setup(game, wanted))
-        return;
     struct setup *setup = image_count++ < MOST_IMAGES ? malloc(sizeof *setup) : NULL;
     struct template *template = setup ? copy_as_template(game) : NULL;
     if (!template) {
@@ -65,6 +62,18 @@ void offer_setup(const nlectl_game *game)
         return;
     }
     *setup = (struct setup) {setups->first, wanted, template};
-    while (!atomic_compare_exchange_weak(&setups->first, &setup->next, setup))
-        continue;
+    setups->first = setup;
+}
+
+/* In a batch's first reset, every thread offers the same image at once. Only one is kept. */
+void offer_setup(const nlectl_game *game)
+{
+    uint32_t wanted = state_of(game)->wanted;
+    nlectl_setups *setups = setups_for(game, wanted);
+    if (!setups || setups->resets++ < RESETS_WITHOUT_IMAGE
+        || atomic_exchange(&setups->is_growing, true))
+        return;
+    if (!find_setup(game, wanted))
+        add_setup(setups, game, wanted);
+    setups->is_growing = false;
 }
