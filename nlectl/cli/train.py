@@ -93,7 +93,9 @@ def command(
     given = {name: value for name, value in flags.items() if value is not None}
     if "env" in given:
         given["env"] = task_name(given["env"])
-    settings = Settings.of({"env": DEFAULT_LEVEL_TASK, **given} if des else given)
+    # A resumed run's flags are checked together with its saved settings.
+    new = {} if resume and mode == Mode.train else given
+    settings = Settings.of({"env": DEFAULT_LEVEL_TASK, **new} if des else new)
     if mode != Mode.train:
         shared = {name: flags[name] for name in ("env", "max_episode_steps")}
         eval_.command(

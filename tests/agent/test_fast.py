@@ -109,6 +109,17 @@ def test_it_senses_the_stairs_a_wall_and_its_own_trail():
     assert stairs[east] == pytest.approx(2 / 5**0.5)
 
 
+def test_it_forgets_a_level_on_entering_another_at_the_same_depth():
+    first, elsewhere = (next(random_play(score_task(), games, 0))[0] for games in (1, 2))
+    elsewhere = {key: rows[1:].copy() for key, rows in elsewhere.items()}
+    elsewhere["blstats"][:, tables.NLE_BL_DNUM] += 1
+    senses, new = Senses(1, MOVES), Senses(1, MOVES)
+    senses.perceive(first, np.array([True]), 0)
+    far = slice(-len(Kind) + Kind.BOULDER, None)
+    seen = senses.perceive(elsewhere, np.array([False]), np.array([0])).directions[..., far]
+    assert seen.equal(new.perceive(elsewhere, np.array([True]), 0).directions[..., far])
+
+
 def test_every_glyph_of_a_thing_has_that_things_kind():
     names = {nlectl.glyphs.name(glyph): KINDS[glyph] for glyph in range(tables.MAX_GLYPH)}
     expected = {
@@ -159,6 +170,13 @@ def test_a_seed_decides_a_run_and_resume_goes_on_with_it(command):
     assert after.tensors["direction.weight"].equal(weights[2])
     assert after.tensors["value.bias/exp_avg_sq"].all()
     assert np.loadtxt(LATEST / runs.LOG)[:, 0].tolist() == [20, 40, 60]
+
+
+def test_a_resumed_runs_flags_are_judged_beside_its_own_settings(command):
+    command(f"train {TINY} --total_steps 20")
+    line = "train --savedir runs --resume --total_steps 40"
+    assert "is over 100,000" in command(f"{line} --batch_size 2048 --unroll_length 50", 2)
+    assert command(f"{line} --batch_size 2048 --json")["steps"] == 40
 
 
 def test_a_signal_saves_it():

@@ -100,7 +100,8 @@ class Senses:
         memory, stats = self._memory, observation["blstats"].T.copy()
         changes, self._last_stats = (stats - self._last_stats) * ~is_first, stats
         self.gained_experience = changes[tables.NLE_BL_EXP] > 0
-        is_new_level, before = is_first | (changes[tables.NLE_BL_DEPTH] != 0), memory.here
+        has_left = changes[[tables.NLE_BL_DNUM, tables.NLE_BL_DLEVEL]].any(0)
+        is_new_level, before = is_first | has_left, memory.here
         position = stats[tables.NLE_BL_X], stats[tables.NLE_BL_Y]
         self.discovered = memory.update(observation["glyphs"], *position, is_new_level)
 
