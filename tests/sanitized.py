@@ -46,6 +46,10 @@ ASAN_OPTIONS = (
     # The library has its own handlers and signal stacks, and tests look at what it passes on.
     *("handle_segv=0", "handle_sigbus=0", "handle_sigfpe=0", "use_sigaltstack=0"),
 )
+TSAN_OPTIONS = (
+    *("halt_on_error=1", "report_signal_unsafe=0"),
+    "die_after_fork=0",  # the recorders' thread outlives an earlier test by a moment
+)
 
 
 def gcc(*arguments, folder=None):
@@ -88,7 +92,7 @@ def main(kind, folder, *arguments):
         "NLECTL_LIBRARY": str(build(work, (flag, *FLAGS))),
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": ":".join(ASAN_OPTIONS),
-        "TSAN_OPTIONS": "halt_on_error=1:report_signal_unsafe=0",
+        "TSAN_OPTIONS": ":".join(TSAN_OPTIONS),
         "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
         "PYTHONMALLOC": "malloc",  # so that even the smallest of cffi's buffers has guarded ends
     }
