@@ -21,7 +21,7 @@ class EnvSnapshot:
     """It never changes, so any number of restores may use it. It pickles."""
 
     task: str
-    slot: SlotState
+    slot: SlotState = field(repr=False)  # kilobytes of raw structs
     seed_stream: SeedStream
     #: The environment's index, if it is one of a vector's.
     index: int | None

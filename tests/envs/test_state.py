@@ -114,3 +114,9 @@ def test_stored_formats_still_open():
     assert future(other) == expected
     bare = pickle.loads((DATA / "formats/env-1.pickle").read_bytes())
     assert [bare.step(action)[1] for action in [0, *ACTIONS[:30]]] == [s[1] for s in expected[:31]]
+
+
+def test_a_snapshot_prints_in_a_few_lines():
+    shown = repr(nlectl.snapshot(played()))
+    assert "NetHackScout-v0" in shown
+    assert len(shown) < 1000
