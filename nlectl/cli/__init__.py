@@ -26,7 +26,8 @@ from nlectl.cli.process import handle_signals_and_errors
 app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich truncates long flags, and shows a value for boolean ones
-    context_settings={"help_option_names": ["-h", "--help"]},
+    # The streams would spell out the escape codes of typer's own colours.
+    context_settings={"help_option_names": ["-h", "--help"], "color": False},
 )
 app.command("build")(build.command)
 app.command("stress")(stress.command)

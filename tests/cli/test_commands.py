@@ -55,6 +55,14 @@ def test_the_shell_completes(typed, word):
     assert run(_NLECTL_COMPLETE="complete_bash", **line).stdout.split() == [word]
 
 
+def test_installing_the_completion_shows_no_escape_codes(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("_TYPER_COMPLETE_TEST_DISABLE_SHELL_DETECTION", "1")
+    with Program("--install-completion", "bash") as program:
+        assert program.finish() == 0
+    assert program.output.startswith(b"bash completion installed in")
+
+
 def test_an_error_does_not_steer_the_terminal():
     assert r"no\x1b[2Jfile" in run("repro", "no\x1b[2Jfile", expect=1).stderr
 
