@@ -137,15 +137,14 @@ def reach_text(results: Results) -> str:
     lines = [_lines_note(results.coverage)] if results.coverage else []
     if corpus := results.corpus and results.corpus.to_json():
         name = printable(f"The corpus in {corpus['folder']}") if corpus["folder"] else "The corpus"
-        changes = [
-            f"{corpus[n]:,} {n}" for n in ("played", "added", "removed", "skipped") if corpus[n]
-        ]
+        changes = [f"{corpus[n]:,} {n}" for n in ("played", "added", "removed") if corpus[n]]
         size = f"{plural(corpus['games'], 'game')} and {plural(corpus['keys'], 'key')}"
         lines.append(f"{name} has {size}{': ' * bool(changes)}{', '.join(changes)}.")
         if not corpus["folder"]:
             lines[-1] += " --corpus DIR would keep it."
         if corpus["first_skipped"]:
-            lines.append(printable(f"The first that was skipped is {corpus['first_skipped']}."))
+            others = f"The folder also keeps {plural(corpus['skipped'], 'skipped game')}"
+            lines.append(printable(f"{others}. The first is {corpus['first_skipped']}."))
     return "\n".join(lines)
 
 

@@ -172,6 +172,8 @@ def test_a_game_that_is_refused_is_skipped_by_name(searched, flags):
     corpus = stress("--corpus", "corpus", *flags)["corpus"]
     assert (corpus["played"], corpus["skipped"]) == (1, 1)
     assert corpus["first_skipped"].startswith('corpus/bad.json: option "lit_corridors_"')
+    shown = run("stress", "--corpus", "corpus", *flags).stdout
+    assert "has 1 game and 1 key: 1 played.\nThe folder also keeps 1 skipped game." in shown
 
 
 def test_a_run_that_played_nothing_fails_and_keeps_the_old_report(first):
