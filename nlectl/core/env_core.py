@@ -20,7 +20,7 @@ from nlectl.core.key_sequence import KeySequence
 from nlectl.core.observer import Observer
 from nlectl.core.sequence_step import SequenceStep
 from nlectl.core.snapshot import EnvSnapshot
-from nlectl.core.status import CrashWarning, StepStatus
+from nlectl.core.status import CrashWarning, StepStatus, crash_notice
 from nlectl.core.task import Step, Task
 from nlectl.engine.checks import check_number
 from nlectl.engine.history import Seeds
@@ -405,8 +405,7 @@ class EnvCore:
     def _reproducer_of(self, index: int, crash: GameCrashed) -> Reproducer:
         if not self._has_warned:
             self._has_warned = True
-            advice = 'The episode was cut short, and info["reproducer"] plays it again.'
-            warnings.warn(f"{crash}. {advice} This is said once.", CrashWarning, stacklevel=4)
+            warnings.warn(f"{crash_notice(crash)} This is said once.", CrashWarning, stacklevel=4)
         return {
             **self.reproducer(index),
             "end_status": StepStatus.ABORTED.value,

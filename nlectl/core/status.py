@@ -14,3 +14,8 @@ class StepStatus(IntEnum):
 
 class CrashWarning(UserWarning):
     """A game crashed, and its episode was truncated. PufferLib would raise a RuntimeWarning."""
+
+
+def crash_notice(crash: Exception) -> str:
+    advice = 'The episode was cut short, and info["reproducer"] plays it again.'
+    return f"{str(crash).removesuffix('.')}. {advice}"

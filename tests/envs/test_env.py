@@ -197,7 +197,7 @@ def test_a_wizkit_given_to_reset_stays():
 def test_a_crash_truncates_the_episode_with_one_warning():
     crash = nlectl.load_reproducer(DATA / "reproducers/panic.json")
     env = gymnasium.make(CHALLENGE, wizard=True, character=crash["character"])
-    with pytest.warns(CrashWarning, match="panic") as caught:  # noqa: PT031
+    with pytest.warns(CrashWarning, match=r"panic.*\w\. The episode") as caught:  # noqa: PT031
         for _ in range(2):
             env.reset(seed=1)
             for key in bytes.fromhex(crash["keys"]).decode():

@@ -15,7 +15,7 @@ from nlectl.compat import fast_step, interface, session
 from nlectl.compat.log_files import FolderLogFiles
 from nlectl.core import rendering
 from nlectl.core.observer import box_of
-from nlectl.core.status import CrashWarning, StepStatus
+from nlectl.core.status import CrashWarning, StepStatus, crash_notice
 from nlectl.defaults import DEFAULT_CHARACTER, DEFAULT_ENV_KEYS
 from nlectl.errors import GameCrashed, SettingsError, StateError
 from nlectl.recordings.episode_files import make_savedir
@@ -153,8 +153,7 @@ class NLE(gymnasium.Env):  # type: ignore[type-arg, unused-ignore]
             frame, done = self.nethack.step(self.actions[action])
             return self._finish_step(before, action, frame, done)
         except GameCrashed as crash:
-            advice = 'The episode was cut short, and info["reproducer"] plays it again.'
-            warnings.warn(f"{crash}. {advice}", CrashWarning, stacklevel=2)
+            warnings.warn(crash_notice(crash), CrashWarning, stacklevel=2)
             info = self._get_information(self.StepStatus.ABORTED)
             info["reproducer"] = {**crash.reproducer, "kind": crash.kind}
             return self._get_observation(self.last_observation), 0.0, True, True, info
