@@ -5,6 +5,7 @@ Run it to be that function yourself: python text_agent.py
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 import gymnasium
 
@@ -41,4 +42,5 @@ def play(model: Callable[[str], str], steps: int = 200, seed: int | None = None)
 
 
 if __name__ == "__main__":
-    print(f"Progression: {play(lambda prompt: input(prompt + chr(10) + '> ')):.1%}")
+    with suppress(EOFError, KeyboardInterrupt):
+        print(f"Progression: {play(lambda prompt: input(prompt + chr(10) + '> ')):.1%}")
