@@ -1,5 +1,6 @@
 """The only owner of an episode, for one game or thousands. docs/architecture.md has the steps."""
 
+import reprlib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -219,7 +220,8 @@ class EnvCore:
         actions, self.sequences = self.actions.resolve_all(given, self.batch.games, self._has_ended)
         outcomes, commands = self.batch.outcomes, self._command_array.take(actions)
         if self._not_begun:
-            raise StateError("the episodes have not all begun", "Reset them.")
+            waiting = reprlib.repr(sorted(self._not_begun))
+            raise StateError(f"the episodes {waiting} have not begun", "Reset them.")
         if error := self.chooser.bad_level:
             self.chooser.bad_level = None
             raise error

@@ -186,14 +186,14 @@ def test_4096_envs_run_on_a_machine_with_384_cores(monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_no_thread_outlives_ctrl_c_a_fork_or_collection():
     before = psutil.Process().num_threads()
-    envs = gymnasium.make_vec(SCORE, 32, num_threads=4, observation_keys=FEW)
+    envs = gymnasium.make_vec(SCORE, 32, num_threads=4, observation_keys=FEW, max_episode_steps=-1)
     envs.reset(seed=0)
     actions = np.full(32, 22)
     timer = threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):  # noqa: PT012
         timer.start()
         while True:
-            envs.step(actions)
+            envs.step(np.zeros(32, int))  # no time passes, so that no episode has to begin
     timer.join()
 
     read_end, write_end = os.pipe()
@@ -209,6 +209,25 @@ def test_no_thread_outlives_ctrl_c_a_fork_or_collection():
     del envs
     gc.collect()
     assert psutil.Process().num_threads() <= before
+
+
+def test_games_whose_autoreset_was_interrupted_are_named_until_they_are_reset(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    envs = gymnasium.make_vec(SCORE, 3, observation_keys=FEW, max_episode_steps=2)
+    envs.reset(seed=0)
+    envs.step([22] * 3)
+    envs.reset(options={"reset_mask": np.array([False, True, False])})
+    envs.step([22] * 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(envs.nlectl_core.task, "begin", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            envs.step([22] * 3)
+    with pytest.raises(nlectl.StateError, match=r"the episodes \[0, 2\] have not begun"):
+        envs.step([22] * 3)
+    envs.reset(options={"reset_mask": np.array([True, False, True])})
+    assert envs.step([22] * 3)[0]["blstats"][:, nlectl.tables.NLE_BL_TIME].tolist() == [2, 1, 2]
 
 
 @pytest.mark.parametrize("dtype", [bool, int, np.uint8, float])
